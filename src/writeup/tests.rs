@@ -265,6 +265,63 @@ fn latex_is_read_as_it_prints() {
 }
 
 #[test]
+fn a_macro_means_what_it_does_where_it_is_used() {
+    let case = |source, expected| (source, "is {}", expected);
+    finds(
+        "a.tex",
+        &[
+            case(r"\def\n{1}\def\m{2}\let\n=\m \def\m{3} is \n", "2"),
+            case(r"\def\n{1}\edef\n{2} is \n", "2"),
+            case(r"\def\n{1}{\def\n{2}\def\n{3} is \n,} is \n", "3 1"),
+            case(r"\def\n{1}\begingroup\def\n{2}\endgroup is \n", "1"),
+            case(r"\def\n{1}\begin{table}\renewcommand\n{2} is \n\end{table} is \n", "2 1"),
+            case(r"\def\n{1}{\def\n{2}{\gdef\n{3}}} is \n, {\global\def\n{4}} is \n", "3 4"),
+            case(r"\def\n{1} So\footnote{It is \n.} \def\n{2} it is \n", "2 1"),
+            case(r"\def\n{1}\def\n@old{2}\let\n@new\relax, is \n", "1"),
+            case(r"\newif\ifdraft \let\ifdraft\iftrue \ifdraft is 1 \else is 2 \fi", "1"),
+            case(r"\newif\ifdraft {\drafttrue} \ifdraft is 1 \else is 2 \fi", "2"),
+            case(r"\newif\if@draft \@drafttrue \if@draft is 1 \fi", "1"),
+            // These are not followed, and the old figure is not what is printed.
+            case(r"\def\n{1}\edef\n{\the\value{runs}} is \n", ""),
+            case(r"\def\n{1}\RenewDocumentCommand{\n}{}{2} is \n", ""),
+            case(r"\def\n{1}\def\n.{2} is \n.", ""),
+        ],
+    );
+}
+
+#[test]
+fn footnotes_cannot_keep_endless_copies_of_the_macros() {
+    let name = |number: u32| {
+        number
+            .to_string()
+            .replace('0', "z")
+            .bytes()
+            .map(|byte| char::from(byte | 0x40))
+            .collect::<String>()
+    };
+    let source: String =
+        (1..3000).map(|number| format!(r"\def\{}{{}}\footnote{{}}", name(number))).collect();
+    assert_eq!(open("a.tex", source).unwrap_err().kind, Kind::CouldNotRun);
+}
+
+#[test]
+fn a_tag_that_is_left_open_in_markdown_ends_with_its_block() {
+    let case = |source, expected| (source, "is {}", expected);
+    finds(
+        "a.md",
+        &[
+            case("It is 1 <template> is 2\n\nIt is 3", "1 3"),
+            case("# A <sup>\n\n- is 1 <span hidden>\n- is 2", "1 2"),
+            case("|a|b|\n|-|-|\n| <script> is 1 | is 2 |", "2"),
+            case("<metadata>\n\nIt is 1 <math><annotation>is 2</annotation></math>", "1"),
+            case("<div hidden>\n\nIt <b>is</b> 1\n\nIt is 2\n\n</div>\n\nIt is 3", "3"),
+        ],
+    );
+    let anchored = open("a.md", "<a name='a'>\n\n77 games, <a href='b'>part 2</a>").unwrap();
+    assert_eq!(anchored.figures().len(), 1);
+}
+
+#[test]
 fn html_is_read_as_it_shows() {
     finds(
         "a.html",

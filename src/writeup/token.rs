@@ -282,7 +282,7 @@ fn word_ending_at(text: &str, end: usize) -> &str {
 }
 
 /// The word one space or hyphen before `at`, which may be empty.
-pub fn word_before(text: &str, at: usize) -> Range<usize> {
+fn word_before(text: &str, at: usize) -> Range<usize> {
     match text[..at].ends_with([' ', '-']) {
         true => at - 1 - word_ending_at(text, at - 1).len()..at - 1,
         false => at..at,
@@ -290,7 +290,7 @@ pub fn word_before(text: &str, at: usize) -> Range<usize> {
 }
 
 /// The word one space or hyphen after `at`, which may be empty.
-pub fn word_after(text: &str, at: usize) -> Range<usize> {
+fn word_after(text: &str, at: usize) -> Range<usize> {
     match text[at..].starts_with([' ', '-']) {
         true => at + 1..past(text, at + 1, in_word),
         false => at..at,
@@ -298,7 +298,7 @@ pub fn word_after(text: &str, at: usize) -> Range<usize> {
 }
 
 /// In any case, and with or without a plural's `s`.
-pub fn is_one_of(word: &str, known: &[&str]) -> bool {
+fn is_one_of(word: &str, known: &[&str]) -> bool {
     let singular = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);
     known
         .iter()

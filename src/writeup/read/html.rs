@@ -13,17 +13,9 @@ const VOID: [&str; 13] = [
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track",
     "wbr",
 ];
-const UNSEEN: [&str; 9] = [
-    "script",
-    "style",
-    "template",
-    "noscript",
-    "iframe",
-    "annotation",
-    "annotation-xml",
-    "metadata",
-    "datalist",
-];
+const UNSEEN: [&str; 6] = ["script", "style", "template", "noscript", "iframe", "datalist"];
+/// Outside a formula or a drawing, these are unknown elements, and their text is shown.
+const UNSEEN_IN_XML: [&str; 3] = ["annotation", "annotation-xml", "metadata"];
 const BLOCKS: [&str; 24] = [
     "p",
     "div",
@@ -67,6 +59,8 @@ pub struct Html {
 struct Element {
     name: String,
     start: usize,
+    /// Whether its digits are no figures.
+    is_aside: bool,
     was_muted: bool,
     was_in_row: bool,
     script: Option<Script>,
@@ -107,6 +101,19 @@ impl Html {
         self.text(scribe, source, at..span.end);
     }
 
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Closes the elements past `depth` that cannot outlast a paragraph.
+    pub fn close_inline(&mut self, scribe: &mut Scribe, depth: usize, origin: Range<usize>) {
+        let lasts = |open: &Element| {
+            block_kind(&open.name).is_some() || matches!(open.name.as_str(), "tr" | "td" | "th")
+        };
+        let first = self.open.iter().rposition(lasts).map_or(0, |index| index + 1);
+        self.close_from(scribe, first.max(depth).min(self.open.len()), origin);
+    }
+
     fn text(&self, scribe: &mut Scribe, source: &str, span: Range<usize>) {
         if !self.open.iter().any(|open| open.name == "pre") {
             return plain::inline(scribe, source, span);
@@ -124,6 +131,10 @@ impl Html {
         self.close_implied(scribe, &name, origin.clone());
         let mut element = Element {
             start: scribe.position(),
+            is_aside: match name.as_str() {
+                "a" => attribute(tag, "href").is_some(),
+                other => matches!(other, "svg" | "time"),
+            },
             was_muted: scribe.muted,
             was_in_row: scribe.in_row,
             script: None,
@@ -133,7 +144,9 @@ impl Html {
         let name = element.name.as_str();
         let style = attribute(tag, "style").unwrap_or_default().to_lowercase().replace(' ', "");
         let is_styled = |rule: &str| style.split([';', '!']).any(|declared| declared == rule);
+        let in_xml = || self.open.iter().any(|open| matches!(open.name.as_str(), "math" | "svg"));
         scribe.muted |= UNSEEN.contains(&name)
+            || (UNSEEN_IN_XML.contains(&name) && in_xml())
             || attribute(tag, "hidden").is_some()
             || is_styled("display:none")
             || is_styled("visibility:hidden");
@@ -202,7 +215,7 @@ impl Html {
                 "tr" => scribe.cell_border(origin.clone()),
                 // A struck-out figure must not join the one that replaces it.
                 "del" | "s" | "strike" => scribe.wide_gap(origin.clone()),
-                "a" | "svg" | "time" => scribe.set_aside(element.start),
+                _ if element.is_aside => scribe.set_aside(element.start),
                 _ => {}
             }
             scribe.in_row = element.was_in_row;

@@ -23,6 +23,7 @@ pub fn read(scribe: &mut Scribe, source: &Arc<str>) {
         seen: 0,
         links: Vec::new(),
         html: Html::default(),
+        outer_html: None,
     };
     for (event, span) in Parser::new_ext(source, options).into_offset_iter() {
         reader.event(event, span);
@@ -42,6 +43,8 @@ struct Reader<'a> {
     /// Where each open link starts in the text.
     links: Vec<usize>,
     html: Html,
+    /// How many of the open elements are older than this block's own tags, if it has any.
+    outer_html: Option<usize>,
 }
 
 impl Reader<'_> {
@@ -60,9 +63,20 @@ impl Reader<'_> {
             }
             Event::End(tag) => {
                 self.depth -= 1;
-                self.close(tag, span, seen);
+                self.close(tag, span.clone(), seen);
+                // A tag that prose only mentions, such as <template>, must not hide all that follows.
+                let ends_block = matches!(
+                    tag,
+                    TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell
+                );
+                if let Some(depth) = self.outer_html.take_if(|_| ends_block) {
+                    self.write_to(span.end);
+                    self.html.close_inline(self.scribe, depth, span.end..span.end);
+                }
             }
             Event::InlineHtml(_) => {
+                let depth = self.html.depth();
+                self.outer_html = Some(self.outer_html.map_or(depth, |outer| outer.min(depth)));
                 self.write_to(span.start);
                 self.html.read(self.scribe, self.source, span.clone());
                 self.skip_to(span.end);

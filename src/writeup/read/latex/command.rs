@@ -1,5 +1,7 @@
 //! What each command and environment prints.
 
+use std::ops::Range;
+
 use super::Reader;
 use super::cursor::Cursor;
 use crate::error::Result;
@@ -46,9 +48,18 @@ impl Reader<'_> {
         let whole = cursor.clone();
         let name = cursor.name();
         let (name, origin) = (name.as_str(), whole.at()..cursor.at());
-        if self.structure(name, cursor)? || self.expand(name, cursor)? || self.branch(name, cursor)
+        let before = &whole.source()[..whole.at()];
+        if self.define(name, before, cursor)
+            || self.structure(name, cursor)?
+            || self.expand(name, cursor)?
+            || self.branch(name, before, cursor)
         {
             return Ok(());
+        }
+        match name {
+            "begingroup" | "bgroup" => self.open_group(),
+            "endgroup" | "egroup" => self.close_group(),
+            _ => {}
         }
         if let Some((_, accent)) = ACCENTS.iter().find(|(known, _)| *known == name) {
             let letter = cursor.argument();
@@ -81,17 +92,6 @@ impl Reader<'_> {
             "end" => self.end(cursor),
             "endinput" => _ = cursor.take_all(),
             "input" | "include" | "subfile" => self.include(cursor)?,
-            "newcommand"
-            | "renewcommand"
-            | "providecommand"
-            | "DeclareRobustCommand"
-            | "def"
-            | "gdef" => self.define(name, cursor),
-            "let" => {
-                cursor.argument();
-                cursor.skip_while(|c| c == '=' || c == ' ');
-                cursor.argument();
-            }
             "\\" | "tabularnewline" | "newline" => {
                 cursor.eat("*");
                 if cursor.rest().starts_with('[') {
@@ -110,7 +110,7 @@ impl Reader<'_> {
             "footnote" | "footnotetext" | "thanks" => {
                 cursor.skip_options();
                 let note = cursor.argument();
-                self.deferred.extend((!self.scribe.muted).then_some(note));
+                self.deferred.extend((!self.scribe.muted).then(|| (note, self.macros.clone())));
             }
             "caption" => self.set_apart(BlockKind::Paragraph, cursor)?,
             "abstract" if cursor.rest().starts_with('{') => {
@@ -184,12 +184,7 @@ impl Reader<'_> {
     }
 
     /// Font commands such as `\textbf` need no list: any command prints its arguments.
-    fn unknown(
-        &mut self,
-        name: &str,
-        origin: std::ops::Range<usize>,
-        cursor: &mut Cursor,
-    ) -> Result<()> {
+    fn unknown(&mut self, name: &str, origin: Range<usize>, cursor: &mut Cursor) -> Result<()> {
         let mut ahead = cursor.clone();
         ahead.eat("*");
         // Options are short, and looking no further keeps an unclosed bracket cheap.
@@ -223,12 +218,19 @@ impl Reader<'_> {
     fn begin(&mut self, cursor: &mut Cursor) {
         let name = cursor.argument().rest().to_string();
         let end = format!("\\end{{{name}}}");
+        if name != "document" {
+            self.open_group();
+        }
         match name.trim_end_matches('*') {
             "document" | "abstract" => self.scribe.muted = false,
-            "comment" | "filecontents" | "CCSXML" => _ = cursor.take_until(&end),
+            "comment" | "filecontents" | "CCSXML" => {
+                cursor.take_until(&end);
+                self.close_group();
+            }
             "verbatim" | "Verbatim" | "lstlisting" | "minted" => {
                 let code = cursor.take_until(&end);
                 plain::code(self.scribe, cursor.source(), code);
+                self.close_group();
             }
             "tikzpicture" | "thebibliography" => self.asides.push(self.scribe.position()),
             "figure" | "table" | "algorithm" | "itemize" | "enumerate" => cursor.skip_options(),
@@ -248,6 +250,9 @@ impl Reader<'_> {
 
     fn end(&mut self, cursor: &mut Cursor) {
         let name = cursor.argument().rest().to_string();
+        if name != "document" {
+            self.close_group();
+        }
         match name.trim_end_matches('*') {
             "document" => _ = cursor.take_all(),
             "tikzpicture" | "thebibliography" => {

@@ -5,6 +5,7 @@
 //!   rewritten, where it is really written.
 //! - A command that is not known prints its arguments, or else its name. Nothing is guessed away.
 
+mod branch;
 mod command;
 mod cursor;
 mod include;
@@ -55,6 +56,7 @@ struct Reader<'a> {
     /// The files that are being read, outermost first.
     including: Vec<usize>,
     macros: Macros,
+    groups: macros::Groups,
     has_comments: bool,
     /// How many tables are open.
     tables: usize,
@@ -62,8 +64,8 @@ struct Reader<'a> {
     asides: Vec<usize>,
     /// For each open conditional, whether its `\else` is to be skipped.
     conditionals: Vec<bool>,
-    /// Footnotes, which would otherwise interrupt their sentences.
-    deferred: Vec<Cursor>,
+    /// Footnotes, which would otherwise interrupt their sentences, each with its macros.
+    deferred: Vec<(Cursor, Macros)>,
     depth: usize,
     steps: usize,
     bytes: usize,
@@ -76,6 +78,7 @@ impl<'a> Reader<'a> {
             files: None,
             including: vec![0],
             macros,
+            groups: macros::Groups::default(),
             has_comments: true,
             tables: 0,
             asides: Vec::new(),
@@ -89,12 +92,15 @@ impl<'a> Reader<'a> {
 
     fn document(&mut self, whole: Cursor) -> Result<()> {
         self.read(whole)?;
+        let last = self.macros.clone();
         while !self.deferred.is_empty() {
-            for footnote in std::mem::take(&mut self.deferred) {
+            for (footnote, macros) in std::mem::take(&mut self.deferred) {
+                (self.macros, self.groups) = (macros, macros::Groups::default());
                 self.scribe.block(BlockKind::Paragraph);
                 self.read(footnote)?;
             }
         }
+        self.macros = last;
         Ok(())
     }
 
@@ -108,13 +114,14 @@ impl<'a> Reader<'a> {
         // Macros that call each other can take for ever and print nothing.
         self.steps += 1;
         self.bytes += cursor.rest().len();
-        if self.bytes > 8 * TEXT_BYTES || self.scribe.is_full() {
-            return Err(too_long(&self.place(&cursor)));
-        } else if self.steps > SPARE_STEPS + 16 * self.scribe.position() {
+        if self.steps > SPARE_STEPS + 16 * self.scribe.position() {
             let message = format!("{} is past the limit on expanding macros", self.place(&cursor));
             return Err(Error::could_not_run(message));
         }
         while let Some(c) = cursor.rest().chars().next() {
+            if self.bytes > 8 * TEXT_BYTES || self.scribe.is_full() {
+                return Err(too_long(&self.place(&cursor)));
+            }
             self.scribe.file = cursor.file;
             self.character(c, &mut cursor)?;
         }
@@ -147,7 +154,9 @@ impl<'a> Reader<'a> {
                 }
                 self.end_paragraph_at_blank_line(cursor);
             }
-            '{' | '}' | '$' => {}
+            '{' => self.open_group(),
+            '}' => self.close_group(),
+            '$' => {}
             '^' => self.scripted(Script::Raised, cursor)?,
             '_' => self.scripted(Script::Lowered, cursor)?,
             '#' => match cursor.parameter() {

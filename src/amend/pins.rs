@@ -47,13 +47,14 @@ pub fn repin(
         )? {
             None if input.private && input.is_pinned() => {}
             None => leave(name, format!("{} is absent", *input.path)),
+            // If a registered pin was moved here by hand, it is `verify` that asks for the reason.
+            Some(today) if input.is_pinned() && admits(&input.pins, &today) => {}
             Some(today) if promised.is_some_and(|pins| !admits(pins, &today)) => {
                 leave(name, REGISTERED.into());
             }
             Some(today) => _ = moves.insert(name.as_str(), moved(source, input, &today)),
         }
     }
-    moves.retain(|_, moved| !moved.is_empty());
     let text = |moves: &IndexMap<&str, Vec<Move>>| {
         spliced(&source.text, moves.values().flatten().map(|moved| moved.splice.clone()).collect())
     };

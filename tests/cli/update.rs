@@ -71,8 +71,7 @@ fn pin_keeps_the_kind_and_the_case_of_a_hash_and_names_an_absent_input() {
     );
 }
 
-#[test]
-fn a_registered_or_sealed_pin_never_moves() {
+fn registered() -> Project {
     let registered = Project::with_csv(BEFORE, &mean("reported = 2"));
     registered.run(&["register", "retally.toml", "--output", "plan.toml"]).exits(0);
     let pin = format!(
@@ -80,9 +79,23 @@ fn a_registered_or_sealed_pin_never_moves() {
         sha256(registered.read("plan.toml"))
     );
     registered.replace("retally.toml", "format = 1", &pin);
+    registered
+}
+
+#[test]
+fn a_registered_pin_that_was_moved_by_hand_leaves_pin_nothing_to_do() {
+    let project = registered();
+    project.write("d.csv", AFTER).run(&["pin"]).exits(1).says("write the new hash yourself");
+    project.replace("retally.toml", &sha256(BEFORE), &sha256(AFTER));
+    project.run(&["pin"]).exits(0).says("Changed nothing");
+    project.verify().exits(1).says("[deviations]");
+}
+
+#[test]
+fn a_registered_or_sealed_pin_never_moves() {
     let sealed = Project::with_csv(BEFORE, &mean("reported = 2"));
     sealed.replace("retally.toml", "sha256 =", "sealed =");
-    for project in [registered, sealed] {
+    for project in [registered(), sealed] {
         let contract = project.write("d.csv", AFTER).read("retally.toml");
         project.run(&["pin"]);
         project.run(&["update"]).exits(1);

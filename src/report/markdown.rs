@@ -101,7 +101,7 @@ fn definitions(report: &Report, out: &mut String) -> fmt::Result {
 }
 
 /// Writes nothing when there are no items, which must already be Markdown.
-pub fn list(
+fn list(
     out: &mut String,
     heading: Option<&str>,
     items: impl Iterator<Item = String>,
@@ -156,7 +156,7 @@ pub fn code(plain: &str) -> String {
 }
 
 /// One of our messages, whose names stand in backticks.
-pub fn prose(message: &str) -> String {
+fn prose(message: &str) -> String {
     let pieces: Vec<&str> = message.split('`').collect();
     if pieces.len().is_multiple_of(2) || message.contains("``") {
         return text(message);

@@ -57,11 +57,7 @@ impl Report {
                     }
                 }
             }
-            if shown > FAILURES_PER_CLAIM {
-                let (more, name) = (shown - FAILURES_PER_CLAIM, printable(&entries[0].name));
-                let more = counted(more, "more failing group");
-                writeln!(out, "… and {more} of {name}: `retally explain` lists them all\n")?;
-            }
+            folded_failures(out, &entries[0].name, shown)?;
         }
         let mut shown: IndexMap<&str, usize> = IndexMap::new();
         for claims in alike.values() {
@@ -71,7 +67,7 @@ impl Report {
                 failure(out, claims[0], &listed(claims))?;
             }
         }
-        Ok(())
+        shown.into_iter().try_for_each(|(name, count)| folded_failures(out, name, count))
     }
 
     /// One row for each entry, worst first. A claim with many groups has one for each status.
@@ -207,6 +203,14 @@ fn failure(out: &mut String, claim: &Claim, name: &str) -> fmt::Result {
         show(out, group.elements(numbers).elements(message).elements(known))?;
     }
     Ok(())
+}
+
+fn folded_failures(out: &mut String, name: &str, failures: usize) -> fmt::Result {
+    if failures <= FAILURES_PER_CLAIM {
+        return Ok(());
+    }
+    let more = counted(failures - FAILURES_PER_CLAIM, "more failing group");
+    writeln!(out, "… and {more} of {}: `retally explain` lists them all\n", printable(name))
 }
 
 /// The place goes here, since a snippet would add the sentence's column as if it were the file's.

@@ -82,7 +82,7 @@ impl Summary {
         Status::ALL.into_iter().zip(counts).filter(|(_, count)| *count > 0).rev().collect()
     }
 
-    /// "4 claims: 1 refuted, 3 confirmed (3 recomputed, 1 constant); 2 unchecked figures".
+    /// "4 claims (3 recomputed, 1 constant): 1 refuted, 3 confirmed; 2 unchecked figures".
     pub(super) fn describe(&self) -> String {
         let listed = |counts: Vec<(String, usize)>| {
             let some = counts.into_iter().filter(|(_, count)| *count > 0);

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::project::{Project, repository, sha256};
+use crate::writeups::study;
 
 fn demo() -> Project {
     let project = Project::new();
@@ -48,6 +49,16 @@ fn long_lists_are_folded_and_a_shared_error_is_shown_once() {
     let run = project.run(&["verify"]).says("30 groups").says("12 more failing groups");
     run.says("n/37 at").never_says("n/38").never_says("n/29");
     project.write("d.csv", "g\n").run(&["verify"]).says("error: all, n\n");
+}
+
+#[test]
+fn errors_that_are_folded_are_counted() {
+    // Each error quotes its own figure, so no two share an entry.
+    let rows: String = (0..10).map(|group| format!("{group}\n")).collect();
+    let text: String = (0..10).map(|group| format!("At {group} is 1/{group}.\n")).collect();
+    let claim = "[claims.c]\nfrom = 'd'\nvalue = 'count(*)'\nby = 'g'\nquote = 'At {g} is {}'";
+    let project = study(&format!("g\n{rows}"), ("a.md", &text), "", claim);
+    project.run(&["verify"]).exits(1).says("2 more failing groups of c");
 }
 
 #[test]
@@ -131,6 +142,17 @@ fn diff_tells_a_correction() {
     project.run(&["diff", "old.json", "new.json", "--exit-code"]).exits(1).says("240 → 239");
     let erratum = project.run(&["diff", "old.json", "new.json", "--markdown"]);
     erratum.says("| `questions` post.md:5 | 240 | 239 |").says("was confirmed, and is now failed");
+}
+
+#[test]
+fn diff_tells_apart_groups_that_print_alike() {
+    let project = Project::new();
+    project.contract(
+        "[tables.t]\nsql = \"select 1 as g union all select '1'\"\n\
+         [claims.c]\nfrom = 't'\nvalue = 'count(*)'\nby = 'g'",
+    );
+    save(&project, "r.json");
+    project.run(&["diff", "r.json", "r.json", "--exit-code"]).exits(0);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod show;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -101,9 +101,11 @@ impl Difference {
             let group: Vec<String> = claim.group.iter().map(Scalar::to_string).collect();
             (claim.name.clone(), group)
         };
-        let mut later: IndexMap<_, _> = new.claims.iter().map(|c| (key(c), Some(c))).collect();
+        // The groups 1 and '1' share a key, and pair up in order.
+        let mut later = IndexMap::<_, VecDeque<&Claim>>::new();
+        new.claims.iter().for_each(|claim| later.entry(key(claim)).or_default().push_back(claim));
         for before in &old.claims {
-            let after = later.get_mut(&key(before)).and_then(Option::take);
+            let after = later.get_mut(&key(before)).and_then(VecDeque::pop_front);
             let [old, new] = [Some(before), after].map(|claim| claim.map(result));
             let mut change = Change { name: before.label(), old, new, ..Change::default() };
             match (&mut change.old, &mut change.new, after) {

@@ -98,7 +98,7 @@ fn past_hashes(text: &str, heading: &Range<usize>) -> Range<usize> {
     heading.end - text[heading.clone()].trim_start_matches('#').len()..heading.end
 }
 
-/// `None` for the rule under a Markdown table's head.
+/// `None` for the rule under the head of a table in plain text.
 fn cells(text: &str, row: &Range<usize>) -> Option<Vec<Range<usize>>> {
     let line = &text[row.clone()];
     if line.contains('-') && line.chars().all(|c| "|-: \n".contains(c)) {

@@ -23,6 +23,7 @@ use self::context::Context;
 use self::dataset::Dataset;
 use self::weigh::Explanation;
 use crate::error::Result;
+use crate::judge::Place;
 use crate::limits::Budget;
 use crate::progress::{Progress, Unit};
 use crate::writeup::Figure;
@@ -145,10 +146,8 @@ pub fn suggest(
 
 impl Finding {
     pub fn place(&self) -> String {
-        match (self.line, self.page) {
-            (Some(line), _) => format!("{}:{line}", self.file),
-            (_, page) => format!("{}, page {}", self.file, page.unwrap_or(1)),
-        }
+        let (file, line, page) = (self.file.clone(), self.line, self.page);
+        Place { file, line, page, ..Place::default() }.to_string()
     }
 }
 

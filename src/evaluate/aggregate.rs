@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::Stop;
-use super::program::{At, Program, within};
+use super::program::{At, Program};
 use super::scope::Scope;
 use super::select::Selection;
 use crate::column::{Column, Series};
-use crate::function::{Aggregate, Arguments, Fault, Fit, Notes};
-use crate::sql::{Call, misuse};
+use crate::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
+use crate::sql::Call;
 use crate::stats::Statistic;
 use crate::value::Value;
 
@@ -125,7 +125,7 @@ impl Aggregated {
                 None => (self.function.compute)(&arguments, &notes),
             });
             Computed {
-                value: value.map_err(|fault| within(self.function.name, fault)),
+                value: value.map_err(|fault| fault.within(self.function.name)),
                 notes: notes.take(),
             }
         };

@@ -9,9 +9,9 @@ use super::scope::Scope;
 use super::select::{Criteria, Need, Selection};
 use super::{Estimate, Group, Stop};
 use crate::column::Column;
-use crate::contract::{Claim, Interval};
+use crate::contract::{Claim, Interval, Spanned};
 use crate::error::Error;
-use crate::function::{Fault, Notes};
+use crate::function::{Fault, Notes, misuse};
 use crate::sql::{self, Call, Node, Split};
 use crate::stats;
 use crate::text::counted;
@@ -132,8 +132,7 @@ impl<'a> Prepared<'a> {
                     rounding: None,
                 })
             }
-            Err(Fault::Limit(message)) => return Err(Error::could_not_run(message)),
-            Err(Fault::Undefined(message) | Fault::Misuse { message, .. }) => Err(message),
+            Err(fault) => Err(fault.into_message()?),
         };
         let mut notes = notes.take();
         notes.extend(
@@ -150,7 +149,7 @@ impl<'a> Prepared<'a> {
         let rows = self.selection.rows(group);
         if self.reads_one_row && rows.len() != 1 {
             let rows = counted(rows.len(), "row");
-            return Err(sql::misuse(format!(
+            return Err(misuse(format!(
                 "a value with no aggregate needs one row, and there are {rows}"
             )));
         }
@@ -159,7 +158,7 @@ impl<'a> Prepared<'a> {
             match &aggregate.results()[group].value {
                 Err(Fault::Misuse { message, index: Some(index) }) => {
                     let place = scope.place(aggregate.operands.rows(group)[*index]);
-                    return Err(sql::misuse(format!("{message}, in {place}")));
+                    return Err(misuse(format!("{message}, in {place}")));
                 }
                 Ok(_) | Err(Fault::Undefined(_)) => {}
                 Err(fault) => return Err(fault.clone()),
@@ -206,7 +205,7 @@ impl<'a> Prepared<'a> {
 impl Units {
     /// A missing cluster or stratum in these rows is an error.
     pub fn new(interval: &Interval, scope: Scope, rows: &[u32]) -> Result<Self, Stop> {
-        let compute = |unit: &crate::contract::Spanned<sql::Expression>| {
+        let compute = |unit: &Spanned<sql::Expression>| {
             let column = scope.compute(&unit.node, rows, false, &Notes::default())?;
             match rows.iter().find(|&&row| column.is_missing(row as usize)) {
                 Some(&row) => {

@@ -6,9 +6,9 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use crate::column::Column;
-use crate::function::{Fault, Notes};
+use crate::function::{Fault, Notes, misuse};
 use crate::query;
-use crate::sql::{self, Comparison, Operator, misuse};
+use crate::sql::{self, Comparison, Operator};
 use crate::value::Value;
 
 /// An expression whose columns and claims have been looked up.
@@ -122,7 +122,7 @@ fn apply<'a>(operator: &Operator, operands: &'a [Program], at: At) -> Outcome<'a
             let call = |arguments: &[Value]| match arguments.iter().any(Value::is_null) {
                 true => Ok(Value::Null),
                 false => (function.call)(arguments, at.notes)
-                    .map_err(|fault| within(function.name, fault)),
+                    .map_err(|fault| fault.within(function.name)),
             };
             match operands.len() {
                 1 => call(&[operand(0)?])?,
@@ -199,15 +199,5 @@ pub fn holds(comparison: Comparison, order: Ordering) -> bool {
         Comparison::AtMost => order.is_le(),
         Comparison::Greater => order.is_gt(),
         Comparison::AtLeast => order.is_ge(),
-    }
-}
-
-/// Says which function a fault arose in.
-pub fn within(function: &str, fault: Fault) -> Fault {
-    let named = |message: String| format!("`{function}`: {message}");
-    match fault {
-        Fault::Undefined(message) => Fault::Undefined(named(message)),
-        Fault::Misuse { message, index } => Fault::Misuse { message: named(message), index },
-        Fault::Limit(message) => Fault::Limit(named(message)),
     }
 }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Stop;
 use super::program::{At, Program};
-use super::{Halt, Stop};
 use crate::column::{Column, ColumnBuilder};
 use crate::contract::Relation;
-use crate::error::Error;
 use crate::function::{Fault, Notes};
 use crate::sql::Node;
 use crate::table::Table;
@@ -121,11 +120,9 @@ impl Scope<'_> {
     }
 
     pub fn fault(&self, fault: Fault, row: u32) -> Stop {
-        match fault {
-            Fault::Limit(message) => Stop::Limit(Error::could_not_run(message)),
-            Fault::Undefined(message) | Fault::Misuse { message, .. } => {
-                Stop::Halt(Halt::Error(format!("{message}, in {}", self.place(row))))
-            }
+        match fault.into_message() {
+            Ok(message) => Stop::error(format!("{message}, in {}", self.place(row))),
+            Err(limit) => Stop::Limit(limit),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::arguments::argument;
-use super::{Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, finite};
+use super::{Computed, Family, Manual, Notes, OUT_OF_RANGE, PerRow, finite, misuse};
 use crate::value::Value;
 
 /// A row for a function of named numbers: `math!(name(x, y), body, about, twin)`.
@@ -83,7 +83,7 @@ fn rounded(values: &[Value], function: fn(f64) -> f64) -> Computed {
 fn abs(values: &[Value], _: &Notes) -> Computed {
     match values[0] {
         Value::Integer(integer) => {
-            integer.checked_abs().map(Value::Integer).ok_or_else(|| Fault::misuse(OUT_OF_RANGE))
+            integer.checked_abs().map(Value::Integer).ok_or_else(|| misuse(OUT_OF_RANGE))
         }
         _ => unary(values, f64::abs),
     }

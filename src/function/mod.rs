@@ -22,7 +22,7 @@ mod time;
 mod vector;
 
 pub use reference::{Entry, entries};
-pub use signature::{Aggregate, Arguments, Fault, Fit, Notes, PerRow};
+pub use signature::{Aggregate, Arguments, Fault, Fit, Notes, PerRow, misuse};
 use signature::{Family, Manual};
 
 use crate::stats::Statistic;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 
 use crate::column::Series;
+use crate::error::Error;
 use crate::stats::Statistic;
 use crate::value::Value;
 
@@ -86,9 +87,26 @@ impl Fault {
         Self::Undefined(reason.into())
     }
 
-    pub(super) fn misuse(message: impl Into<String>) -> Self {
-        Self::Misuse { message: message.into(), index: None }
+    /// Says which function it arose in.
+    pub fn within(mut self, function: &str) -> Self {
+        let (Self::Undefined(message) | Self::Misuse { message, .. } | Self::Limit(message)) =
+            &mut self;
+        *message = format!("`{function}`: {message}");
+        self
     }
+
+    /// What to say of the claim, unless this is a limit and so stops the run.
+    pub fn into_message(self) -> Result<String, Error> {
+        match self {
+            Self::Undefined(message) | Self::Misuse { message, .. } => Ok(message),
+            Self::Limit(message) => Err(Error::could_not_run(message)),
+        }
+    }
+}
+
+/// A [`Fault::Misuse`] that no one row is to blame for.
+pub fn misuse(message: impl Into<String>) -> Fault {
+    Fault::Misuse { message: message.into(), index: None }
 }
 
 /// Remarks for the report, each with the number of times that it applied.

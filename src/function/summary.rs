@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, finite, observed,
-    whole,
+    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, finite, misuse,
+    observed, whole,
 };
 use crate::column::Data;
 use crate::stats::{self, QuantileMethod, Statistic, Sum, TrimmedMean};
@@ -316,9 +316,10 @@ fn exact_total(call: &Arguments) -> Option<i128> {
 fn sum(call: &Arguments, _: &Notes) -> Computed {
     match exact_total(call) {
         _ if call.rows == 0 => whole(0),
-        Some(total) => total.try_into().map(Value::Integer).map_err(|_| {
-            Fault::misuse("the sum does not fit 64 bits; multiply by 1.0 to add reals")
-        }),
+        Some(total) => total
+            .try_into()
+            .map(Value::Integer)
+            .map_err(|_| misuse("the sum does not fit 64 bits; multiply by 1.0 to add reals")),
         None => finite(stats::sum(call.numbers(0)?), OUT_OF_RANGE),
     }
 }
@@ -349,7 +350,7 @@ fn extreme(call: &Arguments, wanted: Ordering) -> Computed {
         if value.text().zip(best.text()).is_some_and(|(a, b)| sort_apart_from_their_values(a, b)) {
             let advice =
                 "integers past 64 bits are text, and have no order; set `types` to \"real\"";
-            return Err(Fault::Misuse { message: advice.into(), index: None });
+            return Err(misuse(advice));
         }
         if value.order(&best) == wanted {
             best = series.get(index);

@@ -8,9 +8,8 @@ use rusqlite::{Connection, Statement};
 
 use super::cell::{self, Cell};
 use super::session;
-use crate::function::Fault;
+use crate::function::{Fault, misuse};
 use crate::limits::TEXT_BYTES;
-use crate::sql::misuse;
 use crate::value::Value;
 
 thread_local! {

@@ -10,8 +10,8 @@ use rusqlite::{Connection, Result};
 use super::cell::{Cell, Collector};
 use super::session::Session;
 use crate::column::Series;
-use crate::function::{self, Aggregate, Arguments, Fault, Notes};
-use crate::sql::{self, Check, misuse};
+use crate::function::{self, Aggregate, Arguments, Fault, Notes, misuse};
+use crate::sql::{self, Check};
 use crate::value::Value;
 
 const PASSED_OVER: &str = "aggregates passed over {} missing values";
@@ -40,7 +40,7 @@ pub fn register(connection: &Connection, session: &Arc<Session>) -> Result<()> {
             }
             settle(
                 (function.call)(&values, &session.notes)
-                    .map_err(|fault| named(function.name, fault)),
+                    .map_err(|fault| fault.within(function.name)),
                 &session,
             )
         })?;
@@ -69,14 +69,6 @@ fn settle(outcome: Result<Value, Fault>, session: &Session) -> Result<Cell<'stat
             Ok(Cell::Plain(Value::Null))
         }
         Err(fault) => Err(session.fail(fault)),
-    }
-}
-
-fn named(function: &str, fault: Fault) -> Fault {
-    match fault {
-        Fault::Misuse { message, .. } => misuse(format!("`{function}`: {message}")),
-        Fault::Limit(message) => Fault::Limit(format!("`{function}`: {message}")),
-        undefined => undefined,
     }
 }
 
@@ -195,7 +187,7 @@ impl sqlite::WindowAggregate<State, Cell<'static>> for Kernel {
         let Some(frame) = frame else { return Ok(Cell::Plain(Value::Null)) };
         // A window computes its whole frame anew for each row, which SQLite counts as one step.
         self.session.step(frame.cells.len() as u64)?;
-        settle(self.compute(frame).map_err(|fault| named(self.function.name, fault)), &self.session)
+        settle(self.compute(frame).map_err(|fault| fault.within(self.function.name)), &self.session)
     }
 
     fn inverse(&self, _: &mut Context, frame: &mut State) -> Result<()> {

@@ -14,7 +14,9 @@ mod syntax;
 pub use builtin::{Check, Parameter, is_allowed};
 pub use node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Split};
 pub use query::Query;
-pub use strict::{misuse, number};
+pub use strict::number;
+
+pub use crate::function::misuse;
 
 #[derive(Clone, Debug)]
 pub struct Expression {

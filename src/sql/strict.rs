@@ -1,12 +1,8 @@
 //! Arithmetic and conversions, for claims and tables alike. Text is never read as 0.
 
 use super::{Arithmetic, Cast, Parameter};
-use crate::function::Fault;
+use crate::function::{Fault, misuse};
 use crate::value::{Scalar, Value};
-
-pub fn misuse(message: impl Into<String>) -> Fault {
-    Fault::Misuse { message: message.into(), index: None }
-}
 
 /// `None` for a missing value.
 #[inline]

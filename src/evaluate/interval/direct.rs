@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::super::aggregate::Aggregated;
 use super::{Cohort, Found, Member, bootstrap, plan};
 use crate::error::{Error, Result};
-use crate::function::Fault;
 use crate::progress::Task;
 use crate::resample::{Aggregate, Engine, Formula, Stream, analytic};
 use crate::stats::{Statistic, Weighted};
@@ -81,10 +80,7 @@ fn statistic(aggregated: &Aggregated, group: usize) -> Result<Statistic> {
         Err(_) if aggregated.results()[group].value.is_err() => {
             Ok(Statistic::Other(Box::new(Nowhere)))
         }
-        Err(Fault::Limit(message)) => Err(Error::could_not_run(message)),
-        Err(Fault::Undefined(message) | Fault::Misuse { message, .. }) => {
-            Err(Error::does_not_hold(message))
-        }
+        Err(fault) => Err(Error::does_not_hold(fault.into_message()?)),
     }
 }
 

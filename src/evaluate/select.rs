@@ -1,5 +1,6 @@
 //! Which rows a claim counts, and their groups. Missing values are settled here, once.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::scope::{RowExpression, Scope, first_missing};
 use crate::column::{Classes, Column, Data, Series};
 use crate::function::{Fault, Notes};
 use crate::text::counted;
-use crate::value::Scalar;
+use crate::value::{Scalar, Value};
 
 /// What decides whether a row counts.
 pub struct Criteria {
@@ -109,15 +110,7 @@ impl Selection {
         }
         let mut groupless = 0;
         for &row in dropped {
-            let order = |members: &Members| {
-                let orders = members
-                    .key
-                    .iter()
-                    .zip(key(row))
-                    .map(|(name, value)| name.value().order(&value));
-                orders.fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
-            };
-            match self.groups.binary_search_by(order) {
+            match self.groups.binary_search_by(|members| key_order(&members.key, key(row))) {
                 Ok(group) => self.groups[group].dropped += 1,
                 Err(_) => groupless += 1,
             }
@@ -130,6 +123,12 @@ impl Selection {
         }
         Ok(())
     }
+}
+
+/// How a group's key sorts against these values of its columns.
+pub fn key_order<'v>(key: &[Scalar], values: impl Iterator<Item = Value<'v>>) -> Ordering {
+    let orders = key.iter().zip(values).map(|(name, value)| name.value().order(&value));
+    orders.fold(Ordering::Equal, Ordering::then)
 }
 
 /// Numbers the distinct combinations of values, in sorted order.

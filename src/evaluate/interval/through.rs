@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::super::claim::Units;
 use super::super::scope::Scope;
+use super::super::select::key_order;
 use super::super::{Evaluator, Group, Halt, Stop};
 use super::relabel::{Labelling, Population};
 use super::{Cohort, Found, Member, bootstrap, plan};
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::progress::{Silent, Task};
 use crate::resample::{Dealer, Source, Stream};
 use crate::table::Table;
+use crate::value::Scalar;
 
 pub fn run(
     cohort: &Cohort,
@@ -175,10 +177,6 @@ impl<'a> Evaluator<'a> {
 /// A group that a resample lacks has no value.
 fn value_of(member: &Member, groups: &[Group]) -> Option<f64> {
     let key = &member.job.groups[member.group].key;
-    let order = |group: &Group| {
-        let orders =
-            group.key.iter().zip(key).map(|(found, sought)| found.value().order(&sought.value()));
-        orders.fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
-    };
+    let order = |group: &Group| key_order(&group.key, key.iter().map(Scalar::value));
     groups[groups.binary_search_by(order).ok()?].estimate.as_ref().ok()?.value.number()
 }

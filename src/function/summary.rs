@@ -172,10 +172,8 @@ pub static AVERAGES: Family = Family {
             signature: "median(x)",
             arity: 1..=1,
             data: 1,
-            compute: |call, _| {
-                observed(call, quantile_at(call, 0.5, QuantileMethod::Linear)?, OUT_OF_RANGE)
-            },
-            statistic: Some(|call| quantile_at(call, 0.5, QuantileMethod::Linear)),
+            compute: |call, _| observed(call, median(call)?, OUT_OF_RANGE),
+            statistic: Some(median),
             fit: None,
             manual: Manual {
                 about: "The middle value, or the mean of the middle two.",
@@ -211,10 +209,8 @@ pub static SPREADS: Family = Family {
             signature: "variance(x)",
             arity: 1..=1,
             data: 1,
-            compute: |call, _| {
-                observed(call, spread(call, |squares, n| squares / (n - 1.0))?, ONE_ROW)
-            },
-            statistic: Some(|call| spread(call, |squares, n| squares / (n - 1.0))),
+            compute: |call, _| observed(call, variance(call)?, ONE_ROW),
+            statistic: Some(variance),
             fit: None,
             manual: Manual {
                 about: "Divides by n − 1.",
@@ -227,10 +223,8 @@ pub static SPREADS: Family = Family {
             signature: "stddev(x)",
             arity: 1..=1,
             data: 1,
-            compute: |call, _| {
-                observed(call, spread(call, |squares, n| (squares / (n - 1.0)).sqrt())?, ONE_ROW)
-            },
-            statistic: Some(|call| spread(call, |squares, n| (squares / (n - 1.0)).sqrt())),
+            compute: |call, _| observed(call, stddev(call)?, ONE_ROW),
+            statistic: Some(stddev),
             fit: None,
             manual: Manual {
                 about: "The root of `variance`.",
@@ -243,14 +237,8 @@ pub static SPREADS: Family = Family {
             signature: "sem(x)",
             arity: 1..=1,
             data: 1,
-            compute: |call, _| {
-                observed(
-                    call,
-                    spread(call, |squares, n| (squares / (n - 1.0) / n).sqrt())?,
-                    ONE_ROW,
-                )
-            },
-            statistic: Some(|call| spread(call, |squares, n| (squares / (n - 1.0) / n).sqrt())),
+            compute: |call, _| observed(call, sem(call)?, ONE_ROW),
+            statistic: Some(sem),
             fit: None,
             manual: Manual {
                 about: "The standard error of the mean: `stddev` / √n.",
@@ -263,10 +251,8 @@ pub static SPREADS: Family = Family {
             signature: "variance_pop(x)",
             arity: 1..=1,
             data: 1,
-            compute: |call, _| {
-                observed(call, spread(call, |squares, n| squares / n)?, OUT_OF_RANGE)
-            },
-            statistic: Some(|call| spread(call, |squares, n| squares / n)),
+            compute: |call, _| observed(call, variance_pop(call)?, OUT_OF_RANGE),
+            statistic: Some(variance_pop),
             fit: None,
             manual: Manual {
                 about: "Divides by n.",
@@ -279,10 +265,8 @@ pub static SPREADS: Family = Family {
             signature: "stddev_pop(x)",
             arity: 1..=1,
             data: 1,
-            compute: |call, _| {
-                observed(call, spread(call, |squares, n| (squares / n).sqrt())?, OUT_OF_RANGE)
-            },
-            statistic: Some(|call| spread(call, |squares, n| (squares / n).sqrt())),
+            compute: |call, _| observed(call, stddev_pop(call)?, OUT_OF_RANGE),
+            statistic: Some(stddev_pop),
             fit: None,
             manual: Manual {
                 about: "The root of `variance_pop`.",
@@ -383,6 +367,10 @@ fn trimmed_mean(call: &Arguments) -> Result<Statistic, Fault> {
     Ok(Statistic::other(TrimmedMean::new(&call.numbers(0)?, call.constant(1).between(0.0, 0.5)?)))
 }
 
+fn median(call: &Arguments) -> Result<Statistic, Fault> {
+    quantile_at(call, 0.5, QuantileMethod::Linear)
+}
+
 fn quantile(call: &Arguments) -> Result<Statistic, Fault> {
     let values = call.numbers(0)?;
     let q = call.constant(1).between(0.0, 1.0)?;
@@ -392,6 +380,26 @@ fn quantile(call: &Arguments) -> Result<Statistic, Fault> {
 
 fn quantile_at(call: &Arguments, q: f64, method: QuantileMethod) -> Result<Statistic, Fault> {
     Ok(Statistic::Quantile { values: call.numbers(0)?, q, method })
+}
+
+fn variance(call: &Arguments) -> Result<Statistic, Fault> {
+    spread(call, |squares, n| squares / (n - 1.0))
+}
+
+fn stddev(call: &Arguments) -> Result<Statistic, Fault> {
+    spread(call, |squares, n| (squares / (n - 1.0)).sqrt())
+}
+
+fn sem(call: &Arguments) -> Result<Statistic, Fault> {
+    spread(call, |squares, n| (squares / (n - 1.0) / n).sqrt())
+}
+
+fn variance_pop(call: &Arguments) -> Result<Statistic, Fault> {
+    spread(call, |squares, n| squares / n)
+}
+
+fn stddev_pop(call: &Arguments) -> Result<Statistic, Fault> {
+    spread(call, |squares, n| (squares / n).sqrt())
 }
 
 fn spread(call: &Arguments, finish: fn(f64, f64) -> f64) -> Result<Statistic, Fault> {

@@ -344,11 +344,15 @@ fn extreme(call: &Arguments, wanted: Ordering) -> Computed {
     Ok(best.into_owned())
 }
 
-/// Whether these are integers that were kept as text for their size, and differ in length.
+/// Whether these are integers that were kept as text for their size, and may not sort as numbers.
 fn sort_apart_from_their_values(a: &str, b: &str) -> bool {
     let is_integer =
         |text: &str| text.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-    a.len() != b.len() && a.len().max(b.len()) > 18 && is_integer(a) && is_integer(b)
+    let are_negative = a.starts_with('-') && b.starts_with('-');
+    (a.len() != b.len() || are_negative && a != b)
+        && a.len().max(b.len()) > 18
+        && is_integer(a)
+        && is_integer(b)
 }
 
 fn weighted_average(call: &Arguments) -> Result<Statistic, Fault> {

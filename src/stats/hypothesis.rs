@@ -1,5 +1,7 @@
 //! Everyday tests, each with the choices that SciPy makes by default.
 
+use std::cell::OnceCell;
+
 use super::discrete::Law;
 use super::exact::{Alternative, sign_flip_p};
 use super::levels::{Levels, balances, running_totals};
@@ -86,13 +88,16 @@ impl MannWhitney {
         Self { levels: Levels::new(values), in_group, alternative }
     }
 
-    fn p(&self, RankSum { sizes: [m, n], excess, ties }: RankSum) -> Option<f64> {
+    /// `exact` keeps the law of U for these sizes, if it is needed.
+    fn p(&self, rank_sum: RankSum, exact: &OnceCell<ULaw>) -> Option<f64> {
+        let RankSum { sizes: [m, n], excess, ties } = rank_sum;
         let rows = m + n;
         if m == 0.0 || n == 0.0 {
             return None;
         }
         if m.min(n) <= 8.0 && ties == 0.0 {
-            let at_least = |excess| u_at_most(m.min(n), m.max(n), m * n / 2.0 - excess);
+            let law = exact.get_or_init(|| ULaw::new(m.min(n) as usize, m.max(n) as usize));
+            let at_least = |excess| law.at_most(m * n / 2.0 - excess);
             return Some(symmetric_p(self.alternative, excess, at_least));
         }
         let variance = m * n / 12.0 * (tie_term(rows) - ties) / (rows * (rows - 1.0));
@@ -112,40 +117,52 @@ impl RankSum {
     }
 }
 
-/// P(U ≤ u) with no ties, from the coefficients of a Gaussian binomial.
-fn u_at_most(small: f64, large: f64, u: f64) -> f64 {
-    if u < 0.0 {
-        return 0.0;
+/// The law of U with no ties, which is symmetric about half the number of pairs.
+struct ULaw {
+    pairs: f64,
+    /// P(U < u) for each u, to just past the middle.
+    below: Vec<f64>,
+}
+
+impl ULaw {
+    /// From the coefficients of a Gaussian binomial.
+    fn new(small: usize, large: usize) -> Self {
+        let (mut ways, mut all) = (vec![0.0; small * large / 2 + 1], 1.0);
+        ways[0] = 1.0;
+        for i in 1..=small {
+            let wide = large + i;
+            (wide..ways.len()).rev().for_each(|at| ways[at] -= ways[at - wide]);
+            (i..ways.len()).for_each(|at| ways[at] += ways[at - i]);
+            all = all * wide as f64 / i as f64;
+        }
+        let below = running_totals(ways.into_iter()).into_iter().map(|ways| ways / all);
+        Self { pairs: (small * large) as f64, below: below.collect() }
     }
-    if 2.0 * u > small * large {
-        return 1.0 - u_at_most(small, large, small * large - u - 1.0);
+
+    fn at_most(&self, u: f64) -> f64 {
+        match 2.0 * u > self.pairs {
+            true => 1.0 - self.below[(self.pairs - u) as usize],
+            false => self.below[u as usize + 1],
+        }
     }
-    let (mut ways, mut all) = (vec![0.0; u as usize + 1], 1.0);
-    ways[0] = 1.0;
-    for i in 1..=small as usize {
-        let wide = large as usize + i;
-        (wide..ways.len()).rev().for_each(|at| ways[at] -= ways[at - wide]);
-        (i..ways.len()).for_each(|at| ways[at] += ways[at - i]);
-        all = all * wide as f64 / i as f64;
-    }
-    sum(ways) / all
 }
 
 impl Weighted for MannWhitney {
     fn value(&self, counts: &[u32]) -> Option<f64> {
-        self.p(RankSum::of(&self.levels.split_totals(&self.in_group, counts)))
+        self.p(RankSum::of(&self.levels.split_totals(&self.in_group, counts)), &OnceCell::new())
     }
 
     fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
         let totals = self.levels.split_totals(&self.in_group, &self.levels.once());
         let whole = RankSum::of(&totals);
         let net = [0, 1].map(|side| balances(&Vec::from_iter(totals.iter().map(|at| at[side]))));
+        let exact = [OnceCell::new(), OnceCell::new()];
         let without = |(level, &inside): (usize, &bool)| {
             let (mut rest, tied) = (whole, totals[level][0] + totals[level][1]);
             rest.sizes[usize::from(inside)] -= 1.0;
             rest.excess -= if inside { net[0][level] } else { -net[1][level] } / 2.0;
             rest.ties -= tie_term(tied) - tie_term(tied - 1.0);
-            self.p(rest)
+            self.p(rest, &exact[usize::from(inside)])
         };
         Some(self.levels.rows().zip(&self.in_group).map(without).collect())
     }

@@ -2,10 +2,8 @@
 //!
 //! Each is a function of three counts a class, so none builds a square matrix.
 
-use foldhash::HashMap;
-
 use super::summary::products;
-use super::{Statistic, Weighted, sum};
+use super::{Statistic, Sum, Weighted, sum};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agreement {
@@ -71,7 +69,10 @@ impl Confusion {
         let margins = self.margins(&vec![1; self.truth.len()]);
         let empty = |rate: Rate, margin: &Margin| rate.fraction(margin).1 == 0.0;
         match self.measure {
-            Agreement::Matthews => usize::from(spreads(&margins) == 0.0),
+            Agreement::Matthews => {
+                let rows = self.truth.len() as f64;
+                usize::from(margins.iter().any(|class| class.truth.max(class.predicted) == rows))
+            }
             Agreement::Kappa | Agreement::Averaged(_, Average::Micro) => 0,
             Agreement::Averaged(rate, Average::Binary) => usize::from(empty(rate, &margins[1])),
             Agreement::Averaged(rate, _) => margins.iter().filter(|m| empty(rate, m)).count(),
@@ -100,39 +101,68 @@ impl Weighted for Confusion {
         self.measure.of(&self.margins(counts))
     }
 
-    /// Rows with the same two classes leave the same value behind.
+    /// A row changes the terms of its own one or two classes alone.
     fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
-        let margins = self.margins(&vec![1; self.truth.len()]);
-        let mut known = HashMap::default();
-        let without = |row| {
-            *known.entry(row).or_insert_with(|| {
-                let mut margins = margins.clone();
-                tally(&mut margins, row, -1.0);
-                self.measure.of(&margins)
-            })
+        let mut margins = self.margins(&vec![1; self.truth.len()]);
+        let (measure, others) = (self.measure, self.truth.len() as f64 - 1.0);
+        let whole = measure.totals(&margins, others);
+        let without = |row @ (truth, predicted): (u32, u32)| {
+            let mut totals = whole;
+            // Its classes' terms leave, and come back as they are without it.
+            for sign in [-1.0, 1.0] {
+                for &class in &[truth, predicted][usize::from(truth == predicted)..] {
+                    measure.add(&mut totals, &margins[class as usize], others, sign);
+                }
+                tally(&mut margins, row, sign);
+            }
+            measure.of_totals(totals, others)
         };
         Some(self.rows().map(without).collect())
     }
 }
 
+/// The sums over classes that a measure is made from.
+type Totals = [Sum; 4];
+
 impl Agreement {
     fn of(self, margins: &[Margin]) -> Option<f64> {
-        let total = |part: &dyn Fn(&Margin) -> f64| sum(margins.iter().map(part));
-        let (rows, right) = (total(&|class| class.truth), total(&|class| class.both));
-        let chance = total(&|class| class.truth * class.predicted);
-        let value = match self {
-            Self::Matthews => ratio_or_zero((right * rows - chance, spreads(margins).sqrt())),
-            Self::Kappa => (right * rows - chance) / (rows * rows - chance),
+        let rows = sum(margins.iter().map(|class| class.truth));
+        let first = usize::from(matches!(self, Self::Averaged(_, Average::Binary)));
+        self.of_totals(self.totals(&margins[first..], rows), rows)
+    }
+
+    fn totals(self, margins: &[Margin], rows: f64) -> Totals {
+        let mut totals = Totals::default();
+        margins.iter().for_each(|class| self.add(&mut totals, class, rows, 1.0));
+        totals
+    }
+
+    fn add(self, totals: &mut Totals, class: &Margin, rows: f64, sign: f64) {
+        let Margin { truth, predicted, both } = *class;
+        let terms: &[f64] = match self {
+            Self::Matthews | Self::Kappa => {
+                &[both, truth * predicted, truth * (rows - truth), predicted * (rows - predicted)]
+            }
             Self::Averaged(rate, average) => {
-                let score = |class: &Margin| ratio_or_zero(rate.fraction(class));
-                let occurs = |class: &Margin| f64::from(class.truth + class.predicted > 0.0);
-                match average {
-                    Average::Binary => score(&margins[1]),
-                    Average::Macro => total(&score) / total(&occurs),
-                    Average::Micro => right / rows,
-                    Average::Weighted => total(&|class| score(class) * class.truth) / rows,
+                let score = ratio_or_zero(rate.fraction(class));
+                &match average {
+                    Average::Binary => [score, 1.0],
+                    Average::Macro => [score, f64::from(truth + predicted > 0.0)],
+                    Average::Micro => [both, truth],
+                    Average::Weighted => [score * truth, truth],
                 }
             }
+        };
+        totals.iter_mut().zip(terms).for_each(|(total, term)| total.add(sign * term));
+    }
+
+    fn of_totals(self, totals: Totals, rows: f64) -> Option<f64> {
+        let value = match (self, totals.map(Sum::total)) {
+            (Self::Matthews, [right, chance, true_spread, predicted_spread]) => {
+                ratio_or_zero((right * rows - chance, (true_spread * predicted_spread).sqrt()))
+            }
+            (Self::Kappa, [right, chance, ..]) => (right * rows - chance) / (rows * rows - chance),
+            (Self::Averaged(..), [scores, weights, ..]) => scores / weights,
         };
         (rows > 0.0 && value.is_finite()).then_some(value)
     }
@@ -150,11 +180,4 @@ impl Rate {
 
 fn ratio_or_zero((numerator, denominator): (f64, f64)) -> f64 {
     if denominator == 0.0 { 0.0 } else { numerator / denominator }
-}
-
-/// The square of the denominator of Matthews' correlation.
-fn spreads(margins: &[Margin]) -> f64 {
-    let rows = sum(margins.iter().map(|class| class.truth));
-    let spread = |part: fn(&Margin) -> f64| sum(margins.iter().map(|m| part(m) * (rows - part(m))));
-    spread(|class| class.truth) * spread(|class| class.predicted)
 }

@@ -9,7 +9,7 @@ use sqlparser::ast::{
 };
 
 use super::builtin::{self, Function};
-use super::syntax::{self, unsupported};
+use super::syntax::{self, take, unsupported};
 use super::{Arithmetic, Check, Comparison, Mistake, Operator, Parameter, Query, key, lower};
 
 #[derive(Default)]
@@ -349,10 +349,6 @@ fn plain_arguments(list: &mut [FunctionArg]) -> impl Iterator<Item = &mut Expr> 
         FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
         _ => None,
     })
-}
-
-fn take(expr: &mut Expr) -> Expr {
-    std::mem::replace(expr, Expr::value(ast::Value::Null))
 }
 
 fn wrap(expr: &mut Expr, check: Check) {

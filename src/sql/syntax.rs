@@ -1,6 +1,8 @@
 //! Text into `sqlparser`'s tree, within the limits and with SQLite's idea of a keyword.
 
-use sqlparser::ast::{self, BinaryOperator as Binary, Expr, UnaryOperator};
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{self, BinaryOperator as Binary, Expr, UnaryOperator, VisitMut};
 use sqlparser::dialect::SQLiteDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
@@ -19,7 +21,7 @@ const KEYWORDS: &str = "ALL AND AS ASC BETWEEN BY CASE CAST COLLATE CROSS CURREN
     UNBOUNDED UNION USING VALUES WHEN WHERE WINDOW WITH";
 
 /// Runs `read` on the text, and demands that nothing is left over.
-pub fn parse<T>(
+pub fn parse<T: VisitMut>(
     text: &str,
     read: impl FnOnce(&mut Parser) -> Result<T, ParserError>,
 ) -> Result<T, Mistake> {
@@ -40,12 +42,13 @@ pub fn parse<T>(
             _ => {}
         }
     }
+    disguise_not_glob(&mut tokens);
     let tokens = without_hints(&tokens).flat_map(spell_out_isnull).collect();
     let mut parser = Parser::new(&SQLiteDialect {})
         .with_options(ParserOptions::new().with_unescape(false))
         .with_recursion_limit(4 * NESTING)
         .with_tokens(tokens);
-    let tree = read(&mut parser).map_err(|error| match error {
+    let mut tree = read(&mut parser).map_err(|error| match error {
         ParserError::RecursionLimitExceeded => too_deep(),
         ParserError::TokenizerError(cause) | ParserError::ParserError(cause) => {
             let cause =
@@ -53,6 +56,7 @@ pub fn parse<T>(
             Mistake::new(format!("cannot parse this SQL: {}", cause.replace("found:", "found")))
         }
     })?;
+    _ = ast::visit_expressions_mut(&mut tree, restore_not_glob);
     let ended = parser.consume_token(&Token::SemiColon);
     match parser.peek_token().token {
         Token::EOF => Ok(tree),
@@ -92,6 +96,31 @@ fn without_hints(tokens: &[Token]) -> impl Iterator<Item = Token> {
             || is(at, "cross") && is(at + 1, "join") && has_condition(at)
     };
     (0..tokens.len()).filter(move |&at| !is_hint(at)).map(|at| tokens[at].clone())
+}
+
+/// The parser lacks `not glob`. It has `not regexp`, which groups alike and is no keyword here.
+fn disguise_not_glob(tokens: &mut [Token]) {
+    for at in 1..tokens.len() {
+        if let [Token::Word(before), Token::Word(word)] = &mut tokens[at - 1..=at]
+            && (before.keyword, word.keyword) == (Keyword::NOT, Keyword::GLOB)
+        {
+            word.keyword = Keyword::REGEXP;
+        }
+    }
+}
+
+fn restore_not_glob(tree: &mut Expr) -> ControlFlow<()> {
+    if let Expr::RLike { expr, pattern, .. } = tree {
+        let (left, right) = (Box::new(take(expr)), Box::new(take(pattern)));
+        let glob = Expr::BinaryOp { left, op: Binary::Glob, right };
+        *tree = Expr::UnaryOp { op: UnaryOperator::Not, expr: Box::new(glob) };
+    }
+    ControlFlow::Continue(())
+}
+
+/// Moves an expression out of its tree, and leaves NULL in its place.
+pub fn take(expr: &mut Expr) -> Expr {
+    std::mem::replace(expr, Expr::value(ast::Value::Null))
 }
 
 fn spell_out_isnull(token: Token) -> Vec<Token> {

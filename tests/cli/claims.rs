@@ -54,6 +54,7 @@ fn expressions_mean_what_they_say() {
         ("sum(id between 2 and 4) + sum(id in (1, 5, 7))", json!(5)),
         ("sum(max(id, 3)) - sum(iif(id = 1, 1, 0))", json!(17)),
         ("sum(team like 'R%') + sum(length(team || '!'))", json!(25)),
+        ("sum(team not glob 'r*' and id > 2) + sum(not glob('b*', team))", json!(4)),
         ("max(upper(substr(team, 1, 1)))", json!("R")),
         ("sum(cast('1' || id as integer))", json!(65)),
         ("round(avg(id) / 7, 2)", json!(0.43)),
@@ -183,6 +184,7 @@ fn tables_divide_exactly_and_keep_sqls_missing_values() {
         ),
         8,
     );
+    is(on_table("select id from d where team not glob 'b' || '*' and id > 1", "sum(id)"), 8);
     is(on_table("select json_array('[[1]]' -> 0) as j", "max(j)"), "[[1]]");
     is(on_table("select 'it''s ''''' as t", "max(t)"), "it's ''");
     is(on_table("select max(id), team from d where id < 5", "max(team)"), "blue");

@@ -175,6 +175,8 @@ pub fn name(ident: &ast::Ident) -> String {
 }
 
 /// Refuses the few spellings that the parser groups otherwise than SQLite does.
+///
+/// `x is null * 100` stays as it reads. SQLite's `x is (null * 100)` is never what was meant.
 pub fn unambiguous(expr: &Expr) -> Result<(), Mistake> {
     let binds_tightest =
         |op: &Binary| matches!(op, Binary::StringConcat | Binary::Arrow | Binary::LongArrow);
@@ -182,14 +184,19 @@ pub fn unambiguous(expr: &Expr) -> Result<(), Mistake> {
         |operand: &Expr| matches!(operand, Expr::BinaryOp { op, .. } if !binds_tightest(op));
     let binary = |operand: &Expr| matches!(operand, Expr::BinaryOp { .. });
     let test = |operand: &Expr| match operand {
-        Expr::BinaryOp { op, .. } => matches!(op, Binary::Eq | Binary::NotEq),
-        _ => matches!(operand, Expr::In { .. } | Expr::Between { .. }),
+        Expr::BinaryOp { op, .. } => matches!(op, Binary::Eq | Binary::NotEq | Binary::Glob),
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => {
+            matches!(**expr, Expr::BinaryOp { op: Binary::Glob, .. })
+        }
+        _ => matches!(operand, Expr::In { .. } | Expr::Between { .. } | Expr::Like { .. }),
     };
     let ambiguous = match expr {
         Expr::BinaryOp { left, op, right } if binds_tightest(op) => looser(left) || binary(right),
-        Expr::BinaryOp { op: Binary::Glob, right: pattern, .. } | Expr::Like { pattern, .. } => {
-            test(pattern)
+        Expr::Like { pattern, escape_char, .. } => {
+            test(pattern) || escape_char.as_deref().is_some_and(test)
         }
+        Expr::BinaryOp { op: Binary::Glob, right, .. } => test(right),
+        Expr::IsDistinctFrom(_, right) | Expr::IsNotDistinctFrom(_, right) => test(right),
         Expr::UnaryOp { op: UnaryOperator::BitwiseNot, expr } => binary(expr),
         _ => false,
     };

@@ -6,23 +6,23 @@ use super::claim::Prepared;
 use super::{Evaluator, Stop};
 use crate::contract::{Claim, Contract, Spanned};
 use crate::error::Problem;
-use crate::sql::{self, Expression};
+use crate::sql::{self, Expression, Node};
 use crate::table::Table;
 use crate::text::counted;
 
-/// Demands that every column that the claim names is there.
+/// Demands that every column that the claim names is there, and that none is taken for a value.
 pub fn check(evaluator: &Evaluator, claim: &Claim, table: &Table) -> Result<(), Stop> {
     let contract = evaluator.plan.contract;
     let from = claim.from.as_ref().map_or("", |from| from);
     let by =
         claim.by.iter().filter_map(|column| unknown(contract, from, table, column, &column.span));
     let mut problems: Vec<Problem> = by.collect();
-    problems.extend(unknown_in(contract, from, table, claim.expressions()));
+    problems.extend(misnamed_in(contract, from, table, claim.expressions()));
     if let Some(interval) = contract.interval_of(claim) {
         match interval.resample.as_ref().map(|input| (input, evaluator.rows_of(input))) {
-            None => problems.extend(unknown_in(contract, from, table, interval.expressions())),
+            None => problems.extend(misnamed_in(contract, from, table, interval.expressions())),
             Some((input, Ok(drawn))) => {
-                problems.extend(unknown_in(contract, input, &drawn, interval.expressions()))
+                problems.extend(misnamed_in(contract, input, &drawn, interval.expressions()))
             }
             Some((_, Err(_))) => {}
         }
@@ -30,15 +30,29 @@ pub fn check(evaluator: &Evaluator, claim: &Claim, table: &Table) -> Result<(), 
     if problems.is_empty() { Ok(()) } else { Err(Stop::Invalid(problems)) }
 }
 
-fn unknown_in<'a>(
+fn misnamed_in<'a>(
     contract: &Contract,
     name: &str,
     table: &Table,
     expressions: impl Iterator<Item = &'a Spanned<Expression>>,
 ) -> Vec<Problem> {
-    let columns = expressions
-        .flat_map(|expression| expression.node.columns().map(|column| (column, &expression.span)));
-    columns.filter_map(|(column, span)| unknown(contract, name, table, column, span)).collect()
+    let problem = |(node, span): (&Node, _)| match node {
+        Node::Column(column) => unknown(contract, name, table, column, span),
+        Node::Boolean(truth) if has_column(table, &truth.to_string()) => {
+            let message = format!("`{truth}` is both a value and a column of `{name}`");
+            let hint = format!("write `\"{truth}\"` for the column, or {}", u8::from(*truth));
+            let span = contract.source.word(span, &truth.to_string());
+            Some(contract.source.problem(&span, message).hint(hint))
+        }
+        _ => None,
+    };
+    let nodes = expressions
+        .flat_map(|expression| expression.node.walk().map(|node| (node, &expression.span)));
+    nodes.filter_map(problem).collect()
+}
+
+fn has_column(table: &Table, key: &str) -> bool {
+    table.names.iter().any(|known| sql::key(known) == key)
 }
 
 /// The problem, if the table lacks this column.
@@ -50,7 +64,7 @@ pub fn unknown(
     span: &Range<usize>,
 ) -> Option<Problem> {
     let key = sql::key(column);
-    if table.names.iter().any(|known| sql::key(known) == key) {
+    if has_column(table, &key) {
         return None;
     }
     let unqualified = key.strip_prefix(&format!("{}.", sql::key(name))).unwrap_or(&key);

@@ -250,7 +250,9 @@ impl Rewriter {
             ast::Value::Placeholder(name) => {
                 self.facts.claims.push(syntax::claim_name(name)?.into())
             }
-            ast::Value::SingleQuotedString(_) | ast::Value::Boolean(_) | ast::Value::Null => {}
+            // To SQLite, `true` and `false` are columns wherever there are such.
+            ast::Value::Boolean(truth) => drop(self.facts.names.insert(truth.to_string())),
+            ast::Value::SingleQuotedString(_) | ast::Value::Null => {}
             _ => return Err(unsupported(value)),
         }
         Ok(())

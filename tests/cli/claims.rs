@@ -234,6 +234,18 @@ fn tables_never_read_text_as_zero() {
 }
 
 #[test]
+fn a_column_called_true_is_never_taken_for_one() {
+    let verify = |from: &str, value: &str| {
+        let table = "[tables.t]\nsql = 'select true = guess as hit from d'";
+        let contract = format!("{table}\n[claims.c]\nfrom = '{from}'\nvalue = '{value}'");
+        Project::with_csv("True,guess\n0,0\n1,1\n0,0\n1,0\n", &contract).verify()
+    };
+    verify("d", "avg(true = guess)").exits(2).says("both a value and a column");
+    is(verify("d", "avg(\"true\" = guess)").claim("c"), 0.75);
+    is(verify("t", "avg(hit)").claim("c"), 0.75);
+}
+
+#[test]
 fn an_unreadable_column_harms_only_what_uses_it() {
     let csv = "id,v\n1,1\n2,2\n3,oops\n";
     let value = |sql: &str, value: &str| {

@@ -1,13 +1,17 @@
 //! The one graph of inputs, tables and claims: order, cycles, and the columns in use.
 
+mod usage;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::contract::{Claim, Contract, Extraction, Relation, Written};
+pub use usage::Usage;
+
+use crate::contract::{Claim, Contract, Extraction, Input, Relation};
 use crate::error::{Problem, Result};
-use crate::sql::{self, Query};
+use crate::sql::Query;
 
 pub struct Plan<'a> {
     pub contract: &'a Contract,
@@ -17,18 +21,6 @@ pub struct Plan<'a> {
     follows: BTreeMap<&'a str, &'a str>,
     /// Every node that is on no cycle, after all that it waits for.
     pub waves: Vec<Vec<Relation<'a>>>,
-}
-
-/// How an input is used.
-#[derive(Clone, Debug, Default)]
-pub struct Usage {
-    /// As a table, with these columns. `None` if it is not.
-    pub columns: Option<BTreeSet<String>>,
-    pub all_columns: bool,
-    /// The columns whose cells are judged as printed.
-    pub printed: BTreeSet<String>,
-    /// As a JSON document that stored references point into.
-    pub document: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -113,120 +105,6 @@ impl<'a> Plan<'a> {
         nodes
     }
 
-    /// What these tables and claims read of each input.
-    pub fn usage(&self, nodes: &BTreeSet<Relation<'a>>) -> BTreeMap<&'a str, Usage> {
-        let mut usage = BTreeMap::new();
-        self.add_nodes(nodes, &mut usage);
-        usage
-    }
-
-    /// Adds all that it takes to check the extractions behind these nodes' inputs.
-    pub fn with_extractions(
-        &self,
-        nodes: &BTreeSet<Relation<'a>>,
-        usage: &mut BTreeMap<&'a str, Usage>,
-    ) -> BTreeSet<Relation<'a>> {
-        let all = self.reach(nodes.iter().copied(), |node| self.made_from(node));
-        self.add_nodes(&all, usage);
-        for node in &all {
-            let Relation::Input(name) = node else { continue };
-            let splits = self.extraction_of(name).into_iter().flat_map(|made| made.splits.values());
-            splits
-                .filter_map(|split| self.contract.relation(split))
-                .for_each(|split| self.add_whole(split, usage));
-        }
-        all
-    }
-
-    /// Has an input read with every column.
-    pub fn add_whole(&self, node: Relation<'a>, usage: &mut BTreeMap<&'a str, Usage>) {
-        if let Relation::Input(name) = node {
-            self.use_columns(name, std::iter::empty(), usage)
-                .into_iter()
-                .for_each(|input| input.all_columns = true);
-        }
-    }
-
-    fn add_nodes(&self, nodes: &BTreeSet<Relation<'a>>, usage: &mut BTreeMap<&'a str, Usage>) {
-        for node in nodes {
-            match node {
-                Relation::Input(_) => {}
-                Relation::Table(name) => self.add_query(&self.contract.tables[*name], usage),
-                Relation::Claim(name) => self.add_claim(&self.contract.claims[*name], usage),
-            }
-        }
-        // What a `*` passes on may be named further down, and a reader treats named columns apart.
-        for &node in nodes {
-            let named: Vec<&str> = match node {
-                Relation::Input(_) => continue,
-                Relation::Table(name) => {
-                    self.contract.tables[name].names.iter().map(String::as_str).collect()
-                }
-                Relation::Claim(name) => self.contract.claims[name]
-                    .expressions()
-                    .flat_map(|it| it.node.columns())
-                    .collect(),
-            };
-            for input in self.inputs_of(node) {
-                if usage.get(input).is_some_and(|used| used.all_columns) {
-                    self.use_columns(input, named.iter().map(|name| name.to_string()), usage);
-                }
-            }
-        }
-    }
-
-    fn add_query(&self, query: &Query, usage: &mut BTreeMap<&'a str, Usage>) {
-        for table in &query.tables {
-            if let Some(input) = self.use_columns(table, query.names.iter().cloned(), usage) {
-                input.all_columns |= query.reads_all;
-            }
-        }
-    }
-
-    fn add_claim(&self, claim: &Claim, usage: &mut BTreeMap<&'a str, Usage>) {
-        let by = || claim.by.iter().map(|column| sql::key(column));
-        if let Some(from) = &claim.from {
-            let own = claim.expressions().flat_map(|expression| expression.node.columns());
-            self.use_columns(from, own.map(String::from).chain(by()), usage);
-            if let Some(interval) = self.contract.interval_of(claim) {
-                let units = interval.expressions().flat_map(|expression| expression.node.columns());
-                self.use_columns(
-                    interval.resample.as_ref().unwrap_or(from),
-                    units.map(String::from),
-                    usage,
-                );
-            }
-        }
-        for reference in claim.references() {
-            match &reference.value {
-                Written::Published { input, column } => {
-                    let published = self.use_columns(input, by().chain(["_row".into()]), usage);
-                    published
-                        .into_iter()
-                        .for_each(|input| input.printed.extend(by().chain([sql::key(column)])));
-                }
-                Written::Stored { input, .. } => {
-                    if let Some(Relation::Input(name)) = self.contract.relation(input) {
-                        usage.entry(name).or_default().document = true;
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn use_columns<'u>(
-        &self,
-        table: &str,
-        columns: impl Iterator<Item = String>,
-        usage: &'u mut BTreeMap<&'a str, Usage>,
-    ) -> Option<&'u mut Usage> {
-        let Relation::Input(name) = self.contract.relation(table)? else { return None };
-        let input = usage.entry(name).or_default();
-        input.columns.get_or_insert_default().extend(columns);
-        Some(input)
-    }
-
     /// Fills `waves`, and describes each cycle.
     fn sort(&mut self) -> Vec<Problem> {
         let mut waiting: IndexMap<Relation, usize> =
@@ -294,7 +172,7 @@ impl<'a> Plan<'a> {
         let circular = self.contract.inputs.iter().filter(|(name, _)| {
             self.reach(self.extraction_sources(name), sources).contains(&Relation::Input(name))
         });
-        let complain = |(name, input): (&String, &crate::contract::Input)| {
+        let complain = |(name, input): (&String, &Input)| {
             let message =
                 format!("input `{name}` goes into the extraction that makes it, in a cycle");
             self.contract.source.problem(&input.span, message)
@@ -342,7 +220,7 @@ fn reads<'a, 'b>(
 ) -> Vec<Relation<'a>> {
     let claims =
         claims.filter_map(|name| Some(Relation::Claim(contract.claims.get_key_value(name)?.0)));
-    let all: indexmap::IndexSet<_> =
+    let all: IndexSet<_> =
         tables.filter_map(|name| contract.relation(name)).chain(claims).collect();
     all.into_iter().collect()
 }

@@ -141,8 +141,8 @@ impl Claim {
             }
             _ => {}
         }
-        let is_exact_test = matches!(node, Node::Aggregate(call) if matches!(call.function.name, "permutation_p" | "sign_flip_p"));
-        if !is_exact_test {
+        let exact_tests = ["permutation_p", "sign_flip_p"];
+        if !matches!(node, Node::Aggregate(call) if exact_tests.contains(&call.function.name)) {
             fields.forbid(
                 &["permutations"],
                 "unless the value is one `permutation_p` or `sign_flip_p`",

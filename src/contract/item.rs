@@ -51,11 +51,11 @@ impl<'a> Reader<'a> {
         owner: &str,
         span: &Range<usize>,
     ) -> Fields<'a> {
-        let Shape::Fields(keys, required) = shape else { unreachable!("only tables have fields") };
+        let (keys, required) = shape.fields();
         let known = || keys.iter().map(|key| key.name);
         for item in items.iter().filter(|item| known().all(|name| name != item.name())) {
             let name = item.name();
-            let is_top_level = matches!(keys::CONTRACT, Shape::Fields(top, _) if top.iter().any(|key| key.name == name));
+            let is_top_level = keys::CONTRACT.fields().0.iter().any(|key| key.name == name);
             let hint = match is_top_level {
                 true => Some("it is a top-level key: move it above the first `[…]` heading".into()),
                 false => suggest(name, known()),

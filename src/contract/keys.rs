@@ -27,6 +27,14 @@ pub enum Shape {
 
 use Shape::*;
 
+impl Shape {
+    /// A table's keys, and the names of those that are required.
+    pub fn fields(&self) -> (&'static [Key], &'static [&'static str]) {
+        let Fields(keys, required) = *self else { unreachable!("only tables have fields") };
+        (keys, required)
+    }
+}
+
 const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
     Key { name, shape, about }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use toml::de::{DeTable, DeValue};
 
 use super::item::{Fields, Item, Reader};
@@ -151,7 +151,7 @@ pub struct Names<'a> {
     pub intervals: Vec<&'a str>,
     pub extractions: Vec<&'a str>,
     pub has_writeups: bool,
-    claims: IndexMap<&'a str, ()>,
+    claims: IndexSet<&'a str>,
     /// Inputs, tables and `claims.NAME` as declared, by their lookup keys.
     relations: IndexMap<String, String>,
 }
@@ -184,7 +184,7 @@ impl<'a> Names<'a> {
             intervals: names("intervals"),
             extractions: names("extractions"),
             has_writeups: top.has("writeups"),
-            claims: names("claims").into_iter().map(|name| (name, ())).collect(),
+            claims: names("claims").into_iter().collect(),
             relations,
         }
     }
@@ -193,7 +193,7 @@ impl<'a> Names<'a> {
     pub fn relation(&self, item: Item, written: &str) -> Option<Spanned<String>> {
         let found = self.relations.get(&sql::key(written));
         if found.is_none() {
-            let hint = match self.claims.contains_key(written) {
+            let hint = match self.claims.contains(written) {
                 true => Some(format!("a claim's results are the table `claims.{written}`")),
                 false => suggest(written, self.relations.values().map(String::as_str)),
             };
@@ -205,9 +205,9 @@ impl<'a> Names<'a> {
 
     /// Checks a `:name` in `item`.
     pub fn claim(&self, item: Item, written: &str) {
-        if !self.claims.contains_key(written) {
+        if !self.claims.contains(written) {
             let span = item.reader.source.word(&item.value.span(), written);
-            let hint = suggest(written, self.claims.keys().copied());
+            let hint = suggest(written, self.claims.iter().copied());
             item.reader.complain(&span, format!("there is no claim `{written}`"), hint);
         }
     }

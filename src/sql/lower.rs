@@ -192,7 +192,7 @@ pub fn number(digits: &str) -> Result<Value<'static>, Mistake> {
         .ok_or_else(|| Mistake::new(format!("`{digits}` is not a finite number")).at(digits))
 }
 
-pub fn arithmetic(op: &Binary) -> Option<Arithmetic> {
+fn arithmetic(op: &Binary) -> Option<Arithmetic> {
     Some(match op {
         Binary::Plus => Arithmetic::Add,
         Binary::Minus => Arithmetic::Subtract,

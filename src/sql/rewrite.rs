@@ -178,7 +178,7 @@ impl Rewriter {
             }
             Expr::Value(literal) => return self.literal(&literal.value),
             Expr::Function(call) => {
-                let has_distinct = matches!(&call.args, ast::FunctionArguments::List(list) if list.duplicate_treatment.is_some());
+                let (_, has_distinct) = syntax::arguments(call)?;
                 self.facts.relates_rows |= has_distinct || call.over.is_some();
                 return function(call);
             }
@@ -306,7 +306,7 @@ fn argument(expr: &mut Expr, parameter: Parameter) {
     }
 }
 
-/// SQLite takes text for false. Anything in parentheses is an operator's result, so a number.
+/// SQLite takes text for false. An operator's result, which is in parentheses, is left to SQLite.
 fn condition(expr: &mut Expr) {
     if !matches!(expr, Expr::Nested(_)) {
         wrap(expr, Check::Argument(Parameter::Number));

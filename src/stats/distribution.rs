@@ -39,7 +39,7 @@ impl Distribution {
         self.magnitude_at(target).copysign(p - 0.5)
     }
 
-    pub fn tails(self, x: f64) -> Tails {
+    fn tails(self, x: f64) -> Tails {
         if !self.is_symmetric() {
             return self.magnitude_tails(x);
         }

@@ -48,7 +48,7 @@ pub fn variance(values: &[f64]) -> f64 {
 }
 
 /// Σ(x − mean)², in two passes. The second also corrects for the rounding of the mean.
-pub fn squared_deviations(values: &[f64]) -> f64 {
+fn squared_deviations(values: &[f64]) -> f64 {
     let centre = mean(values);
     let (mut drift, mut squares) = (0.0, Sum::default());
     for deviation in values.iter().map(|value| value - centre) {

@@ -6,9 +6,11 @@
 mod range;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use self::range::{Range, Ranged, Unbounded};
 use super::aggregate::Aggregated;
+use super::claim::Prepared;
 use super::scope::Scope;
 use super::{Evaluator, Job};
 use crate::column::{Column, Data, Series};
@@ -132,15 +134,9 @@ impl Rounded<'_> {
         Ok(())
     }
 
-    fn value(
-        &self,
-        split: &Split,
-        prepared: &super::claim::Prepared,
-        group: usize,
-    ) -> Result<Range, Unbounded> {
-        let of_call = |(call, aggregate): (&Call, &std::sync::Arc<Aggregated>)| {
-            self.aggregate(call, aggregate, group)
-        };
+    fn value(&self, split: &Split, prepared: &Prepared, group: usize) -> Result<Range, Unbounded> {
+        let of_call =
+            |(call, aggregate): (&Call, &Arc<Aggregated>)| self.aggregate(call, aggregate, group);
         let slots = split
             .calls
             .iter()
@@ -168,19 +164,13 @@ impl Rounded<'_> {
         call.filter.iter().try_for_each(|filter| {
             self.decided(filter, aggregate.operands.selection.rows(group))
         })?;
-        let argument = match call
-            .arguments
-            .iter()
-            .map(|argument| self.reaches(argument))
-            .collect::<Vec<_>>()[..]
-        {
-            _ if name == "count" || rows.is_empty() => return Ok([value; 2]),
-            ref reached if !reached.contains(&true) => return Ok([value; 2]),
-            [true, ref others @ ..] if !others.contains(&true) => {
-                Ranged::new(&call.arguments[0], self)?
-            }
-            _ => return Err(unbounded()),
-        };
+        let reached: Vec<bool> = call.arguments.iter().map(|node| self.reaches(node)).collect();
+        if name == "count" || rows.is_empty() || !reached.contains(&true) {
+            return Ok([value; 2]);
+        } else if reached[1..].contains(&true) {
+            return Err(unbounded());
+        }
+        let argument = Ranged::new(&call.arguments[0], self)?;
         let ranges =
             rows.iter().map(|&row| argument.at(row, &[])).collect::<Result<Vec<_>, _>>()?;
         let compute = |pick: fn(&Range) -> f64| {

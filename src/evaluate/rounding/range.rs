@@ -86,7 +86,10 @@ impl Ranged {
             Ranged::Slot(slot) => Some(slots[*slot]),
             Ranged::Apply(Operator::Case, arms) => Some(case(arms, row, slots)?),
             Ranged::Apply(Operator::Coalesce, operands) => {
-                let is_missing = |operand: &&Ranged| matches!(operand, Ranged::Column(column, _) if column.is_missing(row as usize));
+                let is_missing = |operand: &Ranged| match operand {
+                    Ranged::Column(column, _) => column.is_missing(row as usize),
+                    _ => false,
+                };
                 operands
                     .iter()
                     .find(|operand| !is_missing(operand))

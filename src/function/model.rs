@@ -14,7 +14,7 @@ pub static FAMILY: Family = Family {
         constant or collinear (the others explain all but 1e-10 of it), if the \
         predictors separate the labels, or if it does not converge. With `method \
         = \"bca\"`, `logit` and `logit_se` are refitted once for each row or \
-        cluster.",
+        cluster, and `bradley_terry` once for each distinct row or cluster.",
     aggregates: &[
         Aggregate {
             name: "ols",

@@ -2,6 +2,7 @@
 //!
 //! Groups flatten to dotted names. A list of numbers is a vector; any other list or map is JSON.
 
+mod footer;
 mod leaf;
 mod nested;
 mod source;
@@ -14,6 +15,7 @@ use parquet::basic::{ConvertedType, Repetition, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
+use parquet::file::serialized_reader::ReadOptionsBuilder;
 use parquet::record::Field;
 use parquet::schema::types::{ColumnDescriptor, Type, TypePtr};
 use rayon::prelude::*;
@@ -23,22 +25,17 @@ use super::cells::{Cell, Cells, Fault};
 use super::context::{Context, Lease};
 use super::number::{Number, fits_a_real};
 use super::vectors::Lists;
-use crate::error::{Error, Result};
-use crate::limits::NESTING;
+use crate::error::Result;
 use leaf::{Meaning, Sink};
 use source::{CheckedGroup, Draining, flaw};
 
 pub fn read(bytes: Vec<u8>, context: &Context, table: &mut Block) -> Result<()> {
     let damaged = |cause: ParquetError| context.damaged("parquet", cause);
-    let reader = SerializedFileReader::new(Draining::new(bytes)).map_err(damaged)?;
+    let (schema, _names) = footer::schema(&bytes, context)?;
+    let options = ReadOptionsBuilder::new().with_parquet_schema(schema).build();
+    let reader =
+        SerializedFileReader::new_with_options(Draining::new(bytes), options).map_err(damaged)?;
     let rows = checked_rows(reader.metadata()).map_err(damaged)?;
-    let leaves = reader.metadata().file_metadata().schema_descr().columns();
-    if leaves.iter().any(|leaf| leaf.path().parts().len() > NESTING) {
-        let path = &context.path;
-        return Err(Error::could_not_run(format!(
-            "{path} nests fields deeper than the limit of {NESTING} levels"
-        )));
-    }
     let root = reader.metadata().file_metadata().schema_descr().root_schema_ptr();
     let mut sources = Vec::new();
     flatten(&mut vec![root], &mut sources);
@@ -155,7 +152,7 @@ impl<'a> File<'a> {
     fn each_group(
         &self,
         mut read: impl FnMut(&CheckedGroup, usize) -> Result<(), ParquetError>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let read = |index| {
             let group = CheckedGroup(self.reader.get_row_group(index)?);
             match group.metadata().num_rows() as usize {

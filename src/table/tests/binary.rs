@@ -50,6 +50,29 @@ fn npy(shape: &str, data: &[u8]) -> Vec<u8> {
     [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
 }
 
+/// A Parquet file with no rows, and these elements of a schema in Thrift's compact encoding.
+fn parquet(elements: &[&[u8]]) -> Case {
+    let start = [&b"\x15\x02\x19\xfc"[..], &varint(elements.len())].concat();
+    let footer = [&start, &elements.concat(), &b"\x16\0\x19\x0c\0"[..]].concat();
+    let length = (footer.len() as u32).to_le_bytes();
+    file("d.parquet", [b"PAR1", &footer[..], &length, b"PAR1"].concat())
+}
+
+/// A required INT32 named `v`.
+const LEAF: &[u8] = b"\x15\x02\x25\0\x18\x01v\0";
+
+fn group(name: &str, children: usize) -> Vec<u8> {
+    let (length, children) = (varint(name.len()), varint(2 * children));
+    [&b"\x35\0\x18"[..], &length, name.as_bytes(), b"\x15", &children, b"\0"].concat()
+}
+
+fn varint(number: usize) -> Vec<u8> {
+    match number {
+        0..0x80 => vec![number as u8],
+        _ => [vec![number as u8 | 0x80], varint(number >> 7)].concat(),
+    }
+}
+
 #[test]
 fn a_matrix_is_the_same_in_any_order_and_width() {
     assert_eq!(sample("matrix.npy").column("value"), MATRIX);
@@ -165,8 +188,32 @@ fn a_header_is_not_taken_at_its_word() {
     assert_says(&file("d.npy", npy("(4000000000, 0)", &[])).refusal(), &["--max-memory"]);
     assert_says(&file("d.npy", npy("(5000000000, 0)", &[])).refusal(), &["limit", "rows"]);
     assert_says(&file("d.npy", npy(&"(".repeat(5000), &[])).refusal(), &["d.npy"]);
+    let nested = format!(r#"{{"v": {{"x": {}"#, "[".repeat(100_000));
+    let nested = [&(nested.len() as u64).to_le_bytes(), nested.as_bytes()].concat();
+    assert_says(&file("d.safetensors", nested).refusal(), &["d.safetensors", "damaged"]);
     let huge = zip([("a.npy".into(), npy("(1000000000000,)", &[0]))]);
     assert_says(&file("d.npz", huge).refusal(), &["cut short"]);
+}
+
+#[test]
+fn a_parquet_schema_meets_the_limits_before_it_is_built() {
+    let nested = |group: &[u8], depth| parquet(&[vec![group; depth], vec![LEAF]].concat());
+    let plain = group("g", 1);
+    assert_eq!(nested(&plain, 64).read().unwrap().0.names[0], "g.".repeat(63) + "v");
+    for depth in [65, 200_000] {
+        let error = nested(&plain, depth).read().unwrap_err();
+        assert_eq!(error.kind, Kind::CouldNotRun);
+        assert_says(&error.message, &["d.parquet", "64 levels"]);
+    }
+    // Each of these has one child to the library, which would not see that the count is mistyped.
+    let mistyped = b"\x35\0\x18\x01g\x13\x02\0";
+    assert_says(&nested(mistyped, 200_000).refusal(), &["no sound schema"]);
+    let endless = [&b"\x35\0\x18\x01g"[..], &[0xfc; 200_000]].concat();
+    assert_says(&parquet(&[&endless]).refusal(), &["no sound schema"]);
+
+    let long = group(&"g".repeat(100_000), 10_000);
+    let wide = parquet(&[vec![&plain[..], &long], vec![LEAF; 10_000]].concat());
+    assert_says(&wide.refusal(), &["d.parquet", "--max-memory"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Files in, tables out. Every expected value is read off the file by eye.
+//! Files in, tables out. Each file is small enough to show its own expected values.
 
 mod binary;
 mod csv;

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::http::Client;
 use super::{Counted, Variables};
-use crate::contract::{Input, Pins};
+use crate::contract::Input;
 use crate::durable::{self, Draft, folder_of};
 use crate::error::{Error, IoContext, Result};
 use crate::progress::{Progress, Unit};
@@ -46,7 +46,7 @@ impl Fetcher<'_> {
                 .hint("give it the `sha256` that its source publishes"));
         }
         let fetched = match self.hash(&self.root.locate(name), input)? {
-            Some(found) if matches(pins, &found) => return Ok(Fetched::Present),
+            Some(found) if found.satisfy(pins) => return Ok(Fetched::Present),
             Some(_) if self.force => Fetched::Replaced,
             Some(_) => {
                 return Err(Error::does_not_hold(format!(
@@ -59,7 +59,7 @@ impl Fetcher<'_> {
         let (path, nearest) = self.destination(name)?;
         let mut draft = Draft::beside(&nearest)?;
         let source = self.download(url, name, &mut draft)?;
-        if !self.hash(draft.path(), input)?.is_some_and(|found| matches(pins, &found)) {
+        if !self.hash(draft.path(), input)?.is_some_and(|found| found.satisfy(pins)) {
             let bytes = draft.path().metadata().cannot("read", draft.path())?.len();
             let size = crate::text::counted(bytes as usize, "byte");
             return Err(Error::does_not_hold(format!(
@@ -109,9 +109,4 @@ impl Fetcher<'_> {
         io::copy(&mut body, draft).map_err(|cause| failed(cause.to_string()))?;
         Ok(source)
     }
-}
-
-fn matches(pins: &Pins, found: &Hashes) -> bool {
-    pins.sha256.as_ref().is_none_or(|pin| Some(pin.value) == found.sha256)
-        && pins.blake3.as_ref().is_none_or(|pin| pin.value == found.blake3)
 }

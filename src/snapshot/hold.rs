@@ -141,9 +141,7 @@ impl Candidate<'_> {
         };
         let matches = |hashes: &Hashes| {
             let opened = salt.zip(hashes.sha256).map(|(salt, hash)| seal::commitment(salt, hash));
-            pins.sha256.as_ref().is_none_or(|pin| Some(pin.value) == hashes.sha256)
-                && pins.blake3.as_ref().is_none_or(|pin| pin.value == hashes.blake3)
-                && pins.sealed.as_ref().is_none_or(|pin| Some(pin.value) == opened)
+            hashes.satisfy(pins) && pins.sealed.as_ref().is_none_or(|pin| Some(pin.value) == opened)
         };
         Ok((!matches(found)).then(|| advice::changed(self, listing, found, &matches)))
     }

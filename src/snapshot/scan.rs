@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use super::index::{self, Place};
 use super::listing::{Listing, Member};
 use super::stream::{PIECE, Stream, read_at};
+use crate::contract::Pins;
 use crate::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use crate::durable::Batch;
 use crate::error::{Error, IoContext, Result};
@@ -61,6 +62,14 @@ pub struct Hashes {
     pub bytes: u64,
 }
 
+impl Hashes {
+    /// Whether each hash that is pinned is the one found. A seal is another matter.
+    pub fn satisfy(&self, pins: &Pins) -> bool {
+        pins.sha256.as_ref().is_none_or(|pin| Some(pin.value) == self.sha256)
+            && pins.blake3.as_ref().is_none_or(|pin| pin.value == self.blake3)
+    }
+}
+
 pub struct Entry {
     pub hashes: Hashes,
     pub kept: Option<Vec<u8>>,
@@ -75,17 +84,22 @@ impl Scanner<'_> {
         let members = &self.listing.members;
         let drafts = Mutex::default();
         let is_packed = members.len() > LOOSE_FILES;
-        let runs: Vec<&[Member]> =
-            members.split_inclusive(|member| !is_packed || ends_a_run(&member.name)).collect();
-        let small = runs.par_iter().with_max_len(1).map(|run| self.small_files(run, &drafts));
-        let mut slots: Vec<Option<Entry>> = Vec::with_capacity(members.len());
-        small.collect::<Result<Vec<_>>>()?.into_iter().for_each(|run| slots.extend(run));
+        // Filled in place, since a folder can have millions of files.
+        let mut slots: Vec<Option<Entry>> = members.iter().map(|_| None).collect();
+        let mut rest = &mut slots[..];
+        let runs: Vec<_> = members
+            .split_inclusive(|member| !is_packed || ends_a_run(&member.name))
+            .map(|run| (run, rest.split_off_mut(..run.len()).expect("a slot for each member")))
+            .collect();
+        let runs = runs.into_par_iter().with_max_len(1);
+        runs.try_for_each(|(run, slots)| self.small_files(run, slots, &drafts))?;
         // A queue, so that no more files are open and buffered than there are threads.
         let large = slots.iter_mut().zip(members).filter(|(slot, _)| slot.is_none());
         large.par_bridge().try_for_each(|(slot, member)| {
             self.large_file(member, &drafts).map(|entry| *slot = Some(entry))
         })?;
-        let entries: Vec<Entry> = slots.into_iter().flatten().collect();
+        let entries: Vec<Entry> =
+            slots.into_iter().map(|slot| slot.expect("a file is small or large")).collect();
         let (hashes, folder) = match self.listing.is_folder {
             true => (self.listed(&entries), Some(self.indexed(&entries, &drafts)?)),
             false => (entries[0].hashes, None),
@@ -94,23 +108,28 @@ impl Scanner<'_> {
     }
 
     /// Leaves `None` for each large file.
-    fn small_files(&self, run: &[Member], drafts: &Mutex<Batch>) -> Result<Vec<Option<Entry>>> {
-        let mut slots = Vec::with_capacity(run.len());
+    fn small_files(
+        &self,
+        run: &[Member],
+        slots: &mut [Option<Entry>],
+        drafts: &Mutex<Batch>,
+    ) -> Result<()> {
         let (mut pack, mut first) = (Vec::new(), 0);
-        for member in run {
-            slots.push(self.small_file(member, &mut pack)?);
-            if pack.len() >= PACK_BYTES || slots.len() == run.len() {
-                if slots[first..].iter().any(Option::is_some) {
+        for (last, member) in run.iter().enumerate() {
+            slots[last] = self.small_file(member, &mut pack)?;
+            if pack.len() >= PACK_BYTES || last + 1 == run.len() {
+                let packed = &mut slots[first..=last];
+                if packed.iter().any(Option::is_some) {
                     let part = Blob::of(&pack);
-                    slots[first..].iter_mut().flatten().for_each(|entry| entry.part = part);
+                    packed.iter_mut().flatten().for_each(|entry| entry.part = part);
                     self.stage(&part, &pack, drafts)?;
                     self.task.advance(part.bytes);
                 }
-                first = slots.len();
+                first = last + 1;
                 pack.clear();
             }
         }
-        Ok(slots)
+        Ok(())
     }
 
     fn small_file(&self, member: &Member, pack: &mut Vec<u8>) -> Result<Option<Entry>> {

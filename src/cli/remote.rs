@@ -10,7 +10,7 @@ use crate::contract::Contract;
 use crate::digest::Blake3;
 use crate::error::{Error, Kind, Result};
 use crate::remote::{Fetched, Fetcher, Moved, Remote};
-use crate::snapshot::{Root, Snapshot};
+use crate::snapshot::{Root, Snapshot, exposed_input};
 use crate::store::{Item, Manifest, Store};
 use crate::text::counted;
 
@@ -110,14 +110,13 @@ impl Push {
         }
         let contract = contract.exists().then(|| read_contract(contract)).transpose()?;
         let may_leave = |id: Blake3, manifest: &Manifest| {
-            let secret = contract.as_ref().and_then(|contract| now_secret(contract, manifest));
-            let warn = |name| {
-                console::warn(&format!(
-                    "snapshot {} stays here: it was made before input `{name}` became private",
-                    id.short()
-                ));
-            };
-            secret.map(warn).is_none()
+            let Some(contract) = &contract else { return Ok(true) };
+            let Some(name) = exposed_input(contract, &store, manifest)? else { return Ok(true) };
+            console::warn(&format!(
+                "snapshot {} stays here: it was made before input `{name}` became private",
+                id.short()
+            ));
+            Ok(false)
         };
         summarize("Pushed", &remote.push(&store, &may_leave, &Stderr)?, global)
     }
@@ -128,19 +127,6 @@ impl Pull {
         let remote = Remote::parse(&self.remote, self.no_sign_request, &variable)?;
         summarize("Pulled", &remote.pull(|| Store::create(folder, &Stderr), &Stderr)?, global)
     }
-}
-
-/// An input that a snapshot holds in the open, and that today's contract keeps private.
-fn now_secret<'a>(contract: &'a Contract, manifest: &Manifest) -> Option<&'a String> {
-    let mut secrets = contract.inputs.iter().filter(|(_, input)| input.is_secret());
-    let found = secrets.find(|(_, input)| {
-        manifest.inputs.values().any(|stored| {
-            stored.path == input.path.value
-                || input.pins.sha256.as_ref().is_some_and(|pin| Some(pin.value) == stored.sha256)
-                || input.pins.blake3.as_ref().is_some_and(|pin| pin.value == stored.blake3)
-        })
-    });
-    found.map(|(name, _)| name)
 }
 
 fn summarize(verb: &str, moved: &Moved, global: &Global) -> Result<Exit> {

@@ -14,7 +14,7 @@ use crate::digest::Blake3;
 use crate::durable::{self, unless_absent};
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
-use crate::snapshot::{Contents, Layout, Root};
+use crate::snapshot::{Contents, Root};
 use crate::store::{self, Fault, Item};
 use crate::text::counted;
 
@@ -204,16 +204,16 @@ fn check(store: &store::Store) -> Result<Shown> {
 fn check_out(store: &store::Store, id: &str, folder: &Path) -> Result<Shown> {
     let id = store.find_snapshot(id)?;
     let manifest = store.manifest(id)?;
-    let (contents, layout) = (Contents::of(store, &manifest)?, Layout::of(&manifest));
+    let contents = Contents::of(store, &manifest)?;
     contents.check_out(folder, &Stderr)?;
-    let contract = layout.place(&manifest.contract).display().to_string();
+    let contract = contents.layout.place(&manifest.contract).display().to_string();
     let (files, place) = (contents.files.len(), folder.display().to_string());
     let mut lines = vec![
         format!("Snapshot {} is in {place}: {}", id.short(), counted(files, "file")),
         format!("Its contract is {contract}; verify it from that folder."),
     ];
     for (name, input) in manifest.inputs.iter().filter(|(_, it)| it.path.starts_with('/')) {
-        let moved = layout.place(&input.path);
+        let moved = contents.layout.place(&input.path);
         lines
             .push(format!("`{name}` has an absolute path: add --input {name}={}", moved.display()));
     }

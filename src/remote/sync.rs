@@ -32,6 +32,8 @@ pub struct Moved {
 
 /// Sizes, by item.
 type Inventory = BTreeMap<Item, u64>;
+/// Whether to move a snapshot. One that cannot be judged stays, as a fault.
+type Choice<'a> = &'a dyn Fn(Blake3, &Manifest) -> Result<bool>;
 type Source<'a> = Box<dyn Read + Send + 'a>;
 
 /// Either end of a transfer.
@@ -59,12 +61,7 @@ impl Remote {
     }
 
     /// Sends every snapshot that `may_leave` allows.
-    pub fn push(
-        &self,
-        store: &Store,
-        may_leave: &dyn Fn(Blake3, &Manifest) -> bool,
-        progress: &dyn Progress,
-    ) -> Result<Moved> {
+    pub fn push(&self, store: &Store, may_leave: Choice, progress: &dyn Progress) -> Result<Moved> {
         let offered = inventory(store)?;
         let run = |to: &dyn End, held| {
             Transfer { local: store, from: store, to, offered, held }.run(may_leave, progress)
@@ -98,7 +95,7 @@ impl Remote {
         let run = |from: &dyn End, offered| {
             let local = &store()?;
             let transfer = Transfer { local, from, to: local, offered, held: inventory(local)? };
-            transfer.run(&|_, _| true, progress)
+            transfer.run(&|_, _| Ok(true), progress)
         };
         let absent = |name: &str| {
             Error::could_not_run(format!("there is no store at {name}"))
@@ -127,11 +124,7 @@ struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    fn run(
-        &self,
-        is_wanted: &dyn Fn(Blake3, &Manifest) -> bool,
-        progress: &dyn Progress,
-    ) -> Result<Moved> {
+    fn run(&self, is_wanted: Choice, progress: &dyn Progress) -> Result<Moved> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build();
         let pool = pool.map_err(|e| Error::could_not_run(format!("cannot start threads: {e}")))?;
         let mut moved = Moved::default();
@@ -141,7 +134,9 @@ impl Transfer<'_> {
         });
         let mut manifests =
             pool.install(|| each(ids, &mut moved.faults, |id| self.manifest(id)))?;
-        manifests.retain(|id, manifest| is_wanted(*id, manifest));
+        manifests.retain(|id, manifest| {
+            is_wanted(*id, manifest).map_err(|fault| moved.faults.push(fault)).unwrap_or(false)
+        });
 
         let needs = |manifest: &Manifest| -> Inventory {
             let objects = manifest.blobs().map(|blob| (Item::Object(blob.blake3), blob.bytes));

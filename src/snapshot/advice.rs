@@ -6,6 +6,7 @@ use std::path::Path;
 use super::hold::Candidate;
 use super::listing::{Listing, Member};
 use super::scan::{Hashes, Scanner, listing_line};
+use super::secrets::is_pinned_by;
 use super::stream::read_at;
 use crate::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use crate::progress::Silent;
@@ -96,9 +97,7 @@ pub fn holds_the_store(candidate: &Candidate, store: &Store) -> Option<String> {
 pub fn way_back(candidate: &Candidate, store: &Store) -> Option<String> {
     let pins = &candidate.input.pins;
     let is_pinned = |stored: &StoredInput| {
-        let same = pins.sha256.as_ref().is_some_and(|pin| Some(pin.value) == stored.sha256)
-            || pins.blake3.as_ref().is_some_and(|pin| pin.value == stored.blake3);
-        same && stored.blobs().iter().all(|blob| store.holds(blob))
+        is_pinned_by(stored, pins) && stored.blobs().iter().all(|blob| store.holds(blob))
     };
     if candidate.is_private {
         return None;
@@ -128,14 +127,12 @@ fn differences(store: &Store, stored: &StoredInput, now: &Listing) -> Option<Str
     }
     let then = &Listing::stored(store, stored).ok()?;
     let mut files = BTreeMap::<&[u8], [Option<Blake3>; 2]>::new();
-    for (side, listing) in [then, now].into_iter().enumerate() {
-        let scanner =
-            Scanner { listing, wants_sha256: false, keep: None, store: None, task: &Silent };
-        for (entry, member) in scanner.scan().ok()?.entries.iter().zip(&listing.members) {
-            files.entry(&member.name).or_default()[side] = Some(entry.hashes.blake3);
+    let (before, after) = (hashed(then)?, hashed(now)?);
+    for (side, (own, other)) in [(&before, &after), (&after, &before)].into_iter().enumerate() {
+        for (name, hash) in own.iter().filter(|file| other.binary_search(file).is_err()) {
+            files.entry(name).or_default()[side] = Some(*hash);
         }
     }
-    files.retain(|_, [then, now]| then != now);
     let describe = |(name, hashes): (&&[u8], &[Option<Blake3>; 2])| {
         let change = match hashes {
             [None, _] => "is new",
@@ -147,6 +144,14 @@ fn differences(store: &Store, stored: &StoredInput, now: &Listing) -> Option<Str
     let mut named: Vec<String> = files.iter().take(NAMED).map(describe).collect();
     named.extend((files.len() > NAMED).then(|| format!("and {} more", files.len() - NAMED)));
     (!named.is_empty()).then(|| named.join(", "))
+}
+
+/// Each member's name and hash, in order.
+fn hashed(listing: &Listing) -> Option<Vec<(&[u8], Blake3)>> {
+    let scanner = Scanner { listing, wants_sha256: false, keep: None, store: None, task: &Silent };
+    let entries = scanner.scan().ok()?.entries;
+    let files = listing.members.iter().zip(&entries);
+    Some(files.map(|(member, entry)| (&member.name[..], entry.hashes.blake3)).collect())
 }
 
 fn is_lfs_pointer(listing: &Listing, member: &Member) -> bool {

@@ -7,8 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::index;
+use super::listing::globs;
 use super::root::Root;
 use super::stream::PIECE;
+use crate::contract::Input;
 use crate::digest::{Blake3, Blake3Hasher};
 use crate::durable::{self, Batch, Draft, folder_of};
 use crate::error::{Error, IoContext, Result};
@@ -58,10 +60,11 @@ fn normalize(path: &str) -> (usize, PathBuf) {
 /// The files of a stored snapshot.
 pub struct Contents<'a> {
     store: &'a Store,
-    /// By their place in the [`Layout`].
+    pub layout: Layout,
+    /// By their place in the layout.
     pub files: BTreeMap<PathBuf, StoredFile>,
     /// The places of folder inputs, which can be empty.
-    pub folders: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
     last_pack: std::cell::RefCell<Option<(Blob, Vec<u8>)>>,
 }
 
@@ -93,7 +96,19 @@ impl<'a> Contents<'a> {
             }
             folders.push(place);
         }
-        Ok(Self { store, files, folders, last_pack: Default::default() })
+        Ok(Self { store, layout, files, folders, last_pack: Default::default() })
+    }
+
+    /// Whether a file lies at an input's path, or under it and outside its `exclude`.
+    pub fn has_a_file_of(&self, input: &Input) -> Result<bool> {
+        // A path that climbs further than any of the snapshot's has no place of its own.
+        if normalize(&input.path).0 > self.layout.contract_folder.iter().count() {
+            return Ok(false);
+        }
+        let excluded = globs(input.exclude.iter().map(String::as_str))?;
+        let place = self.layout.place(&input.path);
+        let mut inner = self.files.keys().filter_map(|file| file.strip_prefix(&place).ok());
+        Ok(inner.any(|name| name.as_os_str().is_empty() || !excluded.is_match(name)))
     }
 
     /// Writes a file's bytes, and fails if the object that holds them is damaged.

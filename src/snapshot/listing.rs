@@ -113,6 +113,10 @@ impl Listing {
         }
     }
 
+    pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
+        self.members.iter().map(|member| self.source(member))
+    }
+
     pub fn open(&self, member: &Member) -> Result<Extent> {
         let path = self.source(member);
         let (file, size) = durable::open_listed(&path).cannot("read", &path)?;

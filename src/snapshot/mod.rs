@@ -31,6 +31,7 @@ pub use listing::Listing;
 pub use root::Root;
 pub use scan::{Hashes, listing_line};
 pub use seal::{commitment_at, seal};
+pub use secrets::exposed_input;
 
 use crate::contract::Input;
 use crate::digest::Blake3;
@@ -204,11 +205,12 @@ impl Snapshot {
             }
             let (is_private, is_kept) = (input.is_secret(), (request.keep)(name));
             if is_private {
-                let left_behind = moved.and_then(|_| self.origin.find(name, input).ok()).unzip();
-                let listings = listing.iter().chain(left_behind.1.iter().flatten());
-                listings.for_each(|listing| self.secrets.add(name, listing));
-                for path in path.iter().chain(left_behind.0.iter().flatten()) {
-                    self.secrets.add_file(name, &seal::salt_path(path));
+                self.secrets.add(name, path.as_deref(), listing.as_ref());
+                // What `--input` has stood in for is no less private.
+                if let Some((path, listing)) =
+                    moved.and_then(|_| self.origin.find(name, input).ok())
+                {
+                    self.secrets.add(name, path.as_deref(), listing.as_ref());
                 }
             }
             candidates.push(Candidate {
@@ -269,8 +271,7 @@ impl Snapshot {
 pub fn lists(folder: &Path, exclude: &[String], file: &Path) -> bool {
     let folder = folder.canonicalize().ok().filter(|folder| file.starts_with(folder));
     let listing = folder.and_then(|folder| Listing::on_disk(&folder, exclude).ok().flatten());
-    listing
-        .is_some_and(|listing| listing.members.iter().any(|member| listing.source(member) == file))
+    listing.is_some_and(|listing| listing.sources().any(|source| source == file))
 }
 
 /// Hashes a file, or a folder's listing, as a pin would. `None` if nothing is there.

@@ -145,6 +145,23 @@ fn a_snapshot_from_before_an_input_became_private_stays_behind() {
 }
 
 #[test]
+fn a_folder_stays_behind_only_if_it_holds_a_file_that_is_now_private() {
+    for private in ["path = './data/ward.csv'", "path = 'data'\nexclude = ['open.csv']"] {
+        let project = Project::new();
+        project.write("data/open.csv", "v\n1\n").write("data/ward.csv", "v\nPATIENT-A\n");
+        let open = "[inputs.open]\npath = 'data'";
+        let parted =
+            format!("{open}\nexclude = ['ward.csv']\n[inputs.ward]\n{private}\nprivate = true");
+        for toml in [open, &parted] {
+            project.contract(toml).run(&["pin"]).exits(0);
+            project.verify().exits(0);
+        }
+        project.run(&["store", "push", "remote"]).exits(0).says("`ward`").says("1 snapshot,");
+        assert!(!holds_a_patient(&files_under(project.path("remote"))), "{private}");
+    }
+}
+
+#[test]
 fn a_remote_that_is_no_store_is_refused_and_nothing_is_made() {
     let (project, s3) = (Project::new(), S3::start(|_, _| None));
     project.run(&["store", "pull", "typo"]).exits(2).says("no store at typo");

@@ -129,8 +129,7 @@ fn a_small_file_cannot_claim_or_unpack_to_a_huge_one() {
     let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (1000000000, 1000000), }\n";
     let npy = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()]
         .concat();
-    let run = capped(&with_file("d.npy", npy), &["verify"]).says("d.npy");
-    assert!(matches!(run.exit, 1 | 2), "{run:?}");
+    capped(&with_file("d.npy", npy), &["verify"]).exits(1).says("d.npy: it is cut short");
 }
 
 #[test]
@@ -208,7 +207,8 @@ fn a_contract_writes_nothing_outside_its_root_and_runs_nothing() {
     let project = Project::new();
     project.write("elsewhere/kept", "").write("inside/d.csv", "x\n1\n");
     symlink("../elsewhere", project.path("inside/link")).unwrap();
-    for store in ["../elsewhere", "link", "link/deeper"] {
+    let absolute = project.path("elsewhere/store").display().to_string();
+    for store in ["../elsewhere", "link", "link/deeper", &absolute] {
         as_a_stranger(&project, &format!("store = '{store}'")).exits(2).says("outside");
     }
     let pin = sha256("x\n1\n");

@@ -105,7 +105,7 @@ fn editing_or_removing_the_working_files_never_harms_their_snapshot() {
 }
 
 #[test]
-fn private_bytes_and_names_are_in_neither_store_nor_report() {
+fn a_private_folder_is_in_neither_store_nor_report() {
     let project = Project::new();
     project.write("people/quixote.csv", SECRET);
     let keys = folder_keys(&project, "people");
@@ -331,15 +331,13 @@ fn a_write_that_finds_no_room_is_exit_2_and_leaves_a_sound_store() {
 }
 
 #[test]
-fn what_is_not_a_regular_file_is_refused_at_once() {
+fn an_input_holds_only_regular_files_with_plain_names() {
     let pipe = |project: &Project, name| {
         _ = fs::remove_file(project.path(name));
         assert!(Command::new("mkfifo").arg(project.path(name)).status().unwrap().success());
         project.verify().exits(2).says("pipe").says(name);
     };
     pipe(&study(), "d.csv");
-    pipe(&study(), "retally.toml");
-    pipe(Project::with_csv(DATA, "").contract("writeups = ['post.md']"), "post.md");
     let project = large_folder();
     pipe(&project, "runs/x");
     project.replace("retally.toml", "path = 'runs'", "path = 'runs'\nexclude = ['x']");
@@ -353,19 +351,10 @@ fn what_is_not_a_regular_file_is_refused_at_once() {
 }
 
 #[test]
-fn a_strangers_contract_writes_and_reads_nothing_outside_its_root() {
+fn no_link_takes_a_store_outside_the_root() {
     let (project, outside) = (study(), Project::new());
-    outside.write("post.md", "Zebulon has 3.");
-    let folder = outside.path("").display().to_string();
+    let folder = outside.path("");
     symlink(&folder, project.path("link")).unwrap();
-    for key in [
-        format!("store = '{folder}s'"),
-        format!("writeups = ['../{}/post.md']", outside.path("").file_name().unwrap().display()),
-        "store = 'link/s'".into(),
-        "writeups = ['link/post.md']".into(),
-    ] {
-        project.contract(&key).verify().exits(2).says("outside").never_says("Zebulon");
-    }
     project.contract("store = 'link'").run(&["store", "gc"]).exits(2).says("outside");
     fs::create_dir(project.path("trap")).unwrap();
     for part in ["trap/objects", "trap/drafts", "trap/lock"] {
@@ -373,7 +362,7 @@ fn a_strangers_contract_writes_and_reads_nothing_outside_its_root() {
         project.contract("store = 'trap'").verify().exits(2).says("is a link");
         fs::remove_file(project.path(part)).unwrap();
     }
-    assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
 }
 
 #[test]

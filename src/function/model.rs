@@ -12,9 +12,7 @@ pub static FAMILY: Family = Family {
         An intercept is always added: it is coefficient 0, and the predictors \
         count from 1. A fit is undefined, and says why, if a predictor is \
         constant or collinear (the others explain all but 1e-10 of it), if the \
-        predictors separate the labels, or if it does not converge. With `method \
-        = \"bca\"`, `logit` and `logit_se` are refitted once for each row or \
-        cluster, and `bradley_terry` once for each distinct row or cluster.",
+        predictors separate the labels, or if it does not converge.",
     aggregates: &[
         Aggregate {
             name: "ols",

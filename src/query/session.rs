@@ -68,7 +68,7 @@ impl Session {
             Some(Cell::Held(token, self.held.lock().ok()?.get(&token)?.clone()))
         };
         (cell::plain(value).map(Cell::Plain).or_else(held))
-            .ok_or_else(|| self.fail(crate::sql::misuse("a blob is not a value")))
+            .ok_or_else(|| self.fail(crate::function::misuse("a blob is not a value")))
     }
 
     /// A function's result, as SQLite can take it.

@@ -8,7 +8,7 @@ use super::Bands;
 use super::bca::Correction;
 use super::bounds::tail_probabilities;
 use super::endpoint::Rule;
-use crate::stats::{Distribution, QuantileMethod, mean, sum};
+use crate::stats::{Distribution, QuantileMethod, first_past, mean, sum};
 
 /// The chance that an honest figure falls beyond each end of its band.
 const MISS: f64 = 0.0005;
@@ -76,7 +76,7 @@ impl Run {
             [(0, MISS), (1, 1.0 - MISS)].map(|(side, target)| {
                 let is_short =
                     |place| chance_within(end, side, place as f64 / (ours + 1.0)) < target;
-                let rank = first_failing(sorted.len() + 1, is_short) + side - 1;
+                let rank = first_past(1, sorted.len() + 1, |place| !is_short(place)) + side - 1;
                 sorted[rank.clamp(1, sorted.len()) - 1]
             })
         });
@@ -118,16 +118,6 @@ impl Run {
         let [df1, df2] = [self.resamples, values.len()].map(|count| freedom(count as f64));
         [MISS, 1.0 - MISS].map(|p| se * Distribution::F { df1, df2 }.ppf(p).sqrt())
     }
-}
-
-/// The first of `1..=last` that fails a test which only an initial run of them passes.
-fn first_failing(last: usize, passes: impl Fn(usize) -> bool) -> usize {
-    let (mut passing, mut failing) = (0, last);
-    while failing - passing > 1 {
-        let middle = passing.midpoint(failing);
-        *(if passes(middle) { &mut passing } else { &mut failing }) = middle;
-    }
-    failing
 }
 
 #[cfg(test)]

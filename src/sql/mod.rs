@@ -16,8 +16,6 @@ pub use node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Split};
 pub use query::Query;
 pub use strict::number;
 
-pub use crate::function::misuse;
-
 #[derive(Clone, Debug)]
 pub struct Expression {
     /// As the contract has it.

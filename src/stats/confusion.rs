@@ -2,8 +2,10 @@
 //!
 //! Each is a function of three counts a class, so none builds a square matrix.
 
+use std::collections::BTreeSet;
+
 use super::summary::products;
-use super::{Statistic, Sum, Weighted, sum};
+use super::{Clusters, Statistic, Sum, Weighted, sum};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agreement {
@@ -102,22 +104,28 @@ impl Weighted for Confusion {
     }
 
     /// A row changes the terms of its own one or two classes alone.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let mut margins = self.margins(&vec![1; self.truth.len()]);
-        let (measure, others) = (self.measure, self.truth.len() as f64 - 1.0);
-        let whole = measure.totals(&margins, others);
-        let without = |row @ (truth, predicted): (u32, u32)| {
-            let mut totals = whole;
-            // Its classes' terms leave, and come back as they are without it.
-            for sign in [-1.0, 1.0] {
-                for &class in &[truth, predicted][usize::from(truth == predicted)..] {
-                    measure.add(&mut totals, &margins[class as usize], others, sign);
+        let (measure, mut values) = (self.measure, Vec::with_capacity(clusters.len()));
+        for clusters in clusters.chunk_by(|a, b| a.len() == b.len()) {
+            let others = (self.truth.len() - clusters[0].len()) as f64;
+            let whole = measure.totals(&margins, others);
+            for rows in clusters {
+                let rows =
+                    rows.iter().map(|&at| (self.truth[at as usize], self.predicted[at as usize]));
+                let classes: BTreeSet<u32> = rows.clone().flat_map(<[u32; 2]>::from).collect();
+                let mut totals = whole;
+                // Their terms leave, and come back as they are without the rows.
+                for sign in [-1.0, 1.0] {
+                    for &class in &classes {
+                        measure.add(&mut totals, &margins[class as usize], others, sign);
+                    }
+                    rows.clone().for_each(|row| tally(&mut margins, row, sign));
                 }
-                tally(&mut margins, row, sign);
+                values.push(measure.of_totals(totals, others));
             }
-            measure.of_totals(totals, others)
-        };
-        Some(self.rows().map(without).collect())
+        }
+        Some(values)
     }
 }
 

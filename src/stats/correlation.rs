@@ -2,7 +2,7 @@
 
 use super::levels::{Levels, balances};
 use super::summary::{centred_squares, products, shift_to_median};
-use super::{Statistic, Weighted, sum};
+use super::{Clusters, Statistic, Weighted, sum};
 
 pub fn pearson(x: Vec<f64>, y: Vec<f64>) -> Statistic {
     let [x, y] = [x, y].map(|mut values| {
@@ -57,9 +57,9 @@ impl Weighted for Spearman {
         correlation(cross, a.squares, b.squares)
     }
 
-    /// Without a row, each other rank moves one step towards it. Expanding the products of
-    /// the moved ranks leaves two balances and the row's concordance.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    /// Without a row, each other rank moves one step towards it. Expanding the products of the
+    /// moved ranks leaves two balances for each row, and a concordance for each pair of them.
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let [x, y] = &self.0;
         let (a, b, cross) = self.ranks(&x.once());
         let (mut b_by_x, mut a_by_y) = (vec![0.0; a.totals.len()], vec![0.0; b.totals.len()]);
@@ -68,17 +68,27 @@ impl Weighted for Spearman {
             a_by_y[j] += a.of_level[i];
         }
         let (b_balance, a_balance) = (balances(&b_by_x), balances(&a_by_y));
-        let concordance = Concordance::new(x, y).of_each_row(x, y);
-        let rows = concordance.len() as f64;
-        let squares = |ranks: &Ranks, level: usize| {
-            let tied = ranks.totals[level];
-            ranks.squares - (rows * (rows - 1.0) - tied * (tied - 1.0))
+        let mut cluster_of = vec![&[][..]; x.rows().len()];
+        for &rows in clusters {
+            rows.iter().for_each(|&row| cluster_of[row as usize] = rows);
+        }
+        let concordance = Concordance::new(x, y).around_each_row(x, y, |row, seen| {
+            cluster_of[row].iter().map(|&other| seen.balance(y.of(other as usize))).sum()
+        });
+        let without = |rows: &&[u32]| {
+            let change = |&row: &u32| {
+                let (i, j) = (x.of(row as usize), y.of(row as usize));
+                let within = |levels: &Levels| sum(rows.iter().map(|&to| levels.sign(row, to)));
+                let own = (a.of_level[i] - within(x)) * (b.of_level[j] - within(y));
+                b_balance[i] + a_balance[j] + concordance[row as usize] - own
+            };
+            let [xx, yy] = [(x, &a), (y, &b)].map(|(levels, ranks)| {
+                let lost = |[tied, all]: [f64; 2]| all * (all - 1.0) - tied * (tied - 1.0);
+                ranks.squares - sum(levels.departures(&ranks.totals, rows).map(lost))
+            });
+            correlation(cross + sum(rows.iter().map(change)), xx, yy)
         };
-        let without = |((i, j), concordance): ((usize, usize), f64)| {
-            let change = b_balance[i] + a_balance[j] + concordance - a.of_level[i] * b.of_level[j];
-            correlation(cross + change, squares(&a, i), squares(&b, j))
-        };
-        Some(x.rows().zip(y.rows()).zip(concordance).map(without).collect())
+        Some(clusters.iter().map(without).collect())
     }
 }
 
@@ -106,21 +116,33 @@ impl Weighted for Kendall {
     fn value(&self, counts: &[u32]) -> Option<f64> {
         let mut excess = 0;
         let runs = self.concordance.runs(&self.x);
-        sweep(runs, &self.y, counts, |row, balance| excess += i64::from(counts[row]) * balance);
+        sweep(runs, &self.y, counts, |row, seen| {
+            excess += i64::from(counts[row]) * seen.balance(self.y.of(row));
+        });
         let [x, y] = [&self.x, &self.y].map(|levels| untied_pairs(&levels.totals(counts)));
         correlation(excess as f64, x, y)
     }
 
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
-        let concordance = self.concordance.of_each_row(&self.x, &self.y);
-        let (rows, excess) = (concordance.len() as f64, sum(concordance.iter().copied()) / 2.0);
-        let [x, y] = [&self.x, &self.y].map(|levels| {
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
+        let (x, y) = (&self.x, &self.y);
+        let of_row = self.concordance.around_each_row(x, y, |row, seen| seen.balance(y.of(row)));
+        let excess = sum(of_row.iter().copied()) / 2.0;
+        let [xx, yy] = [x, y].map(|levels| {
             let totals = levels.totals(&levels.once());
             let pairs = untied_pairs(&totals);
-            move |row: usize| pairs - (rows - totals[levels.of(row)])
+            move |rows: &[u32]| {
+                pairs - sum(levels.departures(&totals, rows).map(|[tied, all]| all - tied))
+            }
         });
-        let without = |(row, own): (usize, &f64)| correlation(excess - own, x(row), y(row));
-        Some(concordance.iter().enumerate().map(without).collect())
+        let without = |rows: &&[u32]| {
+            // A pair within the cluster is in the concordance of both its rows.
+            let lost = rows.iter().map(|&row| {
+                let within = sum(rows.iter().map(|&to| x.sign(row, to) * y.sign(row, to)));
+                of_row[row as usize] - within / 2.0
+            });
+            correlation(excess - sum(lost), xx(rows), yy(rows))
+        };
+        Some(clusters.iter().map(without).collect())
     }
 }
 
@@ -138,43 +160,61 @@ impl Concordance {
         self.0.chunk_by(|&a, &b| x.of(a as usize) == x.of(b as usize))
     }
 
-    /// For each row, the rows that agree with it in order less those that disagree.
-    fn of_each_row(&self, x: &Levels, y: &Levels) -> Vec<f64> {
+    /// For each row, what `ask` finds in the rows below it in x, less what it finds in those above.
+    /// Asked for the balance at a level of y, that is the concordance of a point with all the rows.
+    fn around_each_row(
+        &self,
+        x: &Levels,
+        y: &Levels,
+        ask: impl Fn(usize, &Seen) -> i64,
+    ) -> Vec<f64> {
         let (once, mut excess) = (x.once(), vec![0.0; self.0.len()]);
-        sweep(self.runs(x), y, &once, |row, balance| excess[row] += balance as f64);
-        sweep(self.runs(x).rev(), y, &once, |row, balance| excess[row] -= balance as f64);
+        sweep(self.runs(x), y, &once, |row, seen| excess[row] += ask(row, seen) as f64);
+        sweep(self.runs(x).rev(), y, &once, |row, seen| excess[row] -= ask(row, seen) as f64);
         excess
     }
 }
 
-/// Tells each counted row how many rows of earlier runs are below it in y, less those above.
+/// Shows each counted row the rows of earlier runs.
 fn sweep<'a>(
     runs: impl Iterator<Item = &'a [u32]>,
     y: &Levels,
     counts: &[u32],
-    mut visit: impl FnMut(usize, i64),
+    mut visit: impl FnMut(usize, &Seen),
 ) {
-    // A Fenwick tree over the levels of y.
-    let mut tree = vec![0; y.values.len()];
-    let (mut at_level, mut seen) = (tree.clone(), 0);
+    let none = vec![0; y.values.len()];
+    let mut seen = Seen { tree: none.clone(), at_level: none, all: 0 };
     for run in runs {
         let rows = run.iter().map(|&row| row as usize).filter(|&row| counts[row] > 0);
-        for row in rows.clone() {
-            let (mut end, mut below) = (y.of(row), 0);
-            while end > 0 {
-                below += tree[end - 1];
-                end &= end - 1;
-            }
-            visit(row, below - (seen - below - at_level[y.of(row)]));
+        rows.clone().for_each(|row| visit(row, &seen));
+        rows.for_each(|row| seen.add(y.of(row), counts[row].into()));
+    }
+}
+
+/// Rows by their level of y, in a Fenwick tree.
+struct Seen {
+    tree: Vec<i64>,
+    at_level: Vec<i64>,
+    all: i64,
+}
+
+impl Seen {
+    fn add(&mut self, mut node: usize, count: i64) {
+        self.all += count;
+        self.at_level[node] += count;
+        while node < self.tree.len() {
+            self.tree[node] += count;
+            node |= node + 1;
         }
-        for row in rows {
-            let (mut node, count) = (y.of(row), i64::from(counts[row]));
-            seen += count;
-            at_level[node] += count;
-            while node < tree.len() {
-                tree[node] += count;
-                node |= node + 1;
-            }
+    }
+
+    /// The rows below a level, less those above it.
+    fn balance(&self, level: usize) -> i64 {
+        let (mut end, mut below) = (level, 0);
+        while end > 0 {
+            below += self.tree[end - 1];
+            end &= end - 1;
         }
+        below - (self.all - below - self.at_level[level])
     }
 }

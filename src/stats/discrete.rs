@@ -1,6 +1,6 @@
 //! Counting: binomial coefficients, and the binomial and hypergeometric laws.
 
-use super::{Distribution, sum};
+use super::{Distribution, first_past, sum};
 
 /// The probabilities of consecutive whole numbers. Those outside it are too small for a float.
 pub struct Law {
@@ -88,13 +88,8 @@ pub fn sampled_p_band(p: f64, samples: u64, doubled: bool) -> [f64; 2] {
     const TAIL: f64 = 0.0005;
     let (factor, total) = (if doubled { 2.0 } else { 1.0 }, samples as f64);
     let hits = |chance: f64| {
-        let (mut low, mut high) = (0, samples);
-        while low < high {
-            let k = low.midpoint(high);
-            let at_most = Distribution::Beta { a: k as f64 + 1.0, b: (samples - k) as f64 };
-            if at_most.sf(p / factor) >= chance { high = k } else { low = k + 1 }
-        }
-        low as f64
+        let at_most = |k: f64| Distribution::Beta { a: k + 1.0, b: total - k }.sf(p / factor);
+        first_past(0, samples as usize, |k| at_most(k as f64) >= chance) as f64
     };
     [hits(TAIL) / total, (hits(1.0 - TAIL) + 1.0) / (total + 1.0)].map(|p| (factor * p).min(1.0))
 }

@@ -1,12 +1,12 @@
 //! Everyday tests, each with the choices that SciPy makes by default.
 
-use std::cell::OnceCell;
+use foldhash::HashMap;
 
 use super::discrete::Law;
 use super::exact::{Alternative, sign_flip_p};
 use super::levels::{Levels, balances, running_totals};
 use super::summary::{centred_squares, products, shift_to_median};
-use super::{Distribution, Statistic, Weighted, sum};
+use super::{Clusters, Distribution, Statistic, Weighted, sum};
 
 /// Welch's t test of the group's mean against the others'. Neither side may be empty.
 pub fn welch(values: &[f64], in_group: &[bool], alternative: Alternative) -> Statistic {
@@ -88,15 +88,16 @@ impl MannWhitney {
         Self { levels: Levels::new(values), in_group, alternative }
     }
 
-    /// `exact` keeps the law of U for these sizes, if it is needed.
-    fn p(&self, rank_sum: RankSum, exact: &OnceCell<ULaw>) -> Option<f64> {
+    /// `laws` keeps the law of U for each pair of sizes that has needed it.
+    fn p(&self, rank_sum: RankSum, laws: &mut HashMap<[usize; 2], ULaw>) -> Option<f64> {
         let RankSum { sizes: [m, n], excess, ties } = rank_sum;
         let rows = m + n;
         if m == 0.0 || n == 0.0 {
             return None;
         }
         if m.min(n) <= 8.0 && ties == 0.0 {
-            let law = exact.get_or_init(|| ULaw::new(m.min(n) as usize, m.max(n) as usize));
+            let sizes @ [small, large] = [m.min(n) as usize, m.max(n) as usize];
+            let law = laws.entry(sizes).or_insert_with(|| ULaw::new(small, large));
             let at_least = |excess| law.at_most(m * n / 2.0 - excess);
             return Some(symmetric_p(self.alternative, excess, at_least));
         }
@@ -149,22 +150,33 @@ impl ULaw {
 
 impl Weighted for MannWhitney {
     fn value(&self, counts: &[u32]) -> Option<f64> {
-        self.p(RankSum::of(&self.levels.split_totals(&self.in_group, counts)), &OnceCell::new())
+        self.p(
+            RankSum::of(&self.levels.split_totals(&self.in_group, counts)),
+            &mut HashMap::default(),
+        )
     }
 
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let totals = self.levels.split_totals(&self.in_group, &self.levels.once());
         let whole = RankSum::of(&totals);
         let net = [0, 1].map(|side| balances(&Vec::from_iter(totals.iter().map(|at| at[side]))));
-        let exact = [OnceCell::new(), OnceCell::new()];
-        let without = |(level, &inside): (usize, &bool)| {
-            let (mut rest, tied) = (whole, totals[level][0] + totals[level][1]);
-            rest.sizes[usize::from(inside)] -= 1.0;
-            rest.excess -= if inside { net[0][level] } else { -net[1][level] } / 2.0;
-            rest.ties -= tie_term(tied) - tie_term(tied - 1.0);
-            self.p(rest, &exact[usize::from(inside)])
+        let without = |rows: &[u32]| {
+            let (mut rest, own) = (whole, self.levels.split_totals_of(&self.in_group, rows));
+            for (&level, &[outside, inside]) in &own {
+                let tied = totals[level][0] + totals[level][1];
+                rest.sizes = [rest.sizes[0] - outside, rest.sizes[1] - inside];
+                rest.excess -= (inside * net[0][level] - outside * net[1][level]) / 2.0;
+                rest.ties -= tie_term(tied) - tie_term(tied - outside - inside);
+            }
+            // Each pair within the cluster was taken away twice.
+            rest.excess += RankSum::of(&Vec::from_iter(own.into_values())).excess;
+            rest
         };
-        Some(self.levels.rows().zip(&self.in_group).map(without).collect())
+        let of_one_size = clusters.chunk_by(|a, b| a.len() == b.len()).flat_map(|clusters| {
+            let mut laws = HashMap::default();
+            clusters.iter().map(move |rows| self.p(without(rows), &mut laws))
+        });
+        Some(of_one_size.collect())
     }
 }
 
@@ -233,23 +245,25 @@ impl Weighted for Wilcoxon {
     }
 
     /// Without a row, larger magnitudes lose a rank, and its own magnitude loses half of one.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
-        if self.positive.len() as f64 - 1.0 <= EXACT_ROWS[1] {
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
+        if (self.positive.len() - clusters.last()?.len()) as f64 <= EXACT_ROWS[1] {
             return None;
         }
         let all = self.ranks(&self.magnitudes.once());
         let net = running_totals(all.totals.iter().map(|[down, up]| up - down));
-        let without = |(level, &positive): (usize, &bool)| {
-            let [down, up] = all.totals[level];
-            if down + up == 0.0 {
-                return self.approximate_p(all.ranked, all.signed_sum, all.ties);
+        let without = |rows: &&[u32]| {
+            let (mut gone, mut signed_sum, mut ties) = (0.0, all.signed_sum, all.ties);
+            let own = self.magnitudes.split_totals_of(&self.positive, rows).into_iter();
+            for (level, [own_down, own_up]) in own.filter(|at| all.totals[at.0] != [0.0; 2]) {
+                let ([down, up], here) = (all.totals[level], own_down + own_up);
+                let larger = net[all.totals.len()] - net[level + 1];
+                signed_sum -= (own_up - own_down) * (all.mid_ranks[level] - gone - here / 2.0);
+                signed_sum -= here * (larger + (up - down) / 2.0);
+                ties -= tie_term(down + up) - tie_term(down + up - here);
+                gone += here;
             }
-            let sign = if positive { 1.0 } else { -1.0 };
-            let larger = net[all.totals.len()] - net[level + 1];
-            let lost = sign * all.mid_ranks[level] + larger + (up - down - sign) / 2.0;
-            let ties = all.ties - (tie_term(down + up) - tie_term(down + up - 1.0));
-            self.approximate_p(all.ranked - 1.0, all.signed_sum - lost, ties)
+            self.approximate_p(all.ranked - gone, signed_sum, ties)
         };
-        Some(self.magnitudes.rows().zip(&self.positive).map(without).collect())
+        Some(clusters.iter().map(without).collect())
     }
 }

@@ -1,5 +1,7 @@
 //! Sorts a column once, so that a rank statistic needs only a tally for each resample.
 
+use std::collections::BTreeMap;
+
 /// The distinct values of a column in ascending order, and each row's place among them.
 pub struct Levels {
     pub values: Vec<f64>,
@@ -48,6 +50,28 @@ impl Levels {
             totals[level][usize::from(flag)] += f64::from(count);
         }
         totals
+    }
+
+    /// As [`Self::split_totals`], for a few rows and only the levels that they are at.
+    pub fn split_totals_of(&self, flags: &[bool], rows: &[u32]) -> BTreeMap<usize, [f64; 2]> {
+        let mut totals = BTreeMap::<usize, [f64; 2]>::new();
+        for row in rows.iter().map(|&row| row as usize) {
+            totals.entry(self.of(row)).or_default()[usize::from(flags[row])] += 1.0;
+        }
+        totals
+    }
+
+    /// As some rows leave one by one, how many rows are still at each one's level, and in all.
+    pub fn departures(&self, totals: &[f64], rows: &[u32]) -> impl Iterator<Item = [f64; 2]> {
+        rows.iter().enumerate().map(move |(gone, &row)| {
+            let tied = rows[..gone].iter().filter(|&&other| self.sign(row, other) == 0.0).count();
+            [totals[self.of(row as usize)] - tied as f64, (self.of_row.len() - gone) as f64]
+        })
+    }
+
+    /// 1 if a row is above another, −1 if it is below, and 0 if they tie.
+    pub fn sign(&self, row: u32, other: u32) -> f64 {
+        f64::from(self.of_row[row as usize].cmp(&self.of_row[other as usize]) as i8)
     }
 }
 

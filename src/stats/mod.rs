@@ -17,6 +17,7 @@ mod search;
 mod special;
 mod sprt;
 mod statistic;
+mod stretches;
 mod summary;
 mod survival;
 
@@ -26,14 +27,16 @@ pub use discrete::{choose_exactly, choose_roughly, pass_at_k, sampled_p_band};
 pub use distribution::Distribution;
 pub use exact::{Alternative, EXACT_ASSIGNMENTS, EXACT_ROWS, TooLarge, permutation_p, sign_flip_p};
 pub use hypothesis::{MannWhitney, Wilcoxon, fisher_p, welch};
-pub use model::{BradleyTerry, Estimate, LeastSquares, Logistic};
+pub use levels::sort_key;
+pub use model::{BradleyTerry, Estimate, LeastSquares, Logistic, picked};
 pub use moments::{Sum, mean, sum, variance};
 pub use quantile::{QuantileMethod, QuantilePosition};
 pub use scoring::{
     AveragePrecision, CalibrationError, Standing, Ties, argmax, roc_auc, softmax_loss,
 };
+pub use search::first_past;
 pub use sprt::sprt_llr;
-pub use statistic::{Model, NoFit, Statistic, Weighted};
+pub use statistic::{Clusters, FEW_CLUSTERS, Model, NoFit, Statistic, Weighted};
 pub use summary::{TrimmedMean, geometric_mean, mean_of, spread, weighted_mean};
 pub use survival::{KaplanMeier, LogRank, Reading};
 

@@ -1,7 +1,10 @@
 //! How well scores and probabilities fit their labels.
 
+use std::collections::BTreeMap;
+
 use super::levels::{Levels, running_totals, sort_key};
-use super::{Sum, Weighted, sum};
+use super::stretches::{Side, Stretch, walk};
+use super::{Clusters, Sum, Weighted, sum};
 
 /// The chance that a positive outscores a negative, with a tie as half. It needs both classes.
 pub fn roc_auc(labels: &[bool], scores: &[f64]) -> Option<f64> {
@@ -69,21 +72,32 @@ impl Weighted for AveragePrecision {
         (positives > 0.0).then(|| total.over(positives))
     }
 
-    /// Thresholds above a row do not change, and those below change only by its label.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    /// A threshold changes only by the cluster's rows that it flagged.
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let all: Vec<Threshold> = self.thresholds(&self.levels.once()).collect();
-        let totals = |missed, fewer| {
-            running_totals(all.iter().map(|at| at.precision(at.gained, missed, fewer)))
+        let hits = |rows: &[u32]| sum(rows.iter().map(|&row| self.labels[row as usize].into()));
+        let pass = |[others, missed]: [f64; 2]| {
+            running_totals(all.iter().map(|at| at.precision(at.gained, missed, others + missed)))
         };
-        let (above, below) = (totals(0.0, 0.0), [totals(0.0, 1.0), totals(1.0, 1.0)]);
-        let hits = all.last()?.hits;
-        let without = |(level, &label): (usize, &bool)| {
-            let (at, below, missed) = (&all[level], &below[usize::from(label)], f64::from(label));
-            let own = at.precision(at.gained - missed, missed, 1.0);
-            let total = above[level] + own + (below[all.len()] - below[level + 1]);
-            (hits > missed).then(|| total / (hits - missed))
-        };
-        Some(self.levels.rows().zip(&self.labels).map(without).collect())
+        let mut totals = vec![0.0; clusters.len()];
+        walk(
+            &self.levels,
+            |row| self.labels[row],
+            Side::Earlier,
+            clusters,
+            pass,
+            |before, at| {
+                let Stretch { cluster, levels, absent: [others, missed], next_rows } = at;
+                totals[cluster] += before[levels.end] - before[levels.start];
+                if let Some(next) = all.get(levels.end) {
+                    let (lost, fewer) = (hits(next_rows), others + missed + next_rows.len() as f64);
+                    totals[cluster] += next.precision(next.gained - lost, missed + lost, fewer);
+                }
+            },
+        )?;
+        let positives = all.last()?.hits;
+        let left = clusters.iter().map(|rows| positives - hits(rows));
+        Some(left.zip(totals).map(|(left, total)| (left > 0.0).then(|| total / left)).collect())
     }
 }
 
@@ -121,13 +135,21 @@ impl Weighted for CalibrationError {
         (rows > 0).then(|| total / rows as f64)
     }
 
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let bins = self.gap_of_each_bin(&self.bins.once());
-        let (total, others) = (sum(bins.iter().map(|gap| gap.abs())), self.gaps.len() as f64 - 1.0);
-        let without = |(bin, gap): (usize, &f64)| {
-            (others > 0.0).then(|| (total - bins[bin].abs() + (bins[bin] - gap).abs()) / others)
+        let total = sum(bins.iter().map(|gap| gap.abs()));
+        let without = |rows: &&[u32]| {
+            let mut own = BTreeMap::<usize, f64>::new();
+            for row in rows.iter().map(|&row| row as usize) {
+                *own.entry(self.bins.of(row)).or_default() += self.gaps[row];
+            }
+            let amend = |total: f64, (bin, gap): (usize, f64)| {
+                total - bins[bin].abs() + (bins[bin] - gap).abs()
+            };
+            let others = (self.gaps.len() - rows.len()) as f64;
+            (others > 0.0).then(|| own.into_iter().fold(total, amend) / others)
         };
-        Some(self.bins.rows().zip(&self.gaps).map(without).collect())
+        Some(clusters.iter().map(without).collect())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Root finding that cannot diverge.
+//! Searches by halving, which cannot diverge.
 
 /// Where `is_past` turns true between `low` and `high`, after halving the range `steps` times.
 pub fn bisect(mut low: f64, mut high: f64, steps: u32, is_past: impl Fn(f64) -> bool) -> f64 {
@@ -7,4 +7,13 @@ pub fn bisect(mut low: f64, mut high: f64, steps: u32, is_past: impl Fn(f64) -> 
         if is_past(middle) { high = middle } else { low = middle }
     }
     low.midpoint(high)
+}
+
+/// The first of `low..high` that is past, or else `high`. All after it must be past too.
+pub fn first_past(mut low: usize, mut high: usize, is_past: impl Fn(usize) -> bool) -> usize {
+    while low < high {
+        let middle = low.midpoint(high);
+        if is_past(middle) { high = middle } else { low = middle + 1 }
+    }
+    low
 }

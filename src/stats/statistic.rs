@@ -59,14 +59,20 @@ impl Statistic {
     }
 }
 
+/// Disjoint sets of rows, from the smallest up. A jackknife may take the square of each one's size.
+pub type Clusters<'a> = &'a [&'a [u32]];
+
+/// A pass over the rows for each of so many clusters costs no more than a bootstrap does.
+pub const FEW_CLUSTERS: usize = 2048;
+
 /// Has done its sorting, and takes one pass for each resample.
 pub trait Weighted: Send + Sync {
     /// The value had row `i` occurred `counts[i]` times, if it exists.
     fn value(&self, counts: &[u32]) -> Option<f64>;
 
-    /// For each row, the value on all the other rows, in less time than a pass for each.
+    /// For each cluster, the value on all the other rows, in less time than a pass for each.
     /// `None` if there is no such shortcut.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    fn jackknife(&self, _: Clusters) -> Option<Vec<Option<f64>>> {
         None
     }
 }
@@ -76,10 +82,8 @@ pub trait Model: Send + Sync {
     /// The values had row `i` occurred `counts[i]` times. One that does not exist is `None`.
     fn fit(&self, counts: &[u32]) -> Result<Vec<Option<f64>>, NoFit>;
 
-    /// As [`Weighted::leave_one_out`], for the value at `index`.
-    fn leave_one_out(&self, _index: usize) -> Option<Vec<Option<f64>>> {
-        None
-    }
+    /// As [`Weighted::jackknife`]: for one cluster after another, the values at `indices`.
+    fn jackknife(&self, indices: &[usize], clusters: Clusters) -> Option<Vec<Option<f64>>>;
 }
 
 /// Why a model has no values at all.

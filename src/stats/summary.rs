@@ -1,7 +1,7 @@
 //! Means and spreads of one column, in the forms that resample fastest.
 
 use super::levels::Levels;
-use super::{QuantileMethod, Statistic, Sum, Weighted, sum};
+use super::{Clusters, QuantileMethod, Statistic, Sum, Weighted, sum};
 
 pub fn mean_of(terms: Vec<f64>) -> Statistic {
     Statistic::sums([terms], |[total], rows| Some(total / rows))
@@ -81,18 +81,28 @@ impl Weighted for TrimmedMean {
     }
 
     /// A row that was trimmed anyway takes the nearest kept row out with it.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
-        let others = self.levels.rows().len() as f64 - 1.0;
-        let cut = (self.share * others).floor();
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let totals = self.levels.totals(&self.levels.once());
-        let kept: Vec<_> = self.kept(totals, others + 1.0, cut).collect();
-        let (lowest, highest) = (kept.first()?.0, kept.last()?.0);
-        let total = Sum::of(kept.iter().map(|(value, kept)| value * kept));
-        let without = |level: usize| {
-            let mut total = total;
-            total.add(-self.levels.values[level].clamp(lowest, highest));
-            (others > 2.0 * cut).then(|| total.over(others - 2.0 * cut))
-        };
-        Some(self.levels.rows().map(without).collect())
+        let copies = |(&value, &rows): (&f64, &f64)| std::iter::repeat_n(value, rows as usize);
+        let sorted: Vec<f64> = self.levels.values.iter().zip(&totals).flat_map(copies).collect();
+        let of_one_size = clusters.chunk_by(|a, b| a.len() == b.len()).flat_map(|clusters| {
+            let others = (sorted.len() - clusters[0].len()) as f64;
+            let cut = (self.share * others).floor();
+            let kept = self.kept(totals.clone(), sorted.len() as f64, cut);
+            let total = Sum::of(kept.map(|(value, kept)| value * kept));
+            let kept = &sorted[cut as usize..sorted.len() - cut as usize];
+            clusters.iter().map(move |rows| {
+                let value = |&row: &u32| self.levels.values[self.levels.of(row as usize)];
+                let mut own: Vec<f64> = rows.iter().map(value).collect();
+                own.sort_unstable_by(f64::total_cmp);
+                own.iter_mut().zip(kept).for_each(|(own, low)| *own = own.max(*low));
+                let from_the_top = own.iter_mut().rev().zip(kept.iter().rev());
+                from_the_top.for_each(|(own, high)| *own = own.min(*high));
+                let mut total = total;
+                own.iter().for_each(|value| total.add(-value));
+                (others > 2.0 * cut).then(|| total.over(others - 2.0 * cut))
+            })
+        });
+        Some(of_one_size.collect())
     }
 }

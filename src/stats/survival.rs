@@ -1,7 +1,10 @@
 //! Times to an event, with censoring. A row censored at a time is still at risk at that time.
 
+use std::ops::Range;
+
 use super::levels::{Levels, running_totals};
-use super::{Weighted, sum};
+use super::stretches::{Side, Stretch, walk};
+use super::{Clusters, Weighted, first_past, sum};
 
 /// What is read off a Kaplan–Meier curve.
 #[derive(Clone, Copy)]
@@ -32,8 +35,8 @@ impl Step {
         if self.events > 0.0 && self.at_risk > 0.0 { 1.0 - self.events / self.at_risk } else { 1.0 }
     }
 
-    fn without(self, event: bool) -> Self {
-        Self { at_risk: self.at_risk - 1.0, events: self.events - f64::from(event) }
+    fn without(self, at_risk: f64, events: f64) -> Self {
+        Self { at_risk: self.at_risk - at_risk, events: self.events - events }
     }
 }
 
@@ -62,18 +65,18 @@ impl KaplanMeier {
         Self { times: Levels::new(times), events, reading }
     }
 
-    /// `after(i)` is the share that survives the first `i` times.
-    fn read(&self, after: impl Fn(usize) -> f64) -> Option<f64> {
+    /// The reading, if it falls at one of these times or just before the first. `after(i)` is the
+    /// share that survives the first `i` of all the times.
+    fn read(&self, among: Range<usize>, after: impl Fn(usize) -> f64) -> Option<f64> {
         let times = &self.times.values;
-        if let Reading::SurvivalAt(time) = self.reading {
-            return Some(after(times.partition_point(|&other| other <= time)));
-        }
-        let (mut low, mut high) = (0, times.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if after(middle + 1) <= HALF { high = middle } else { low = middle + 1 }
-        }
-        times.get(low).copied()
+        let passed = match self.reading {
+            Reading::SurvivalAt(time) => times.partition_point(|&other| other <= time),
+            Reading::Median => first_past(among.start, among.end + 1, |i| after(i) <= HALF),
+        };
+        (among.start..=among.end).contains(&passed).then(|| match self.reading {
+            Reading::SurvivalAt(_) => after(passed),
+            Reading::Median => times[passed - 1],
+        })
     }
 }
 
@@ -81,24 +84,37 @@ impl Weighted for KaplanMeier {
     fn value(&self, counts: &[u32]) -> Option<f64> {
         let steps = steps(&self.times, &self.events, counts);
         let curve = curve(steps.iter().copied());
-        self.read(|passed| curve[passed]).filter(|_| steps[0].at_risk > 0.0)
+        self.read(0..steps.len(), |passed| curve[passed]).filter(|_| steps[0].at_risk > 0.0)
     }
 
-    /// Up to a row's time there is one fewer at risk. Later steps do not change.
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    /// A step changes only by the cluster's rows that were still at risk.
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let steps = steps(&self.times, &self.events, &self.times.once());
-        let whole = curve(steps.iter().copied());
-        let early = curve(steps.iter().map(|step| step.without(false)));
-        let without = |(level, &event): (usize, &bool)| {
-            let own = early[level] * steps[level].without(event).surviving();
-            let after = |passed: usize| match passed {
-                _ if passed <= level => early[passed],
-                _ if passed == level + 1 => own,
-                _ => own * (whole[passed] / whole[level + 1]),
-            };
-            self.read(after).filter(|_| self.events.len() > 1)
-        };
-        Some(self.times.rows().zip(&self.events).map(without).collect())
+        let pass = |[absent, _]: [f64; 2]| curve(steps.iter().map(|at| at.without(absent, 0.0)));
+        let (mut shares, mut found) = (vec![1.0; clusters.len()], vec![None; clusters.len()]);
+        walk(
+            &self.times,
+            |_| false,
+            Side::Later,
+            clusters,
+            pass,
+            |curve, at| {
+                let Stretch { cluster, levels, absent: [absent, _], next_rows } = at;
+                let (share, start) = (shares[cluster], curve[levels.start]);
+                // Once this curve is at 0, only the cluster's own rows are left.
+                let after =
+                    |passed: usize| share * if start > 0.0 { curve[passed] / start } else { 1.0 };
+                found[cluster] = found[cluster].or_else(|| self.read(levels.clone(), after));
+                if let Some(next) = steps.get(levels.end) {
+                    let events = sum(next_rows.iter().map(|&row| self.events[row as usize].into()));
+                    shares[cluster] = after(levels.end) * next.without(absent, events).surviving();
+                }
+            },
+        )?;
+        let leaves_rows = |rows: &[u32]| rows.len() < self.events.len();
+        Some(
+            found.iter().zip(clusters).map(|(at, rows)| at.filter(|_| leaves_rows(rows))).collect(),
+        )
     }
 }
 
@@ -145,23 +161,34 @@ impl Weighted for LogRank {
         chi_square([0, 1].map(|part| sum(surprises.iter().map(|at| at[part]))))
     }
 
-    fn leave_one_out(&self) -> Option<Vec<Option<f64>>> {
+    fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let steps = self.steps(&self.times.once());
-        let reduced = |mut step: [Step; 2], side: usize, event: bool| {
-            step[side] = step[side].without(event);
-            surprise(step)
+        let reduced = |step: &[Step; 2], absent: [f64; 2], events: [f64; 2]| {
+            surprise([0, 1].map(|side| step[side].without(absent[side], events[side])))
         };
-        let totals = |of: &dyn Fn([Step; 2]) -> [f64; 2]| {
-            [0, 1].map(|part| running_totals(steps.iter().map(|&step| of(step)[part])))
+        let pass = |absent| {
+            let surprises = || steps.iter().map(|step| reduced(step, absent, [0.0; 2]));
+            [0, 1].map(|part| running_totals(surprises().map(|at| at[part])))
         };
-        let whole = totals(&surprise);
-        let early = [0, 1].map(|side| totals(&|step| reduced(step, side, false)));
-        let without = |(row, level): (usize, usize)| {
-            let side = usize::from(self.in_group[row]);
-            let own = reduced(steps[level], side, self.events[row]);
-            let late = |part: usize| whole[part][steps.len()] - whole[part][level + 1];
-            chi_square([0, 1].map(|part| early[side][part][level] + own[part] + late(part)))
-        };
-        Some(self.times.rows().enumerate().map(without).collect())
+        let mut totals = vec![[0.0; 2]; clusters.len()];
+        walk(
+            &self.times,
+            |row| self.in_group[row],
+            Side::Later,
+            clusters,
+            pass,
+            |before, at| {
+                let (Stretch { cluster, levels, absent, next_rows }, mut events) = (at, [0.0; 2]);
+                for row in next_rows.iter().map(|&row| row as usize) {
+                    events[usize::from(self.in_group[row])] += f64::from(self.events[row]);
+                }
+                let next =
+                    steps.get(levels.end).map_or([0.0; 2], |step| reduced(step, absent, events));
+                for ((total, before), next) in totals[cluster].iter_mut().zip(before).zip(next) {
+                    *total = *total + (before[levels.end] - before[levels.start]) + next;
+                }
+            },
+        )?;
+        Some(totals.into_iter().map(chi_square).collect())
     }
 }

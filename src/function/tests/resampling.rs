@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::stats::seeded;
+use crate::stats::{Clusters, seeded};
 
 /// Calls to try: a function, the letters of its data columns, and its constants.
 fn calls() -> Vec<(&'static str, &'static str, Vec<Value<'static>>)> {
@@ -114,21 +114,31 @@ fn check(drawn: &[(Row, u32)], left_out: &[prop::sample::Index]) {
             let (found, expected) = (under_counts(&statistic, &counts, &repeated), on(&repeated));
             assert!(agree(found, expected.clone()), "{name}({letters}): {found:?}, {expected:?}");
         }
-        let jackknife = match &statistic {
-            Statistic::Other(weighted) => weighted.leave_one_out(),
-            Statistic::Fitted { model, index } => model.leave_one_out(*index),
-            _ => None,
-        };
-        for row in left_out.iter().map(|pick| pick.index(rows.len())) {
-            let Some(found) = jackknife.as_ref().map(|values| values[row]) else { break };
-            let others = [&all[..row], &all[row + 1..]].concat();
-            let call = arguments(&data, &others, &constants);
-            let expected = (function.compute)(&call, &Notes::default());
-            assert!(
-                agree(found, expected.clone()),
-                "{name}({letters}) less {row}: {found:?}, {expected:?}"
-            );
+        // Rows one by one, and then in clusters of uneven sizes.
+        for size in [1, 3, 7] {
+            let mut clusters: Vec<&[u32]> = all.chunks(size).collect();
+            clusters.reverse();
+            let Some(jackknife) = jackknife(&statistic, &clusters) else { continue };
+            for at in left_out.iter().map(|pick| pick.index(clusters.len())) {
+                let others =
+                    Vec::from_iter(all.iter().copied().filter(|r| !clusters[at].contains(r)));
+                if !others.is_empty() {
+                    let call = arguments(&data, &others, &constants);
+                    let expected = (function.compute)(&call, &Notes::default());
+                    let (found, gone) = (jackknife[at], clusters[at]);
+                    let agrees = agree(found, expected.clone());
+                    assert!(agrees, "{name}({letters}) less {gone:?}: {found:?}, {expected:?}");
+                }
+            }
         }
+    }
+}
+
+fn jackknife(statistic: &Statistic, clusters: Clusters) -> Option<Vec<Option<f64>>> {
+    match statistic {
+        Statistic::Other(weighted) => weighted.jackknife(clusters),
+        Statistic::Fitted { model, index } => model.jackknife(&[*index], clusters),
+        _ => None,
     }
 }
 

@@ -4,7 +4,8 @@
 //! when any positive ties with a negative, every positive is listed twice: under its ties and
 //! over them. No pass then compares a score or branches on a label.
 
-use super::{Counts, LANES, Vectors, sort_key};
+use super::{Counts, LANES, Vectors};
+use crate::stats::sort_key;
 
 /// So many counts of at most 255 fit 15 bits.
 pub(super) const NEGATIVES_IN_A_BLOCK: usize = 128;

@@ -108,11 +108,5 @@ fn interleave(halves: &[u8], mixed: &mut [u8]) {
     }
 }
 
-/// An integer that sorts as the number does, with both zeros equal.
-fn sort_key(number: f64) -> i64 {
-    let bits = (number + 0.0).to_bits() as i64;
-    bits ^ ((bits >> 63) & i64::MAX)
-}
-
 #[cfg(test)]
 mod tests;

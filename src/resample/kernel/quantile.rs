@@ -1,7 +1,7 @@
 //! Quantiles from rows that are sorted once.
 
-use super::{Counts, LANES, Vectors, sort_key};
-use crate::stats::QuantileMethod;
+use super::{Counts, LANES, Vectors};
+use crate::stats::{QuantileMethod, sort_key};
 
 /// All lanes count whole blocks together, and each then searches one block alone.
 pub(super) const BLOCK: usize = 64;

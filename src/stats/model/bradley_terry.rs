@@ -3,14 +3,13 @@
 //! A fit reads the rows once, to tally each pair of players. Newton's method then runs on the
 //! pairs, with conjugate gradients for its steps, so memory never grows with players squared.
 
-use std::sync::OnceLock;
-
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use nalgebra::DVector;
 use rayon::prelude::*;
 
-use super::{MAX_STEPS, SETTLED, damping, logistic, surprisal};
-use crate::stats::{Model, NoFit, mean, sum};
+use super::{MAX_STEPS, SETTLED, damping, logistic, picked, surprisal};
+use crate::stats::{Clusters, Model, NoFit, mean, sum};
 
 pub struct BradleyTerry {
     players: usize,
@@ -18,8 +17,6 @@ pub struct BradleyTerry {
     /// The distinct rows: a pair, and what each of its players scored.
     outcomes: Vec<(usize, [f64; 2])>,
     outcome_of_row: Vec<u32>,
-    /// The strengths without one row of each outcome.
-    jackknife: OnceLock<Vec<Option<Vec<Option<f64>>>>>,
 }
 
 /// Two players who met, and the total that each scored against the other.
@@ -46,7 +43,7 @@ impl BradleyTerry {
             })
         };
         let outcome_of_row = a.iter().zip(b).zip(scores).map(outcome_of).collect();
-        Self { players, pairs, outcomes, outcome_of_row, jackknife: OnceLock::new() }
+        Self { players, pairs, outcomes, outcome_of_row }
     }
 
     fn tally(&self, counts: &[u32]) -> Vec<u64> {
@@ -82,24 +79,24 @@ impl Model for BradleyTerry {
         self.fit_tally(&self.tally(counts))
     }
 
-    /// Equal rows leave the same fit behind, and each such fit serves every player.
-    fn leave_one_out(&self, player: usize) -> Option<Vec<Option<f64>>> {
-        const MAX_KEPT_STRENGTHS: usize = 1 << 24;
-        if self.outcomes.len() * self.players > MAX_KEPT_STRENGTHS {
-            return None;
-        }
-        // Not `get_or_init`: a pool thread that waits inside it could come back to it.
-        if self.jackknife.get().is_none() {
-            let whole = self.tally(&vec![1; self.outcome_of_row.len()]);
-            let without = |outcome: usize| {
-                let mut tally = whole.clone();
-                tally[outcome] -= 1;
-                self.fit_tally(&tally).ok()
-            };
-            _ = self.jackknife.set((0..whole.len()).into_par_iter().map(without).collect());
-        }
-        let fits = self.jackknife.get()?;
-        Some(self.outcome_of_row.iter().map(|&row| fits[row as usize].as_ref()?[player]).collect())
+    /// Clusters of equal rows leave the same fit behind, and no fit reads the rows again.
+    fn jackknife(&self, players: &[usize], clusters: Clusters) -> Option<Vec<Option<f64>>> {
+        let mut kinds = IndexSet::new();
+        let kind_of = |rows: &&[u32]| {
+            let mut outcomes =
+                Vec::from_iter(rows.iter().map(|&at| self.outcome_of_row[at as usize]));
+            outcomes.sort_unstable();
+            kinds.insert_full(outcomes).0
+        };
+        let kind_of_cluster: Vec<usize> = clusters.iter().map(kind_of).collect();
+        let whole = self.tally(&vec![1; self.outcome_of_row.len()]);
+        let without = |kind: usize| {
+            let mut tally = whole.clone();
+            kinds[kind].iter().for_each(|&outcome| tally[outcome as usize] -= 1);
+            picked(self.fit_tally(&tally), players)
+        };
+        let fits: Vec<_> = (0..kinds.len()).into_par_iter().map(without).collect();
+        Some(kind_of_cluster.iter().flat_map(|&kind| &fits[kind]).copied().collect())
     }
 }
 

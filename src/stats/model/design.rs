@@ -71,6 +71,11 @@ impl Design {
         })
     }
 
+    /// Each coefficient's contrast, whitened.
+    pub fn contrasts(&self, triangle: &Triangle) -> Vec<DVector<f64>> {
+        (0..self.width()).map(|i| triangle.whiten(&self.contrast(i))).collect()
+    }
+
     /// Decomposes the weighted rows. With a response, it also gives Qᵀy, whose last entry is
     /// the length of the residuals.
     pub fn decompose(

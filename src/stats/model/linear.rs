@@ -1,10 +1,12 @@
 //! Ordinary least squares with an intercept.
 
 use nalgebra::DVector;
+use rayon::prelude::*;
 
 use super::design::{Design, Estimate, Triangle};
+use super::{all_but, picked};
 use crate::stats::summary::shift_to_median;
-use crate::stats::{Model, NoFit, mean};
+use crate::stats::{Clusters, Model, NoFit, mean};
 
 pub struct LeastSquares {
     design: Design,
@@ -26,6 +28,15 @@ struct Squares {
     /// Explained and residual squares that add up to no more than this are rounding error.
     noise: f64,
     spare_rows: f64,
+}
+
+/// A row as the fit sees it once the earlier rows of its cluster have left.
+struct Departure {
+    /// Its whitened predictors, times the inverse of the cross products that are left.
+    direction: DVector<f64>,
+    /// One less its leverage.
+    slack: f64,
+    error: f64,
 }
 
 impl LeastSquares {
@@ -50,6 +61,38 @@ impl LeastSquares {
 
     fn coefficient(&self, solution: &Solution, i: usize) -> f64 {
         self.design.contrast(i).dot(&solution.coefficients) + if i == 0 { self.shift } else { 0.0 }
+    }
+
+    /// Takes rows out one by one, by the Sherman–Morrison formula. `None` if it would cancel.
+    fn depart(
+        &self,
+        whole: &Solution,
+        mut centre: f64,
+        rows: &[u32],
+    ) -> Option<(Squares, Vec<Departure>)> {
+        let (mut rest, mut gone) = (whole.squares, Vec::<Departure>::with_capacity(rows.len()));
+        for row in rows.iter().map(|&row| row as usize) {
+            let predictors = self.design.matrix.row(row).transpose();
+            let whitened = whole.triangle.whiten(&predictors);
+            let mut direction = whitened.clone();
+            let mut error = self.response[row] - predictors.dot(&whole.coefficients);
+            for earlier in &gone {
+                let overlap = earlier.direction.dot(&whitened) / earlier.slack;
+                direction.axpy(overlap, &earlier.direction, 1.0);
+                error += overlap * earlier.error;
+            }
+            let (slack, left) = (1.0 - whitened.dot(&direction), self.response.len() - gone.len());
+            let (lost, deviation) = (error * error / slack, self.response[row] - centre);
+            rest.residual -= lost;
+            rest.explained -= deviation * deviation * left as f64 / (left as f64 - 1.0) - lost;
+            rest.spare_rows -= 1.0;
+            centre -= deviation / (left as f64 - 1.0);
+            gone.push(Departure { direction, slack, error });
+        }
+        let slack = gone.iter().fold(1.0, |all, row| all * row.slack.max(0.0));
+        let is_exact = whole.squares.residual <= rest.noise;
+        let cancels = slack < 0.01 || (rest.residual < 0.01 * whole.squares.residual && !is_exact);
+        (!cancels).then_some((Squares { residual: rest.residual.max(0.0), ..rest }, gone))
     }
 }
 
@@ -79,38 +122,30 @@ impl Model for LeastSquares {
         Ok(self.design.estimates().map(value).collect())
     }
 
-    /// By the Sherman–Morrison formula. The few rows on which it would cancel are refitted.
-    fn leave_one_out(&self, index: usize) -> Option<Vec<Option<f64>>> {
-        let (rows, estimate) = (self.response.len(), Estimate::at(index));
-        let whole = self.solve(&vec![1; rows]).ok()?;
-        let centre = mean(&self.response);
-        let i = index.saturating_sub(1) / 2;
-        let coefficient = self.coefficient(&whole, i);
-        let contrast = whole.triangle.whiten(&self.design.contrast(i));
-        let without = |row: usize| {
-            let predictors = self.design.matrix.row(row).transpose();
-            let whitened = whole.triangle.whiten(&predictors);
-            let (slack, pull) = (1.0 - whitened.norm_squared(), contrast.dot(&whitened));
-            let error = self.response[row] - predictors.dot(&whole.coefficients);
-            let deviation = self.response[row] - centre;
-            let (lost, mut rest) = (error * error / slack, whole.squares);
-            rest.residual -= lost;
-            rest.explained -= deviation * deviation * rows as f64 / (rows as f64 - 1.0) - lost;
-            rest.spare_rows -= 1.0;
-            let is_exact = whole.squares.residual <= rest.noise;
-            if slack < 0.01 || (rest.residual < 0.01 * whole.squares.residual && !is_exact) {
-                let counts: Vec<u32> = (0..rows).map(|other| u32::from(other != row)).collect();
-                return self.fit(&counts).ok()?[index];
-            }
-            rest.residual = rest.residual.max(0.0);
-            match estimate {
+    fn jackknife(&self, indices: &[usize], clusters: Clusters) -> Option<Vec<Option<f64>>> {
+        let whole = self.solve(&vec![1; self.response.len()]).ok()?;
+        let (centre, contrasts) = (mean(&self.response), self.design.contrasts(&whole.triangle));
+        let without = |rows: &&[u32]| {
+            let Some((rest, gone)) = self.depart(&whole, centre, rows) else {
+                return picked(self.fit(&all_but(self.response.len(), rows)), indices);
+            };
+            let pulls = |i: usize| {
+                let contrast = &contrasts[i];
+                gone.iter().map(move |row| (contrast.dot(&row.direction), row))
+            };
+            let value = |&index: &usize| match Estimate::at(index) {
                 Estimate::RSquared => rest.r_squared(),
-                Estimate::Coefficient(_) => Some(coefficient - pull * error / slack),
-                Estimate::StandardError(_) => {
-                    rest.standard_error(contrast.norm_squared() + pull * pull / slack)
+                Estimate::Coefficient(i) => {
+                    let change = pulls(i).map(|(pull, row)| pull * row.error / row.slack);
+                    Some(self.coefficient(&whole, i) - change.sum::<f64>())
                 }
-            }
+                Estimate::StandardError(i) => {
+                    let change = pulls(i).map(|(pull, row)| pull * pull / row.slack);
+                    rest.standard_error(contrasts[i].norm_squared() + change.sum::<f64>())
+                }
+            };
+            indices.iter().map(value).collect()
         };
-        Some((0..rows).map(without).collect())
+        Some(clusters.par_iter().flat_map_iter(without).collect())
     }
 }

@@ -1,10 +1,12 @@
 //! Logistic regression with an intercept and no penalty, by Newton's method.
 
 use nalgebra::DVector;
+use rayon::prelude::*;
 
 use super::design::{Design, Estimate, Triangle};
-use super::{MAX_STEPS, SETTLED, damping, logistic, surprisal};
-use crate::stats::{Model, NoFit, sum};
+use super::expansion::Expansion;
+use super::{MAX_STEPS, SETTLED, all_but, damping, logistic, picked, surprisal};
+use crate::stats::{Clusters, FEW_CLUSTERS, Model, NoFit, sum};
 
 /// Past these log odds a row is as good as certain, and says nothing about a coefficient.
 const CERTAIN: f64 = 25.0;
@@ -20,6 +22,15 @@ impl Logistic {
         let signs = labels.iter().map(|&label| if label { 1.0 } else { -1.0 });
         let signs = DVector::from_iterator(labels.len(), signs);
         Self { design: Design::new(labels.len(), predictors), signs }
+    }
+
+    fn solve(&self, counts: &[u32]) -> Result<(DVector<f64>, Triangle), NoFit> {
+        let mut coefficients = DVector::zeros(self.design.width());
+        let outcome = self.maximize(counts, &mut coefficients);
+        if self.is_separated(counts, &coefficients) {
+            return Err(NoFit::Separated);
+        }
+        Ok((coefficients, outcome?))
     }
 
     /// Each row's log odds of its own label.
@@ -65,17 +76,74 @@ impl Logistic {
 
 impl Model for Logistic {
     fn fit(&self, counts: &[u32]) -> Result<Vec<Option<f64>>, NoFit> {
-        let mut coefficients = DVector::zeros(self.design.width());
-        let outcome = self.maximize(counts, &mut coefficients);
-        if self.is_separated(counts, &coefficients) {
-            return Err(NoFit::Separated);
-        }
-        let information = outcome?;
+        let (coefficients, information) = self.solve(counts)?;
         let value = |estimate| match estimate {
             Estimate::RSquared => None,
             Estimate::Coefficient(i) => Some(self.design.contrast(i).dot(&coefficients)),
             Estimate::StandardError(i) => Some(information.whiten(&self.design.contrast(i)).norm()),
         };
         Ok(self.design.estimates().map(value).collect())
+    }
+
+    fn jackknife(&self, indices: &[usize], clusters: Clusters) -> Option<Vec<Option<f64>>> {
+        let rows = Some(self.signs.len()).filter(|&rows| rows > FEW_CLUSTERS)?;
+        let (coefficients, triangle) = self.solve(&vec![1; rows]).ok()?;
+        let mut directions = self.design.matrix.transpose();
+        for (mut direction, sign) in directions.column_iter_mut().zip(&self.signs) {
+            direction.copy_from(&triangle.whiten(&(&direction * *sign)));
+        }
+        let expansion = Expansion::new(directions, self.margins(&coefficients))?;
+        let contrasts = self.design.contrasts(&triangle);
+        let without = |absent: &&[u32]| {
+            let Some((step, information)) = expansion.without(absent) else {
+                return picked(self.fit(&all_but(rows, absent)), indices);
+            };
+            let value = |&index: &usize| match Estimate::at(index) {
+                Estimate::RSquared => None,
+                Estimate::Coefficient(i) => {
+                    Some(self.design.contrast(i).dot(&coefficients) + contrasts[i].dot(&step))
+                }
+                Estimate::StandardError(i) => {
+                    Some(contrasts[i].dot(&information.solve(&contrasts[i])).sqrt())
+                }
+            };
+            indices.iter().map(value).collect()
+        };
+        Some(clusters.par_iter().flat_map_iter(without).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Synthetic: evenly spread shares, one skewed predictor, and one outlier in it.
+    #[test]
+    fn the_jackknife_agrees_with_refitting() {
+        let rows = FEW_CLUSTERS + 1;
+        let shares = |step: f64| (0..rows).map(move |row| (row as f64 * step.sqrt()).fract());
+        let mut skewed: Vec<f64> = shares(2.0).map(|share| -libm::log1p(-share)).collect();
+        skewed[7] = 40.0;
+        let even: Vec<f64> = shares(3.0).collect();
+        let label = |(row, share): (usize, f64)| share < logistic(skewed[row] / 4.0 - even[row]);
+        let mut labels: Vec<bool> = shares(5.0).enumerate().map(label).collect();
+        labels[7] = false;
+        let model = Logistic::new(&labels, vec![skewed, even]);
+
+        let indices: Vec<usize> = (1..=6).collect();
+        let clusters: [&[u32]; 5] = [&[0], &[7], &[900], &[3, 4], &[10, 20, 30, 40, 50]];
+        let whole = picked(model.fit(&vec![1; rows]), &indices);
+        let found = model.jackknife(&indices, &clusters).unwrap();
+        for (absent, found) in clusters.iter().zip(found.chunks(indices.len())) {
+            let refitted = picked(model.fit(&all_but(rows, absent)), &indices);
+            // Only the outlier moves the fit so far that it is refitted.
+            assert_eq!(found == refitted, absent == &[7], "{absent:?}");
+            for ((found, refitted), whole) in found.iter().zip(refitted).zip(&whole) {
+                let [found, refitted, whole] = [*found, refitted, *whole].map(Option::unwrap);
+                // BCa uses the change, so that is what must be right.
+                let allowed = 1e-8 * (refitted - whole).abs();
+                assert!((found - refitted).abs() <= allowed, "{absent:?}: {found}, {refitted}");
+            }
+        }
     }
 }

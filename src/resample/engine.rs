@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::general::{General, Subject};
 use super::kernel::{Counts, Kernel, LANES, Ranking, Staircase, Term, Vectors, transpose};
-use super::tally::tally;
+use super::tally::Tally;
 use super::{Dealer, Plan, Source};
 use crate::error::Result;
 use crate::progress::Task;
@@ -118,7 +118,7 @@ impl<'a> Engine<'a> {
         let workers = rayon::current_num_threads().min(turns.len());
         let queue = Mutex::new((dealer, turns));
         (0..workers).into_par_iter().try_for_each(|_| {
-            let mut hands = Vec::new();
+            let (mut hands, mut tally) = (Vec::new(), Tally::default());
             loop {
                 let mut queue = queue.lock().expect("dealing does not panic");
                 let Some((tallies, general)) = queue.1.next() else { return Ok(()) };
@@ -128,7 +128,7 @@ impl<'a> Engine<'a> {
                 for ((drawn, counts), general) in
                     hands.iter().zip(tallies.chunks_mut(units)).zip(general)
                 {
-                    tally(drawn, counts)?;
+                    tally.count(drawn, counts)?;
                     let count = |unit: u32| counts[unit as usize].into();
                     *general = self.general.iter().map(|each| each.values(count)).collect();
                 }
@@ -194,8 +194,10 @@ impl Source for Engine<'_> {
     ) -> Result<Vec<Vec<f64>>> {
         let (units, round) = (self.plan.units(), self.resamples_in_a_round().min(count));
         let mut tallies = vec![0; round * units];
-        let mut batches = vec![0; round.next_multiple_of(LANES) * units];
-        let batches = batches.as_chunks_mut().0;
+        let mut batches = vec![0; round.next_multiple_of(LANES) * units + LANES - 1];
+        // Aligned, no unit's counts straddle two cache lines.
+        let padding = batches.as_ptr().addr().wrapping_neg() % LANES;
+        let batches = batches[padding..].as_chunks_mut().0;
         let mut values: Vec<_> = self.formulas.iter().map(|_| Vec::with_capacity(count)).collect();
         let (mut left, mut waiting) = (count, Vec::new());
         while left > 0 || !waiting.is_empty() {

@@ -2,32 +2,91 @@
 
 use crate::error::{Error, Result};
 
-/// So many counts stay in a core's own cache, where a random one costs a few cycles.
-const BAND: usize = 1 << 18;
-/// Up to so many bands, sorting the draws costs more than the misses that it saves.
-const MOST_BANDS_UNSORTED: usize = 4;
-/// Bounds the memory of the sorted draws.
-const DRAWS_SORTED_AT_ONCE: usize = 1 << 21;
+/// Up to so many counts, a random one is near enough to cost less than queueing its draw.
+const MOST_COUNTED_DIRECTLY: usize = 3 << 19;
+/// So many counts stay in a core's own cache, and a place among them fits 16 bits.
+const BAND: usize = 1 << 16;
+/// A band's draws are counted once there are enough to repay fetching the band.
+const QUEUED: usize = 1 << 14;
+/// The draws between two looks at the queues.
+const STEP: usize = 1 << 12;
+/// The room for one queue. An odd number of cache lines keeps the queues' ends from colliding.
+const ROOM: usize = QUEUED + STEP + 32;
+/// Draws are read so many at a time, so that no read waits to learn where an earlier write went.
+const READ_AHEAD: usize = 8;
 
-/// The chance that a count reaches 255 is far below 10⁻¹⁰⁰ for any real design, but a wrong
-/// interval must not be the result.
-pub fn tally(drawn: &[u32], counts: &mut [u8]) -> Result<()> {
-    counts.fill(0);
-    let bands = counts.len().div_ceil(BAND);
-    let mut count = |unit: u32| counts[unit as usize] = counts[unit as usize].saturating_add(1);
-    if bands <= MOST_BANDS_UNSORTED {
-        drawn.iter().copied().for_each(count);
-    } else {
-        let mut sorted = vec![Vec::new(); bands];
-        for some in drawn.chunks(DRAWS_SORTED_AT_ONCE) {
-            some.iter().for_each(|&unit| sorted[unit as usize / BAND].push(unit));
-            sorted.iter_mut().for_each(|band| band.drain(..).for_each(&mut count));
+/// Counts draws, and keeps its working memory from one resample to the next.
+#[derive(Default)]
+pub struct Tally {
+    queues: Vec<u16>,
+}
+
+impl Tally {
+    /// The chance that a count reaches 255 is far below 10⁻¹⁰⁰ for any real design, but a wrong
+    /// interval must not be the result.
+    pub fn count(&mut self, drawn: &[u32], counts: &mut [u8]) -> Result<()> {
+        counts.fill(0);
+        if counts.len() <= MOST_COUNTED_DIRECTLY {
+            add(drawn, counts);
+        } else {
+            self.add_by_band(drawn, counts);
+        }
+        match memchr::memchr(u8::MAX, counts) {
+            None => Ok(()),
+            Some(_) => Err(Error::does_not_hold("a resample drew one cluster 255 times or more")),
         }
     }
-    match memchr::memchr(u8::MAX, counts) {
-        None => Ok(()),
-        Some(_) => Err(Error::does_not_hold("a resample drew one cluster 255 times or more")),
+
+    fn add_by_band(&mut self, drawn: &[u32], counts: &mut [u8]) {
+        let mut ends: Vec<usize> = (0..counts.len().div_ceil(BAND)).map(|at| at * ROOM).collect();
+        self.queues.resize(ends.len() * ROOM, 0);
+        let (groups, rest) = drawn.as_chunks();
+        add(rest, counts);
+        let mut steps = groups.chunks(STEP / READ_AHEAD);
+        while let Some(groups) = steps.next() {
+            enqueue(groups, &mut ends, &mut self.queues);
+            let enough = if steps.len() == 0 { 1 } else { QUEUED };
+            for (band, end) in ends.iter_mut().enumerate() {
+                if *end - band * ROOM >= enough {
+                    let counts = &mut counts[band * BAND..];
+                    // Reading the band in order fetches it far sooner than the draws would.
+                    let lines = counts.iter().take(BAND).step_by(64);
+                    std::hint::black_box(lines.fold(0, |all, count| all | count));
+                    add(&self.queues[band * ROOM..*end], counts);
+                    *end = band * ROOM;
+                }
+            }
+        }
     }
+}
+
+#[inline(never)]
+fn enqueue(groups: &[[u32; READ_AHEAD]], ends: &mut [usize], queues: &mut [u16]) {
+    for &units in groups {
+        let mut places = [0; READ_AHEAD];
+        for at in 0..READ_AHEAD {
+            let end = &mut ends[units[at] as usize / BAND];
+            places[at] = std::mem::replace(end, *end + 1);
+        }
+        for at in 0..READ_AHEAD {
+            queues[places[at]] = units[at] as u16;
+        }
+    }
+}
+
+#[inline(never)]
+fn add<Unit: Copy + Into<u32>>(drawn: &[Unit], counts: &mut [u8]) {
+    let mut count = |unit: Unit| {
+        let count = &mut counts[unit.into() as usize];
+        *count = count.saturating_add(1);
+    };
+    let (groups, rest) = drawn.as_chunks::<READ_AHEAD>();
+    for &units in groups {
+        for unit in units {
+            count(unit);
+        }
+    }
+    rest.iter().copied().for_each(count);
 }
 
 #[cfg(test)]
@@ -35,14 +94,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn counts_are_the_same_on_either_side_of_sorting_by_band() {
-        for units in [MOST_BANDS_UNSORTED * BAND, MOST_BANDS_UNSORTED * BAND + 1] {
+    fn counts_are_the_same_on_either_side_of_queueing_by_band() {
+        let mut tally = Tally::default();
+        for units in [MOST_COUNTED_DIRECTLY, MOST_COUNTED_DIRECTLY + 1] {
             // Every unit twice, in two directions, and the last ten times more.
             let all = 0..units as u32;
             let drawn: Vec<u32> =
                 all.clone().chain(all.rev()).chain([units as u32 - 1; 10]).collect();
             let mut counts = vec![7; units];
-            tally(&drawn, &mut counts).unwrap();
+            tally.count(&drawn, &mut counts).unwrap();
             assert_eq!(counts.pop(), Some(12));
             assert!(counts.iter().all(|&count| count == 2));
         }
@@ -51,8 +111,8 @@ mod tests {
     #[test]
     fn a_count_too_large_for_its_lane_is_an_error() {
         let mut counts = [9; 2];
-        tally(&[1; 254], &mut counts).unwrap();
+        Tally::default().count(&[1; 254], &mut counts).unwrap();
         assert_eq!(counts, [0, 254]);
-        assert!(tally(&[1; 256], &mut counts).is_err());
+        assert!(Tally::default().count(&[1; 256], &mut counts).is_err());
     }
 }

@@ -4,7 +4,7 @@
 //! when any positive ties with a negative, every positive is listed twice: under its ties and
 //! over them. No pass then compares a score or branches on a label.
 
-use super::{Counts, LANES, Vectors};
+use super::{Counts, LANES, Vectors, prefetch};
 use crate::stats::sort_key;
 
 /// So many counts of at most 255 fit 15 bits.
@@ -75,12 +75,14 @@ impl Staircase {
         let mut heights = [[0; LANES]; NEGATIVES_IN_A_BLOCK + 1];
         let mut start = 0;
         for (block, units) in self.negatives.chunks(NEGATIVES_IN_A_BLOCK).enumerate() {
+            prefetch(units.iter().copied(), batch);
             vectors.run(
                 #[inline(always)]
                 || climb(units, batch, &mut heights[1..]),
             );
             let floor = block * NEGATIVES_IN_A_BLOCK;
             for steps in self.steps[start..self.block_ends[block]].chunks(STEPS_IN_A_SUM) {
+                prefetch(steps.iter().map(|step| step.unit), batch);
                 let (area, width) = vectors.run(
                     #[inline(always)]
                     || tread(steps, batch, &heights, floor),

@@ -73,6 +73,24 @@ impl Vectors {
     }
 }
 
+/// Asks for some units' counts all at once, if the batch is too large for the cache. A kernel does
+/// so much for each unit that by itself it would wait for only a few at a time.
+fn prefetch(units: impl Iterator<Item = u32>, batch: &[Counts]) {
+    const CACHED_UNITS: usize = 1 << 16;
+    if batch.len() > CACHED_UNITS {
+        for counts in units.map(|unit| &batch[unit as usize]) {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
+            unsafe {
+                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+                _mm_prefetch(counts.as_ptr().cast(), _MM_HINT_T0);
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            std::hint::black_box(counts[0]);
+        }
+    }
+}
+
 /// Turns the tallies of up to [`LANES`] resamples, laid end to end, into a batch.
 pub fn transpose(tallies: &[u8], batch: &mut [Counts], vectors: Vectors) {
     const TILE: usize = 256;

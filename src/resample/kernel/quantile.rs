@@ -1,6 +1,6 @@
 //! Quantiles from rows that are sorted once.
 
-use super::{Counts, LANES, Vectors};
+use super::{Counts, LANES, Vectors, prefetch};
 use crate::stats::{QuantileMethod, sort_key};
 
 /// All lanes count whole blocks together, and each then searches one block alone.
@@ -28,6 +28,7 @@ impl Ranking {
         let mut rows_before = Vec::with_capacity(self.units.len().div_ceil(BLOCK));
         for units in self.units.chunks(BLOCK) {
             rows_before.push(rows);
+            prefetch(units.iter().copied(), batch);
             let block = vectors.run(
                 #[inline(always)]
                 || count(units, batch),

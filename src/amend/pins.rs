@@ -82,9 +82,7 @@ pub fn repin(
 }
 
 fn admits(pins: &Pins, today: &Hashes) -> bool {
-    pins.sealed.is_none()
-        && pins.sha256.as_ref().is_none_or(|pin| Some(pin.value) == today.sha256)
-        && pins.blake3.as_ref().is_none_or(|pin| pin.value == today.blake3)
+    pins.sealed.is_none() && today.satisfy(pins)
 }
 
 struct Move {

@@ -170,12 +170,17 @@ fn shell_path(path: &Path) -> String {
 
 #[cfg(test)]
 pub(super) mod tests {
+    use std::sync::LazyLock;
+
     use ssh_key::private::Ed25519Keypair;
 
     use super::*;
 
-    pub fn private(seed: u8) -> PrivateKey {
-        Ed25519Keypair::from_seed(&[seed; 32]).into()
+    /// Keys 1 to 4. Each is made once, as that is slow in a debug build.
+    pub fn private(seed: u8) -> &'static PrivateKey {
+        static KEYS: LazyLock<[PrivateKey; 4]> =
+            LazyLock::new(|| [1, 2, 3, 4].map(|n| Ed25519Keypair::from_seed(&[n; 32]).into()));
+        &KEYS[usize::from(seed) - 1]
     }
 
     pub fn public(seed: u8) -> KeyData {

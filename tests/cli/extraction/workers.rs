@@ -1,7 +1,7 @@
 //! Workers that fail, hang, flood or outlive their welcome.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use super::*;
 
@@ -115,6 +115,16 @@ fn no_worker_or_child_of_one_outlives_the_run() {
     }
 }
 
+/// A process that a failing test does not leave behind.
+struct Rival(Child);
+
+impl Drop for Rival {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
 #[test]
 fn refuse_while_yields_to_other_processes_but_not_to_our_own() {
     let lab = Lab::new();
@@ -125,12 +135,12 @@ fn refuse_while_yields_to_other_processes_but_not_to_our_own() {
     let script = format!("read _ <go; exec sh -c 'echo >ready; read line' {mark}");
     let mut rival = Command::new("sh");
     let rival = rival.args(["-c", &script]).current_dir(lab.path("")).stdin(Stdio::piped());
-    let mut rival = rival.spawn().unwrap();
-    let words = format!("process {} matches", rival.id());
+    let rival = Rival(rival.spawn().unwrap());
+    let words = format!("process {} matches", rival.0.id());
     lab.steered(&[("AFTER", "echo >go; read _ <ready")], &[]).exits(2).says(&words);
     lab.extract(&[]).exits(2).says(&words);
     assert_eq!(lab.asked(), "train/0");
-    rival.wait().unwrap();
+    drop(rival);
     lab.extract(&[]).exits(0);
     assert_eq!(lab.asked(), "train/1 train/2");
 }

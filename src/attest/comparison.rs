@@ -1,6 +1,8 @@
 //! Where a saved report departs from one that was just recomputed.
 //!
-//! Both are compared as plain JSON, so a field that nobody thought to list is compared too.
+//! - Both are compared as plain JSON, so a field that nobody thought to list is compared too.
+//! - Another executable's report may word its prose differently, and may lack a field that was
+//!   added after the first release. Anyone can edit `verifier`, so nothing else is forgiven.
 
 use serde_json::{Map, Value};
 
@@ -18,14 +20,14 @@ pub struct Difference {
 }
 
 pub fn differences(saved: &Value, recomputed: &Value) -> Vec<Difference> {
-    let same_release = saved["verifier"]["version"] == recomputed["verifier"]["version"];
-    let mut walk = Walk { same_release, path: Vec::new(), found: Vec::new() };
+    let same_verifier = saved["verifier"] == recomputed["verifier"];
+    let mut walk = Walk { same_verifier, path: Vec::new(), found: Vec::new() };
     walk.values(saved, recomputed);
     walk.found
 }
 
 struct Walk {
-    same_release: bool,
+    same_verifier: bool,
     path: Vec<String>,
     found: Vec<Difference>,
 }
@@ -54,26 +56,29 @@ impl Walk {
     fn objects(&mut self, saved: &Map<String, Value>, recomputed: &Map<String, Value>) {
         let added = saved.keys().filter(|key| !recomputed.contains_key(*key));
         for key in recomputed.keys().chain(added) {
-            let [saved, recomputed] =
-                [saved, recomputed].map(|side| side.get(key).unwrap_or(&Value::Null));
-            if !self.passes_over(key, saved, recomputed) {
-                self.descend(key.clone(), saved, recomputed);
+            let [then, now] = [saved, recomputed].map(|side| side.get(key).unwrap_or(&Value::Null));
+            if then != now && !self.passes_over(key, saved) {
+                self.descend(key.clone(), then, now);
             }
         }
     }
 
-    fn passes_over(&self, key: &str, saved: &Value, recomputed: &Value) -> bool {
-        match &self.path[..] {
-            [] if PROVENANCE.contains(&key) => true,
-            // These keys are names that a user chose, whatever they spell.
-            [map] if map != "summary" && map != "registration" => false,
+    /// Whether a key of the saved object at this path may differ.
+    fn passes_over(&self, key: &str, saved: &Map<String, Value>) -> bool {
+        let path: Vec<&str> = self.path.iter().map(String::as_str).collect();
+        let is_lacking = !saved.contains_key(key);
+        match (&path[..], key, saved.get("checked").and_then(Value::as_str)) {
+            ([], ..) if PROVENANCE.contains(&key) => true,
             // Advice on an absent private input depends on where it was looked for.
-            [map, _] if map == "inputs" && key == "message" => true,
-            // A bundle has less of an extraction than its folder. The gate compares the runs.
-            [map, _] if map == "inputs" && key == "extraction" => {
-                saved.is_object() && saved["checked"] != recomputed["checked"]
-            }
-            _ => !self.same_release && PROSE.contains(&key),
+            (["inputs", _], "message", _) => true,
+            // A bundle has less of an extraction than its folder, and of a private one, nothing.
+            (["inputs", _, "extraction"], "checked", Some("receipt" | "pin")) => true,
+            (["inputs", _, "extraction"], "run" | "code" | "worker", Some("pin")) => is_lacking,
+            _ if self.same_verifier => false,
+            _ => first_fields(&path).is_some_and(|fields| {
+                let is_first = fields.split(' ').any(|field| field == key);
+                if is_first { PROSE.contains(&key) } else { is_lacking }
+            }),
         }
     }
 
@@ -82,6 +87,41 @@ impl Walk {
         self.values(saved, recomputed);
         self.path.pop();
     }
+}
+
+/// The fields that the first release wrote in the object at a path. Never add to them.
+///
+/// `None` where the keys are a user's own names, or follow from the contract's.
+fn first_fields(path: &[&str]) -> Option<&'static str> {
+    Some(match path {
+        [] => {
+            "format title verdict reasons summary snapshot results_digest contract verifier \
+             runtime registration inputs tables cover_all writeups claims"
+        }
+        ["summary"] => {
+            "claims confirmed consistent computed skipped refuted error constant copied \
+             recomputed unchecked notes"
+        }
+        ["contract"] => "path sha256",
+        ["registration"] => "path sha256 deviations undeclared message",
+        ["inputs", _] => "status path sha256 blake3 bytes pins private message read extraction",
+        ["inputs", _, "read"] => {
+            "format rows compression files encoding delimiter decimal sheet header_row columns \
+             notes"
+        }
+        ["inputs", _, "extraction"] => "name checked run code worker",
+        ["writeups", _] => "sha256 includes message figures checked ignored unchecked",
+        ["writeups", _, "unchecked", _] => "file line page text",
+        ["claims", _] => {
+            "name group status value definition interval se rows dropped message basis inputs \
+             tables line figures bands undefined notes known review registration"
+        }
+        ["claims", _, "figures", _] => {
+            "states text origin file line page row pointer sentence status recomputed exact \
+             difference range by_tolerance message"
+        }
+        _ => return None,
+    })
 }
 
 /// A claim's name and group.
@@ -106,74 +146,152 @@ mod tests {
 
     use super::*;
 
+    /// The frozen report, with each kind of entry that it lacks, and names that spell our keys.
     fn report() -> Value {
-        json!({
-                   "verdict": "confirmed",
-                   "reasons": [],
-                   "summary": { "notes": ["a"] },
-                   "registration": { "message": "a" },
-                   "verifier": { "version": "1", "sha256": "a" },
-                   "runtime": { "rustc": "1" },
-                   "inputs": { "notes": { "sha256": "a", "message": "a" }, "runtime": { "bytes": 1 },
-        "made": { "extraction": { "checked": "everything", "worker": 1 } } },
-                   "writeups": { "a.md": { "message": "a" } },
-                   "claims": [{
-                       "name": "m", "group": ["x", 1], "value": 2.0, "interval": [1.5, 2.5],
-                       "rows": 9007199254740993u64, "message": "a"
-                   }],
-               })
+        let frozen = include_str!("../../fixtures/format-1/report.json");
+        let mut report: Value = serde_json::from_str(frozen).unwrap();
+        report["registration"] = json!({ "path": "plan", "message": "a" });
+        report["inputs"]["runtime"] = json!({ "bytes": 1, "message": "a" });
+        report["inputs"]["notes"] = json!({
+            "read": { "columns": { "message": "text" }, "notes": ["a"] },
+            "extraction": { "name": "e", "checked": "everything", "worker": { "notes": 1 } },
+        });
+        report["writeups"]["post.md"]["unchecked"] = json!([{ "line": 3, "text": "220" }]);
+        report["writeups"]["post.md"]["message"] = json!("a");
+        report["claims"][0]["figures"][0]["message"] = json!("a");
+        report["claims"][1]["group"] = json!(["x", 1]);
+        report["claims"][1]["interval"] = json!([1.5, 2.5]);
+        report["claims"][1]["rows"] = json!(9007199254740993u64);
+        report
     }
 
-    fn after(version: &str, pointer: &str, value: Value) -> Vec<String> {
-        let mut saved = report();
-        saved["verifier"]["version"] = version.into();
-        *saved.pointer_mut(pointer).unwrap() = value;
+    /// The differences of `saved` if it is this executable's, and if it is another's.
+    fn both_ways(mut saved: Value, recomputed: &Value) -> [Vec<String>; 2] {
         let line = |d: Difference| format!("{}: {} for {}", d.field, d.saved, d.recomputed);
-        differences(&saved, &report()).into_iter().map(line).collect()
+        let own = differences(&saved, recomputed);
+        saved["verifier"]["sha256"] = json!("another");
+        [own, differences(&saved, recomputed)].map(|all| all.into_iter().map(line).collect())
+    }
+
+    fn after(pointer: &str, value: Value) -> [Vec<String>; 2] {
+        let mut saved = report();
+        *saved.pointer_mut(pointer).unwrap() = value;
+        both_ways(saved, &report())
+    }
+
+    fn counts(found: [Vec<String>; 2]) -> [usize; 2] {
+        found.map(|lines| lines.len())
     }
 
     #[test]
-    fn each_edit_is_named_whichever_release_the_report_claims() {
+    fn each_edit_is_named_whichever_executable_the_report_claims() {
         for (pointer, value, expected) in [
             ("/verdict", json!("partial"), r#"verdict: "partial" for "confirmed""#),
-            ("/claims/0/value", json!(2.5), "claims.m/x/1.value: 2.5 for 2.0"),
-            ("/claims/0/interval/1", json!(3), "claims.m/x/1.interval.1: 3 for 2.5"),
+            ("/claims/1/value", json!(2.5), "claims.mean/x/1.value: 2.5 for 2.0"),
+            ("/claims/1/interval/1", json!(3), "claims.mean/x/1.interval.1: 3 for 2.5"),
             (
-                "/claims/0/rows",
+                "/claims/1/rows",
                 json!(9007199254740992u64),
-                "claims.m/x/1.rows: 9007199254740992 for 9007199254740993",
+                "claims.mean/x/1.rows: 9007199254740992 for 9007199254740993",
             ),
-            ("/claims", json!([]), "claims: a list of 0 for a list of 1"),
+            ("/claims", json!([]), "claims: a list of 0 for a list of 3"),
             ("/inputs/notes", json!(null), "inputs.notes: nothing for an entry"),
-            ("/inputs/notes/sha256", json!("b"), r#"inputs.notes.sha256: "b" for "a""#),
-            ("/inputs/made/extraction/worker", json!(2), "inputs.made.extraction.worker: 2 for 1"),
-            (
-                "/inputs/made/extraction",
-                json!(null),
-                "inputs.made.extraction: nothing for an entry",
-            ),
             ("/inputs/runtime/bytes", json!(2), "inputs.runtime.bytes: 2 for 1"),
             ("/inputs/runtime", json!({ "bytes": 1, "x": 1 }), "inputs.runtime.x: 1 for nothing"),
+            (
+                "/inputs/notes/read/columns/message",
+                json!("real"),
+                r#"inputs.notes.read.columns.message: "real" for "text""#,
+            ),
+            (
+                "/inputs/notes/extraction/worker/notes",
+                json!(2),
+                "inputs.notes.extraction.worker.notes: 2 for 1",
+            ),
         ] {
-            assert_eq!(after("1", pointer, value.clone()), [expected]);
-            assert_eq!(after("0", pointer, value), [expected]);
+            assert_eq!(after(pointer, value), [[expected]; 2]);
         }
     }
 
     #[test]
     fn another_machine_and_another_json_writer_make_no_difference() {
-        for pointer in ["/verifier/sha256", "/runtime", "/inputs/notes/message", "/claims/0/value"]
-        {
-            assert_eq!(after("1", pointer, json!(2)), [""; 0], "{pointer}");
+        for pointer in ["/runtime", "/inputs/runtime/message", "/claims/1/value"] {
+            assert_eq!(counts(after(pointer, json!(2))), [0, 0], "{pointer}");
         }
     }
 
     #[test]
-    fn wording_may_differ_only_between_releases() {
-        let messages = ["/registration/message", "/writeups/a.md/message", "/claims/0/message"];
-        for pointer in ["/reasons", "/summary/notes"].into_iter().chain(messages) {
-            assert_eq!(after("1", pointer, json!("b")).len(), 1, "{pointer}");
-            assert_eq!(after("0", pointer, json!("b")).len(), 0, "{pointer}");
+    fn only_another_executable_may_word_things_differently() {
+        for pointer in [
+            "/reasons",
+            "/summary/notes",
+            "/registration/message",
+            "/inputs/notes/read/notes",
+            "/writeups/post.md/message",
+            "/claims/0/message",
+            "/claims/0/figures/0/message",
+        ] {
+            assert_eq!(counts(after(pointer, json!("b"))), [1, 0], "{pointer}");
+        }
+    }
+
+    const RECORDS: [&str; 11] = [
+        "",
+        "/summary",
+        "/contract",
+        "/registration",
+        "/inputs/people",
+        "/inputs/rounds/read",
+        "/inputs/notes/extraction",
+        "/writeups/post.md",
+        "/writeups/post.md/unchecked/0",
+        "/claims/1",
+        "/claims/1/figures/0",
+    ];
+
+    #[test]
+    fn an_older_report_may_lack_a_later_field_but_not_contradict_it() {
+        let with = |pointer, value: i32| {
+            let mut report = report();
+            report.pointer_mut(pointer).unwrap()["later"] = json!(value);
+            report
+        };
+        for pointer in RECORDS {
+            assert_eq!(counts(both_ways(report(), &with(pointer, 1))), [1, 0], "{pointer}");
+            assert_eq!(counts(both_ways(with(pointer, 2), &with(pointer, 1))), [1, 1], "{pointer}");
+            assert_eq!(counts(both_ways(with(pointer, 1), &report())), [1, 1], "{pointer}");
+        }
+    }
+
+    #[test]
+    fn no_report_may_lack_a_name_or_a_field_of_the_first_release() {
+        let full = report();
+        let names = ["/inputs", "/writeups", "/inputs/notes/read/columns", "/claims/1/definition"];
+        for pointer in RECORDS.into_iter().chain(names) {
+            for (key, value) in full.pointer(pointer).unwrap().as_object().unwrap() {
+                let is_free = PROSE.contains(&&**key) || PROVENANCE.contains(&&**key);
+                if !value.is_null() && (names.contains(&pointer) || !is_free) {
+                    let mut saved = full.clone();
+                    saved.pointer_mut(pointer).unwrap().as_object_mut().unwrap().remove(key);
+                    assert_eq!(counts(both_ways(saved, &full)), [1, 1], "{pointer}/{key}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_bundles_checker_may_have_seen_less_of_an_extraction_but_nothing_else() {
+        for (seen, expected) in [
+            (json!({ "name": "e", "checked": "pin" }), 0),
+            (json!({ "name": "e", "checked": "receipt", "worker": { "notes": 1 } }), 0),
+            (json!({ "name": "other", "checked": "pin" }), 1),
+            (json!({ "name": "e", "checked": "pin", "worker": { "notes": 2 } }), 1),
+            (json!({ "name": "e", "checked": "receipt", "worker": { "notes": 2 } }), 1),
+            (json!({ "name": "e", "checked": "receipt" }), 1),
+            (json!({ "name": "e", "checked": "more", "worker": { "notes": 1 } }), 1),
+        ] {
+            let found = after("/inputs/notes/extraction", seen.clone());
+            assert_eq!(counts(found), [expected; 2], "{seen}");
         }
     }
 }

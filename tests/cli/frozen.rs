@@ -34,3 +34,17 @@ fn the_signed_report_passes_the_gate() {
     project.run(&gate).exits(0).says("signed by checker@example.org");
     project.write("study/rounds/2.csv", "team,score\n").run(&gate).exits(1).says("`rounds`");
 }
+
+#[test]
+fn the_report_passes_the_recomputing_gate_until_a_status_is_edited() {
+    let (project, frozen) = samples();
+    let id = frozen["snapshot"].as_str().unwrap();
+    project.run(&["store", "checkout", id, "study", "--store", "store"]).exits(0);
+    let gate =
+        ["gate", "study/retally.toml", "--report", "report.json", "--input", "people=people.csv"];
+    project.run(&gate).exits(0);
+    let mut edited = frozen.clone();
+    edited["claims"][2]["figures"][0]["status"] = "consistent".into();
+    project.write("report.json", edited.to_string());
+    project.run(&gate).exits(1).says("claims.age.figures.0.status");
+}

@@ -19,7 +19,7 @@ use crate::contract::Contract;
 use crate::digest::Sha256;
 use crate::error::{Error, IoContext, Kind, Result};
 use crate::extract::{self, Site};
-use crate::judge::{Verdict, shown_path};
+use crate::judge::Verdict;
 use crate::report::{self, Hashed, Input, InputStatus, Report};
 use crate::snapshot::{self, Root, Snapshot};
 use crate::text::counted;
@@ -151,7 +151,7 @@ impl Gate {
             (snapshot.contract_name().into(), Sha256::of(snapshot.contract_bytes()));
         let Survey { inputs, writeups, registration } =
             &verify::survey(contract, snapshot, setting)?;
-        let paths = contract.writeups.iter().map(|path| shown_path(path).to_owned());
+        let paths = contract.writeups.iter().map(|path| path.value.clone());
         let entries = writeups.iter().map(|read| report::writeup_entry(read, Default::default()));
         let today = Today {
             contract: &Hashed { path, sha256 },

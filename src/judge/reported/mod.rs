@@ -87,6 +87,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// The contract has already held pairs and groups to their places.
     fn written(&mut self, reported: &Reported, slot: Expected, scope: &Scope) {
         let contract = &self.contract.source;
         let place = Place {
@@ -102,17 +103,16 @@ impl Reader<'_> {
             Written::Real(real) => (Scalar::Real(*real), spelled()),
             Written::Boolean(truth) => (Scalar::Boolean(*truth), spelled()),
             Written::Text(text) => (Scalar::Text(text.clone()), text.clone()),
-            Written::Pair(ends) if slot == Expected::Pair => {
+            Written::Pair(ends) => {
                 return ends
                     .iter()
                     .zip(ENDS)
                     .for_each(|(end, slot)| self.written(end, slot, scope));
             }
-            Written::Groups(groups) if self.unkeyed(scope).is_some() => {
+            Written::Groups(groups) => {
                 let narrowed = groups.iter().map(|(key, inner)| (inner, scope.narrow(key)));
                 return narrowed.for_each(|(inner, scope)| self.written(inner, slot, &scope));
             }
-            Written::Pair(_) | Written::Groups(_) => return self.misshapen(&source, slot, scope),
             Written::Stored { input, pointer } => return self.stored(input, pointer, slot, scope),
             Written::Published { input, column } => {
                 return self.published(input, column, slot, scope);

@@ -194,6 +194,7 @@ mod tests {
                 json!(9007199254740992u64),
                 "claims.mean/x/1.rows: 9007199254740992 for 9007199254740993",
             ),
+            ("/claims/1/group/1", json!(2), "claims.mean/x/1.group.1: 2 for 1"),
             ("/claims", json!([]), "claims: a list of 0 for a list of 3"),
             ("/inputs/notes", json!(null), "inputs.notes: nothing for an entry"),
             ("/inputs/runtime/bytes", json!(2), "inputs.runtime.bytes: 2 for 1"),

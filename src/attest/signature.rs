@@ -212,12 +212,13 @@ pub(super) mod tests {
     fn only_files_named_after_the_report_are_its_signatures() {
         let folder = tempfile::tempdir().unwrap();
         let good = armoured(NAMESPACE, b"report");
-        for name in ["r.json.sig", "r.json.b.sig", "r.json2.sig", "r.json.sig.old", "s.json.sig"] {
+        for name in ["r.json.sig", "r.json2.sig", "r.json.sig.old", "s.json.sig"] {
             fs::write(folder.path().join(name), &good).unwrap();
         }
         fs::create_dir(folder.path().join("r.json.folder.sig")).unwrap();
-        let padded = good + &" ".repeat(SIGNATURE_BYTES as usize);
-        fs::write(folder.path().join("r.json.huge.sig"), padded).unwrap();
+        let padded = good.clone() + &" ".repeat(SIGNATURE_BYTES as usize - good.len());
+        fs::write(folder.path().join("r.json.b.sig"), &padded).unwrap();
+        fs::write(folder.path().join("r.json.huge.sig"), padded + " ").unwrap();
         let found = beside(&folder.path().join("r.json"), b"report").unwrap();
         let found: Vec<_> =
             found.iter().map(|s| (s.file.rsplit('/').next().unwrap(), s.key.is_ok())).collect();

@@ -179,6 +179,7 @@ pub mod tests {
         ])
         .unwrap();
         let json = r#"{"_row":1,"Id":-7,"x":0.5,"t":"é\"","v":[1.0,null],"m":null}"#;
+        assert_eq!(split.name(), "s");
         assert_eq!(split.json_lines(0), format!("{json}\n").as_bytes());
         // Python: struct.pack("<cq", …) for each tag and word, piped to b3sum.
         assert_eq!(

@@ -8,6 +8,8 @@
 mod folder;
 mod run;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

@@ -339,3 +339,22 @@ fn an_artifact_must_be_a_file_that_the_report_checked() {
     let decision = trusting(&changed, &report, &shipping('4', '5'));
     assert_objects(&decision, &[(About::Verdict, "failed"), refusal]);
 }
+
+#[test]
+fn a_sealed_artifact_must_open_an_inputs_own_seal() {
+    let sealed = [
+        ("/inputs/secret/pins", json!({ "sealed": hash('a') })),
+        ("/inputs/secret/sha256", Value::Null),
+    ];
+    let refusal = [(About::Artifact, "ship is none of")];
+    for (seal, expected) in [(Some('a'), &[][..]), (Some('b'), &refusal), (None, &refusal)] {
+        let artifact = Artifact {
+            name: "ship".into(),
+            sha256: hash('f').parse().unwrap(),
+            blake3: hash('f').parse().unwrap(),
+            sealed: seal.map(|digit| hash(digit).parse().unwrap()),
+        };
+        let demands = Demands { artifacts: vec![artifact], ..Demands::default() };
+        check(&sealed, &sealed, &demands, expected);
+    }
+}

@@ -269,3 +269,12 @@ fn chunks_append_to_what_one_chunk_would_be_and_only_in_our_form() {
     let other = npz(&[("v.npy", &[header(&array(Dtype::Int16, &[3]), 2), values].concat())]);
     assert!([theirs, short, other].iter().all(|chunk| joined(&[chunk]).is_err()));
 }
+
+#[test]
+fn an_archive_whose_last_byte_cannot_be_written_is_not_accepted() {
+    let declared = array(Dtype::Uint8, &[]);
+    let kept = offer_one(&plain("|u1", "(2,)", &[1, 2]), &declared).unwrap();
+    let declared = [("v".to_owned(), declared)].into();
+    let (given, mut short) = (Given { rows: &ROWS, private: false }, vec![0; kept.len() - 1]);
+    assert!(accept(Cursor::new(kept), &declared, &given, &mut short[..]).is_err());
+}

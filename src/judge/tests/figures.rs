@@ -56,6 +56,9 @@ fn a_string_is_judged_as_printed() {
         (12863.4, "'12,863'", Confirmed),
         (12863.6, "'12,863'", Refuted),
         (4.0 + 1e-15, "'four'", Confirmed),
+        // Half a unit is 5e-4, and 1e-12 of the value is 1e-9 more.
+        (1000.0005000009, "'1000.000'", Confirmed),
+        (1000.0005000011, "'1000.000'", Refuted),
         (4.001, "'four'", Refuted),
         (4.001, "'four'; tolerance = 1", Refuted),
     ]);
@@ -134,6 +137,8 @@ fn conclusions_are_right_or_wrong() {
     }
     let wrong = Case::of(estimate(text("fail")), "reported = 'pass'").entry();
     assert_eq!(wrong.message, "c.toml:11: reported pass, recomputed fail");
+    let mistyped = Case::of(estimate(text("1")), "reported = 1").entry();
+    assert!(mistyped.message.ends_with("the value is text, and this is not"));
 }
 
 #[test]
@@ -179,6 +184,7 @@ fn a_likely_cause_is_named_and_no_other() {
         let entry = Case::real(value, &format!("reported = {keys}")).entry();
         assert_eq!(entry.status, Refuted, "{keys}");
         assert_eq!(entry.checks[0].message.as_deref().unwrap_or(""), cause, "{value}, {keys}");
+        assert_eq!(entry.checks[0].mistakes_percent(), cause.contains("per cent"), "{keys}");
     }
     let swapped = Case::within(bounds(0.01, 0.03), "percent = true").quoting(Slot::Low, "3.0");
     assert!(
@@ -197,6 +203,14 @@ fn a_claim_takes_its_worst_figure_and_the_first_of_those() {
     let both = case().quoting(Slot::Value, "7").saying(About::Claim, Slot::Value, lost);
     assert_eq!(both.status(), Error);
     assert_eq!(Case::real(2.0, "").status(), Computed);
+}
+
+#[test]
+fn a_figure_in_the_contract_is_anchored_to_its_own_bytes() {
+    let case = Case::real(2.0, "reported = '2.0'");
+    let source = case.contract().source;
+    let Some(Anchor::Contract(span)) = case.entry().checks.remove(0).place.anchor else { panic!() };
+    assert_eq!(&source.text[span], "'2.0'");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Judging, on results given by hand. Every expected status was worked out on paper.
 
 mod figures;
+mod quotes;
 mod ranges;
 mod references;
 mod verdicts;
@@ -26,6 +27,7 @@ struct Case {
 #[derive(Debug)]
 struct Entry {
     key: String,
+    rows: Option<usize>,
     status: Status,
     message: String,
     checks: Vec<Check>,
@@ -116,13 +118,27 @@ impl Case {
 
     #[track_caller]
     fn entries(self) -> Vec<Entry> {
+        let quoted = self.quoted.clone();
+        let contract = self.contract();
+        self.judged(&contract, |_, _| quoted.clone())
+    }
+
+    fn contract(&self) -> Contract {
         let claim = format!("[claims.c]\nfrom = 'd'\nvalue = 'avg(v)'\n{}", self.claim);
-        let contract = contract(&self.top, &claim);
+        contract(&self.top, &claim)
+    }
+
+    fn judged(
+        self,
+        contract: &Contract,
+        quoted: impl FnMut(&Claim, &Outcome) -> Vec<Statement>,
+    ) -> Vec<Entry> {
         let outcomes = IndexMap::from([("c".to_owned(), outcome(self.groups))]);
-        let plan = Plan::new(&contract).unwrap();
-        let judged = claims(&plan, &outcomes, &self.references, |_, _| self.quoted.clone());
+        let plan = Plan::new(contract).unwrap();
+        let judged = claims(&plan, &outcomes, &self.references, quoted);
         let entry = |judged: Judged| Entry {
             key: judged.key.iter().map(Scalar::to_string).collect::<Vec<_>>().join("/"),
+            rows: judged.group.and_then(|group| group.rows),
             status: judged.status,
             message: judged.message.unwrap_or_default(),
             checks: judged.checks,
@@ -142,11 +158,14 @@ impl Case {
         self.entry().status
     }
 
-    /// "a confirmed, b refuted".
     #[track_caller]
     fn statuses(self) -> String {
-        let each =
-            self.entries().into_iter().map(|entry| format!("{} {}", entry.key, entry.status));
-        each.collect::<Vec<_>>().join(", ")
+        statuses(&self.entries())
     }
+}
+
+/// "a confirmed, b refuted".
+fn statuses(entries: &[Entry]) -> String {
+    let each = entries.iter().map(|entry| format!("{} {}", entry.key, entry.status));
+    each.collect::<Vec<_>>().join(", ").trim_start().into()
 }

@@ -181,6 +181,22 @@ fn a_published_cell_is_judged_as_printed_and_cites_its_row() {
 }
 
 #[test]
+fn a_published_key_names_a_text_group_by_its_spelling_and_a_numeric_one_by_its_value() {
+    let statuses = |groups: [Scalar; 2], printed, typed| {
+        let [first, second] = groups;
+        let mut case = Case::by(&[(first, 1.0), (second, 2.0)], BOARD)
+            .publishing(&[("g", &[printed]), ("score", &["2"])]);
+        let table = &mut case.references.published["board"].as_mut().unwrap().table;
+        table.columns.insert("g".into(), Ok(Arc::new([typed].into_iter().collect())));
+        case.statuses()
+    };
+    let versions = statuses([text("3.1"), text("3.10")], "3.10", Value::Real(3.1));
+    assert_eq!(versions, "3.1 computed, 3.10 confirmed");
+    let sizes = statuses([1, 1000].map(Scalar::Integer), "1,000", Value::Integer(1000));
+    assert_eq!(sizes, "1 computed, 1000 confirmed");
+}
+
+#[test]
 fn a_published_table_that_cannot_be_joined_is_an_error() {
     let message = |case: Case, columns| case.publishing(columns).entries().remove(0).message;
     for (case, columns, words) in [

@@ -33,6 +33,14 @@ fn a_group_in_error_leaves_the_others_judged() {
     let entries = case.entries();
     assert_eq!((entries[0].status, entries[1].status), (Confirmed, Error));
     assert_eq!((&*entries[1].key, &*entries[1].message), ("b", "division by zero"));
+    assert_eq!(entries[1].rows, Some(1));
+}
+
+#[test]
+fn an_entry_keeps_its_first_reason_for_a_status() {
+    let mut entry = claim::halted(&Halt::Error("its own".into()), []);
+    entry.worsen(Error, "another's");
+    assert_eq!(entry.message.as_deref(), Some("its own"));
 }
 
 #[test]

@@ -1,9 +1,10 @@
 """Times the whole of `retally verify` in turns with a tuned peer, on seeded synthetic data.
 
-    python benches/workloads.py target/release/retally [WORKLOAD…]
+    python benches/workloads.py target/release/retally [--growth] [WORKLOAD…]
 
 The two must agree to 1e-10. The floor is what no verifier can skip, timed on one core inside this
 process: NumPy drawing the random numbers, or reading the input's bytes and hashing them once.
+`--growth` times retally alone, at this size and on ten times the work, which needs 25 GB of disk.
 """
 
 import hashlib
@@ -15,7 +16,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ import polars as pl
 ROUNDS = 5
 PEERS = Path(__file__).with_name("peers.py").resolve()
 Floor = Callable[[], object]
+Workload = Callable[[int], Floor]
 rng = np.random.default_rng(0)
 
 
@@ -61,9 +64,9 @@ def reading(paths: list[Path], hashed: bool = True) -> Floor:
     return read
 
 
-def paired() -> Floor:
+def paired(scale: int) -> Floor:
     claims: dict[str, str] = {}
-    rows = 12_863
+    rows, games = 12_863 * scale, 400 * scale
     for metric, value in {
         "top1": "rank_@ = 1",
         "top3": "rank_@ <= 3",
@@ -78,9 +81,15 @@ def paired() -> Floor:
     ranks, ps = rng.geometric(0.45, (2, rows)), rng.beta(2, 3, (2, rows))
     plan = interval(2000, 'cluster = "game", ')
     contract(
-        claims, plan, game=rng.integers(0, 400, rows), rank_a=ranks[0], p_a=ps[0], rank_b=ranks[1], p_b=ps[1]
+        claims,
+        plan,
+        game=rng.integers(0, games, rows),
+        rank_a=ranks[0],
+        p_a=ps[0],
+        rank_b=ranks[1],
+        p_b=ps[1],
     )
-    return drawing(2000, 400)
+    return drawing(2000, games)
 
 
 def scored(rows: int, count: int, plan: str, **columns: Any) -> None:
@@ -92,25 +101,26 @@ def scored(rows: int, count: int, plan: str, **columns: Any) -> None:
     contract(claims, plan, **columns, label=label, **scores)
 
 
-def auc() -> Floor:
-    scored(50_000, 5, interval(2000, 'cluster = "player", '), player=rng.integers(0, 2000, 50_000))
-    return drawing(2000, 2000)
+def auc(scale: int) -> Floor:
+    rows, players = 50_000 * scale, 2000 * scale
+    scored(rows, 5, interval(2000, 'cluster = "player", '), player=rng.integers(0, players, rows))
+    return drawing(2000, players)
 
 
-def auc_rows() -> Floor:
-    scored(1_000_000, 2, interval(200))
-    return drawing(200, 1_000_000)
+def auc_rows(scale: int) -> Floor:
+    scored(1_000_000 * scale, 2, interval(200))
+    return drawing(200, 1_000_000 * scale)
 
 
-def permutation() -> Floor:
-    contract(
-        {"p": "\"permutation_p(x, g, 'less')\""}, x=rng.normal(size=41), g=rng.permutation([1] * 5 + [0] * 36)
-    )
+def permutation(scale: int) -> Floor:
+    rows = round(41 * scale ** (1 / 5))  # The ways to choose five grow as the fifth power.
+    chosen = rng.permutation([1] * 5 + [0] * (rows - 5))
+    contract({"p": "\"permutation_p(x, g, 'less')\""}, x=rng.normal(size=rows), g=chosen)
     return reading([Path(sys.argv[1])])  # Every report holds the executable's hash.
 
 
-def table() -> Floor:
-    rows = 5_000_000
+def table(scale: int) -> Floor:
+    rows = 5_000_000 * scale
     claims = {f"{f}_{x}": f'"{f}({x})", by = "site"' for f in ("avg", "median") for x in ("latency", "loss")}
     site = pl.Series([f"site-{n:03}" for n in range(200)]).gather(rng.integers(0, 200, rows))
     columns = {
@@ -123,23 +133,23 @@ def table() -> Floor:
     return reading([Path("data.csv")])
 
 
-def files(kind: str) -> list[Path]:
+def files(kind: str, scale: int) -> list[Path]:
     os.mkdir("data")
-    sizes = [256 << 20] * 4 + rng.integers(200, 8000, 10_000).tolist()
-    paths = [Path(f"data/{number:05}") for number in range(len(sizes))]
+    sizes = [256 << 20] * 4 * scale + rng.integers(200, 8000, 10_000 * scale).tolist()
+    paths = [Path(f"data/{number:06}") for number in range(len(sizes))]
     for path, size in zip(paths, sizes):
-        path.write_bytes(rng.bytes(size))
+        path.write_bytes(rng.bytes(min(size, 1 << 20)) * max(1, size >> 20))
     Path("retally.toml").write_text(f'format = 1\n[inputs.d]\npath = "data"\n{kind} = "{"0" * 64}"\n')
     subprocess.run([sys.argv[1], "pin"], check=True, stdout=subprocess.DEVNULL)
     return paths
 
 
-def snapshot() -> Floor:
-    return reading(files("sha256"))
+def snapshot(scale: int) -> Floor:
+    return reading(files("sha256", scale))
 
 
-def reverify() -> Floor:
-    return reading(files("blake3"), hashed=False)
+def reverify(scale: int) -> Floor:
+    return reading(files("blake3", scale), hashed=False)
 
 
 def launch(command: list[str]) -> tuple[float, float, bytes]:
@@ -160,11 +170,24 @@ def agree(report: bytes, peer: bytes) -> None:
         np.testing.assert_allclose(ours[name], numbers, rtol=0, atol=1e-10, err_msg=name)
 
 
-def measure(make: Callable[[], Floor]) -> str:
-    floor, is_warm = make(), make is reverify
+@contextmanager
+def scratch() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ["NUMBA_CACHE_DIR"] = f"{folder}/numba"
+        yield
+
+
+def clear(make: Workload) -> None:
+    for output in [] if make is reverify else [".retally", "copy"]:
+        shutil.rmtree(output, ignore_errors=True)
+
+
+@scratch()
+def beside_peer(make: Workload) -> str:
+    floor = make(1)
     peer = (
         ["sh", "-c", "b3sum data/* >/dev/null && echo {}"]
-        if is_warm
+        if make is reverify
         else [sys.executable, str(PEERS), make.__name__]
     )
     rounds = []
@@ -174,22 +197,36 @@ def measure(make: Callable[[], Floor]) -> str:
         start = time.perf_counter()
         floor()
         rounds.append((ours[0], theirs[0], time.perf_counter() - start, ours[1], theirs[1]))
-        for output in [] if is_warm else [".retally", "copy"]:
-            shutil.rmtree(output, ignore_errors=True)
+        clear(make)
     own, other, least, memory, other_memory = (statistics.median(column) for column in zip(*rounds[1:]))
-    name = make.__name__.replace("_", "-")
-    return f"| `{name}` | {own:.3f} s | {own / other:.2f} | {own / least:.1f} | {memory:.0f} MiB | {memory / other_memory:.2f} |"
+    return f"{own:.3f} s | {own / other:.2f} | {own / least:.1f} | {memory:.0f} MiB | {memory / other_memory:.2f}"
+
+
+@scratch()
+def alone(make: Workload, scale: int) -> list[float]:
+    """Seconds and peak MiB, as the middle of three runs. That passes over the one that fills the store."""
+    make(scale)
+    runs = []
+    for _ in range(3):
+        runs.append(launch([sys.argv[1], "verify", "--json"])[:2])
+        clear(make)
+    return [statistics.median(column) for column in zip(*runs)]
+
+
+def growth(make: Workload) -> str:
+    return " | ".join(f"{large / small:.1f}" for small, large in zip(alone(make, 1), alone(make, 10)))
 
 
 def main() -> None:
     sys.argv[1] = os.path.abspath(sys.argv[1])
-    print("| workload | time | ÷ peer | ÷ floor | memory | ÷ peer |\n|---|---|---|---|---|---|")
+    names = [name for name in sys.argv[2:] if name != "--growth"]
+    measure = growth if "--growth" in sys.argv else beside_peer
+    columns = "× time | × memory" if measure is growth else "time | ÷ peer | ÷ floor | memory | ÷ peer"
+    print(f"| workload | {columns} |")
     for make in (paired, auc, auc_rows, permutation, table, snapshot, reverify):
-        if make.__name__.replace("_", "-") in sys.argv[2:] or not sys.argv[2:]:
-            with tempfile.TemporaryDirectory() as folder:
-                os.chdir(folder)
-                os.environ["NUMBA_CACHE_DIR"] = f"{folder}/numba"
-                print(measure(make), flush=True)
+        name = make.__name__.replace("_", "-")
+        if name in names or not names:
+            print(f"| `{name}` | {measure(make)} |", flush=True)
 
 
 if __name__ == "__main__":

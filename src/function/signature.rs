@@ -114,7 +114,7 @@ pub fn misuse(message: impl Into<String>) -> Fault {
 pub struct Notes(Mutex<BTreeMap<String, usize>>);
 
 impl Notes {
-    /// `{}` in the remark stands for the total count.
+    /// `{}` in the remark stands for the total count, and `{s}` for the ending of a plural.
     pub fn add(&self, remark: &str, count: usize) {
         if count > 0 {
             let mut notes = self.0.lock().expect("no holder of this lock panics");
@@ -128,7 +128,10 @@ impl Notes {
     /// Empties the notes, in an order that does not depend on threads.
     pub fn take(&self) -> Vec<String> {
         let notes = std::mem::take(&mut *self.0.lock().expect("no holder of this lock panics"));
-        let total = |count: usize| crate::text::thousands(count as u64);
-        notes.into_iter().map(|(remark, count)| remark.replace("{}", &total(count))).collect()
+        let word = |(remark, count): (String, usize)| {
+            let ending = if count == 1 { "" } else { "s" };
+            remark.replace("{s}", ending).replace("{}", &crate::text::thousands(count as u64))
+        };
+        notes.into_iter().map(word).collect()
     }
 }

@@ -14,8 +14,8 @@ use crate::function::{self, Aggregate, Arguments, Fault, Notes, misuse};
 use crate::sql::{self, Check};
 use crate::value::Value;
 
-const PASSED_OVER: &str = "aggregates passed over {} missing values";
-const UNDEFINED: &str = "{} undefined results became missing values";
+const PASSED_OVER: &str = "aggregates passed over {} missing value{s}";
+const UNDEFINED: &str = "{} undefined result{s} became missing";
 
 /// SQLite's own stay. They need no memory, slide over windows, and sum with compensation; and
 /// only its `min` and `max` pick the row for the columns beside them.
@@ -95,7 +95,8 @@ fn watched<'a>(check: Check, value: Value<'a>, notes: &Notes) -> Result<Value<'a
         (Check::Extreme, Value::Vector(_)) => return Err(misuse("vectors have no order")),
         (Check::BesideNumber, Value::Text(_) | Value::Vector(_))
         | (Check::BesideText, Value::Integer(_) | Value::Real(_)) => {
-            notes.add("text was compared with a number {} times, and SQL holds it the greater", 1);
+            notes
+                .add("text was compared with a number {} time{s}, and SQL holds it the greater", 1);
         }
         (Check::Whole | Check::Step, _) => {
             let least = if check == Check::Step { 1.0 } else { f64::MIN };

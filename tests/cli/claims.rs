@@ -209,7 +209,7 @@ fn tables_divide_exactly_and_keep_sqls_missing_values() {
     );
 
     let mean = on_table("select avg(score) as mean from d", "max(mean)");
-    assert_eq!(mean["notes"], json!(["in table `t`, aggregates passed over 1 missing values"]));
+    assert_eq!(mean["notes"], json!(["in table `t`, aggregates passed over 1 missing value"]));
     is(mean, 3.25);
 }
 

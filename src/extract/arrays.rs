@@ -15,6 +15,7 @@ use super::elements::{Element, Fault};
 use super::rows::ROW;
 use crate::contract::Array;
 use crate::error::contain;
+use crate::table::npy_header;
 
 type Declared = BTreeMap<String, Array>;
 
@@ -142,14 +143,16 @@ struct Stored {
 }
 
 impl Stored {
-    fn read(entry: &mut dyn Read, shape: &[u64]) -> Result<Self, String> {
-        let header = NpyHeader::from_reader(entry).map_err(|_| "has no sound .npy header")?;
+    fn read(mut entry: &mut dyn Read, shape: &[u64]) -> Result<Self, String> {
+        const STRUCTURED: &str = "has a structured dtype, not a plain one";
+        let header = npy_header(&mut entry).map_err(|_| "has no sound .npy header")?;
+        let header = header.ok_or(STRUCTURED)?;
         if header.shape() != shape {
             let (found, shape) = (tuple(header.shape()), tuple(shape));
             return Err(format!("has shape {found}, where this chunk needs {shape}"));
         }
         let DType::Plain(plain) = header.dtype() else {
-            return Err("has a structured dtype, not a plain one".into());
+            return Err(STRUCTURED.into());
         };
         let element = Element::parse(plain.type_char().to_str(), plain.size_field());
         let type_name = element.map_or_else(|| format!("of dtype {plain}"), |it| it.to_string());

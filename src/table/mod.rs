@@ -43,6 +43,7 @@ use context::{Context, Lease};
 
 pub use format::format_of;
 pub use model::{File, Reading, Table, Wanted};
+pub use npy::shallow_header as npy_header;
 
 /// Reads the files of one input, in order, as one table. Its memory stays reserved in `budget`.
 pub fn read(

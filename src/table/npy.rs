@@ -49,6 +49,20 @@ pub fn check_size(layout: &Layout, found: u64, context: &Context) -> Result<()> 
 /// Reads up to the data. The inner error says why the array makes no column.
 pub fn header(stream: &mut impl Read) -> io::Result<Result<Layout, String>> {
     const STRUCTURED: &str = "is a structured array; save its fields as the arrays of an .npz";
+    let Some(header) = shallow_header(stream)? else { return Ok(Err(STRUCTURED.into())) };
+    let DType::Plain(kind) = header.dtype() else { return Ok(Err(STRUCTURED.into())) };
+    Ok(element(&kind).map(|element| Layout {
+        element,
+        width: kind.num_bytes().unwrap_or(usize::MAX),
+        big_endian: kind.endianness() == Endianness::Big,
+        column_major: header.order() == Order::Fortran,
+        shape: header.shape().iter().map(|&length| length as usize).collect(),
+    }))
+}
+
+/// The library's reading of a header, once its length is known to be sane. `None` if it nests as
+/// only a structured array's does.
+pub fn shallow_header(stream: &mut impl Read) -> io::Result<Option<NpyHeader>> {
     let mut start = [0; 12];
     stream.read_exact(&mut start)?;
     let length = match start {
@@ -67,18 +81,8 @@ pub fn header(stream: &mut impl Read) -> io::Result<Result<Layout, String>> {
     text.resize(length as usize, 0);
     stream.read_exact(&mut text[12..])?;
     // The library's parser recurses, and a plain array's header opens two brackets only.
-    if text[10..].iter().filter(|byte| b"([{".contains(byte)).count() > 3 {
-        return Ok(Err(STRUCTURED.into()));
-    }
-    let header = NpyHeader::from_reader(&text[..])?;
-    let DType::Plain(kind) = header.dtype() else { return Ok(Err(STRUCTURED.into())) };
-    Ok(element(&kind).map(|element| Layout {
-        element,
-        width: kind.num_bytes().unwrap_or(usize::MAX),
-        big_endian: kind.endianness() == Endianness::Big,
-        column_major: header.order() == Order::Fortran,
-        shape: header.shape().iter().map(|&length| length as usize).collect(),
-    }))
+    let brackets = text[10..].iter().filter(|byte| b"([{".contains(byte)).count();
+    (brackets <= 3).then(|| NpyHeader::from_reader(&text[..])).transpose()
 }
 
 fn element(kind: &TypeStr) -> Result<Element, String> {

@@ -104,6 +104,14 @@ fn each_dtype_is_accepted_as_itself_alone() {
 }
 
 #[test]
+fn a_header_that_nests_deeply_or_claims_gigabytes_is_refused_unparsed() {
+    let declared = array(Dtype::Float64, &[]);
+    let nested = "[".repeat(4000) + &"]".repeat(4000);
+    refused(offer_one(&npy(&nested, "False", "(2,)", &[0; 16]), &declared), "structured");
+    refused(offer_one(b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}", &declared), "no sound .npy header");
+}
+
+#[test]
 fn byte_order_memory_order_compression_and_row_numbers_leave_no_trace() {
     // a = np.arange(12, dtype="<i2").reshape(2, 2, 3); a.ravel(order="F")
     let fortran: [i16; 12] = [0, 6, 3, 9, 1, 7, 4, 10, 2, 8, 5, 11];

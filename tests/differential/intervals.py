@@ -223,6 +223,33 @@ def scipy_on_rows_and_clusters(study):
             study.claim(value, interval, of_scipy(stats.bootstrap([np.arange(len(members))], on, **options)))
 
 
+def logit_slope(d):
+    design, slopes = np.c_[np.ones(len(d["y"])), d["a"]], np.array([-0.5, 1.0])
+    for _ in range(5):
+        p = 1 / (1 + np.exp(-design @ slopes))
+        slopes += np.linalg.solve(design.T * (p * (1 - p)) @ design, design.T @ (d["y"] - p))
+    return slopes[1]
+
+
+def bca_over_many_small_clusters():
+    """Enough clusters that the jackknife takes its shortcuts, where SciPy leaves each one out."""
+    table = make_data(11, rows=4300)[["x", "y", "a", "b"]]
+    study = Study(table.assign(pair=(np.arange(len(table)) ** 0.92).astype(int)))
+    pair = study.data["pair"]
+    interval = study.interval(rng="numpy", seed=2, method="bca", cluster="pair")
+    values = ["spearman(x, b)", "trimmed_mean(x, 0.1)", "ols(x, vector(a, b), 1)"]
+    statistics = {value: STATISTICS[value] for value in values} | {"logit(y, a, 1)": logit_slope}
+    for value, statistic in statistics.items():
+
+        def on(drawn, statistic=statistic):
+            copies = np.bincount(drawn, minlength=pair[-1] + 1)[pair]
+            return statistic(take(study.data, np.arange(len(pair)).repeat(copies)))
+
+        result = stats.bootstrap([np.unique(pair)], on, n_resamples=RESAMPLES, method="bca", rng=2)
+        study.claim(value, interval, of_scipy(result))
+    return study.differences()
+
+
 def scipy_on_two_samples(study):
     y, x = study.data["y"], study.data["x"]
     for method, (draws, batch) in itertools.product(
@@ -393,6 +420,7 @@ def main():
         study = Study(make_data(seed))
         family(study)
         outcomes += [difference and f"{family.__name__}: {difference}" for difference in study.differences()]
+    outcomes += bca_over_many_small_clusters()
     outcomes += [*bands_miss_about_one_honest_run_in_a_thousand(), *bands_catch_ignored_clusters()]
     differences = [outcome for outcome in outcomes if outcome]
     print(

@@ -8,6 +8,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 use tempfile::TempPath;
 
@@ -124,12 +125,21 @@ impl Seek for Draft {
 pub struct Batch {
     /// Closed, so that a batch can be larger than the limit on open files.
     drafts: Vec<(TempPath, PathBuf)>,
+    /// The system tells of a failed write only once, so each of these must be heard.
+    early_syncs: Vec<(JoinHandle<io::Result<()>>, PathBuf)>,
 }
 
 impl Batch {
     pub fn add(&mut self, draft: Draft, path: PathBuf) {
         draft.start_writeback();
         self.drafts.push((draft.path, path));
+    }
+
+    /// Like [`Self::add`], for a large draft that there is time to sync while other work goes on.
+    pub fn add_and_start_sync(&mut self, Draft { file, path: draft }: Draft, path: PathBuf) {
+        let started = std::thread::Builder::new().spawn(move || file.sync_all());
+        self.early_syncs.extend(started.ok().map(|sync| (sync, path.clone())));
+        self.drafts.push((draft, path));
     }
 
     /// Edits a user's file as an editor would: through its link, and keeping its permissions.
@@ -139,6 +149,7 @@ impl Batch {
 
     pub fn append(&mut self, mut other: Batch) {
         self.drafts.append(&mut other.drafts);
+        self.early_syncs.append(&mut other.early_syncs);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -147,6 +158,9 @@ impl Batch {
 
     /// Syncs every draft, renames them in order, then syncs each folder once.
     pub fn publish(self) -> Result<()> {
+        for (sync, path) in self.early_syncs {
+            sync.join().expect("a sync does not panic").cannot("write", &path)?;
+        }
         sync_all(&self.drafts)?;
         let mut folders = BTreeSet::new();
         for (draft, path) in self.drafts {

@@ -27,6 +27,8 @@ use crate::store::{Blob, Folder, Item, Store};
 /// A folder of no more files than this keeps each as an object of its own.
 const LOOSE_FILES: usize = 32;
 const PACK_BYTES: usize = 4 << 20;
+/// A table of so many bytes is worth a thread, to wait on the disk while it is parsed.
+const SYNCED_WHILE_PARSED: u64 = 16 << 20;
 
 pub struct Scanner<'a> {
     pub listing: &'a Listing,
@@ -173,8 +175,11 @@ impl Scanner<'_> {
         let lacking = self.store.filter(|store| !store.holds(&part));
         let is_owed = lacking.is_some() && draft.is_none();
         if let Some((store, draft)) = lacking.zip(draft) {
-            let mut staged = Batch::default();
-            staged.add(draft, store.path(&Item::Object(blake3)));
+            let (mut staged, path) = (Batch::default(), store.path(&Item::Object(blake3)));
+            match kept.is_some() && bytes >= SYNCED_WHILE_PARSED {
+                true => staged.add_and_start_sync(draft, path),
+                false => staged.add(draft, path),
+            }
             drafts.lock().expect(UNPOISONED).append(staged);
         }
         Ok(Entry { hashes: Hashes { sha256, blake3, bytes }, kept, part, offset: 0, is_owed })

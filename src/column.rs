@@ -207,6 +207,9 @@ impl<'a> Series<'a> {
             _ if self.has_missing() => self.by_sorting(),
             Data::Integer(integers) => self.by_hashing(|row| integers[row] as u64),
             Data::Real(reals) => self.by_hashing(|row| reals[row].to_bits()),
+            Data::Text { codes, words } if words.ends.len() <= self.len() => {
+                self.by_code(codes, words.ends.len())
+            }
             Data::Text { codes, .. } => self.by_hashing(|row| codes[row].into()),
             Data::Vector(_) | Data::Mixed(_) => self.by_sorting(),
         };
@@ -234,6 +237,18 @@ impl<'a> Series<'a> {
         let (mut known, mut first) = (HashMap::default(), Vec::new());
         let classify = |(index, &row): (usize, &u32)| {
             *known.entry(key(row as usize)).or_insert_with(|| {
+                first.push(index as u32);
+                first.len() as u32 - 1
+            })
+        };
+        (self.rows.iter().enumerate().map(classify).collect(), first)
+    }
+
+    /// As [`Self::by_hashing`], for keys so few that they can index a table.
+    fn by_code(&self, codes: &[u32], words: usize) -> (Vec<u32>, Vec<u32>) {
+        let (mut known, mut first) = (vec![None; words], Vec::new());
+        let classify = |(index, &row): (usize, &u32)| {
+            *known[codes[row as usize] as usize].get_or_insert_with(|| {
                 first.push(index as u32);
                 first.len() as u32 - 1
             })

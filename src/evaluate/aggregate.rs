@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::Stop;
 use super::program::{At, Program};
+use super::regroup::Regrouped;
 use super::scope::Scope;
 use super::select::Selection;
 use crate::column::{Column, Series};
@@ -20,6 +21,7 @@ pub struct Operands {
     pub data: Vec<Arc<Column>>,
     /// Each group's rows, unless they are all of the selection's.
     filtered: Option<Vec<Vec<u32>>>,
+    regrouped: Option<Regrouped>,
     pub notes: Vec<String>,
 }
 
@@ -65,7 +67,10 @@ impl Operands {
             };
             (0..selection.groups.len()).map(of_group).collect()
         });
-        Ok(Self { selection: selection.clone(), data, filtered, notes: notes.take() })
+        let (selection, notes) = (selection.clone(), notes.take());
+        let operands = Self { selection, data, filtered, regrouped: None, notes };
+        let groups = Vec::from_iter((0..operands.selection.groups.len()).map(|g| operands.rows(g)));
+        Ok(Self { regrouped: Regrouped::new(&operands.data, &groups), ..operands })
     }
 
     /// The rows of a group that the aggregate sees, in the table's order.
@@ -77,7 +82,10 @@ impl Operands {
 
     fn arguments<'a>(&'a self, group: usize, constants: Vec<Value<'a>>) -> Arguments<'a> {
         let rows = self.rows(group);
-        let data = self.data.iter().map(|column| Series { column, rows }).collect();
+        let data = match &self.regrouped {
+            Some(regrouped) => regrouped.series(group),
+            None => self.data.iter().map(|column| Series { column, rows }).collect(),
+        };
         Arguments { rows: rows.len(), data, constants }
     }
 

@@ -9,6 +9,7 @@ mod interval;
 mod names;
 mod outcome;
 mod program;
+mod regroup;
 mod relation;
 mod rounding;
 mod scope;

@@ -122,7 +122,7 @@ fn check(drawn: &[(Row, u32)], left_out: &[prop::sample::Index]) {
             for at in left_out.iter().map(|pick| pick.index(clusters.len())) {
                 let others =
                     Vec::from_iter(all.iter().copied().filter(|r| !clusters[at].contains(r)));
-                if !others.is_empty() {
+                if size == 1 || !others.is_empty() {
                     let call = arguments(&data, &others, &constants);
                     let expected = (function.compute)(&call, &Notes::default());
                     let (found, gone) = (jackknife[at], clusters[at]);

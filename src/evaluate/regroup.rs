@@ -26,11 +26,13 @@ impl Regrouped {
     /// Each group's rows are in the table's order. `None` where copying would not pay.
     pub fn new(columns: &[Arc<Column>], groups: &[&[u32]]) -> Option<Self> {
         let rows: usize = groups.iter().map(|rows| rows.len()).sum();
-        if !GROUPS.contains(&groups.len()) || rows < 8 * STRETCH {
+        let is_plain = |column: &Arc<Column>| {
+            column.missing.is_empty() && matches!(column.data, Data::Integer(_) | Data::Real(_))
+        };
+        if !GROUPS.contains(&groups.len()) || rows < 8 * STRETCH || !columns.iter().all(is_plain) {
             return None;
         }
         let split = |column: &Arc<Column>| match &column.data {
-            _ if !column.missing.is_empty() => None,
             Data::Integer(integers) => Some(split(integers, groups, Data::Integer)),
             Data::Real(reals) => Some(split(reals, groups, Data::Real)),
             _ => None,

@@ -8,8 +8,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::Digest;
 
-use crate::durable;
 use crate::error::{IoContext, Result};
+use crate::files;
 
 /// Large enough for BLAKE3's widest vectors, and small enough to stay in a core's cache.
 const READ_BYTES: usize = 256 << 10;
@@ -37,7 +37,7 @@ macro_rules! digest {
 
             /// Streams a regular file. A pipe or a device is refused.
             pub fn of_file(path: &Path) -> Result<Self> {
-                durable::open_regular(path).and_then(Self::of_reader).cannot("read", path)
+                files::open_regular(path).and_then(Self::of_reader).cannot("read", path)
             }
 
             /// Enough digits for a person to tell two hashes apart.

@@ -67,7 +67,7 @@ impl Problem {
     }
 
     pub fn line(&self) -> usize {
-        crate::text::line_at(&self.source, self.span.start)
+        crate::lines::line_at(self.source.as_bytes(), self.span.start)
     }
 }
 

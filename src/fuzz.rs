@@ -8,11 +8,11 @@ use jiff::tz::TimeZone;
 use crate::attest::Signers;
 use crate::contract::{Contract, Draft};
 use crate::digest::Blake3;
+use crate::formats::{File, Wanted};
 use crate::limits::Budget;
 use crate::plan::Plan;
 use crate::receipt::Folder;
 use crate::sql::{Expression, Query};
-use crate::table::{File, Wanted};
 use crate::writeup::{Figure, Quote, Vocabulary, Writeup};
 
 /// A valid contract must also give a registration that is valid.
@@ -66,11 +66,11 @@ pub fn quotes(bytes: &[u8]) {
 pub fn table(bytes: &[u8]) {
     let contract = Contract::parse("", b"format = 1\ninputs.d.path = 'd'").expect("it is valid");
     for path in ["d.csv", "d.json", "d.jsonl"] {
-        let file = File { path: path.into(), member: None, bytes: bytes.to_vec() };
+        let file = File { path: path.into(), member: None, bytes: bytes.to_vec(), private: false };
         let (wanted, budget) =
             (Wanted { all: true, ..Wanted::default() }, Budget::new(Some(1 << 28), None));
         if let Ok((table, _)) =
-            crate::table::read(vec![file], &contract.inputs[0], &wanted, &budget)
+            crate::formats::read(vec![file], &contract.inputs[0].read, &wanted, &budget)
         {
             assert!(table.columns.values().flatten().all(|column| column.len() == table.rows));
         }
@@ -119,7 +119,14 @@ fn no_seed_finds_a_fault_whole_or_spliced() {
         for seed in folder.unwrap().map(|seed| std::fs::read(seed.unwrap().path()).unwrap()) {
             target(&seed);
             let splices = prop::collection::vec((any::<[Index; 2]>(), 0..6usize, 0..6usize), 1..4);
-            proptest!(crate::stats::seeded(200), |(splices in splices)| {
+            let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+            let seeded = ProptestConfig {
+                cases: 200,
+                rng_seed,
+                failure_persistence: None,
+                ..Default::default()
+            };
+            proptest!(seeded, |(splices in splices)| {
                 let mut bytes = seed.clone();
                 for ([to, from], cut, copied) in splices {
                     let (to, from) = (to.index(bytes.len()), from.index(seed.len()));

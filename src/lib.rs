@@ -9,6 +9,7 @@ mod bundle;
 mod cli;
 mod column;
 mod contract;
+mod decode;
 mod digest;
 mod durable;
 mod error;
@@ -16,18 +17,22 @@ mod evaluate;
 mod extract;
 #[cfg(test)]
 mod faults;
+mod files;
+mod formats;
 mod function;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod judge;
 mod limits;
+mod lines;
 mod plan;
 mod progress;
 mod query;
 mod receipt;
 mod registration;
 mod remote;
+mod render;
 mod report;
 mod resample;
 mod snapshot;

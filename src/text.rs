@@ -24,6 +24,15 @@ pub fn suggest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     (!shown.is_empty()).then(|| format!("choose from {}{more}", shown.join(", ")))
 }
 
+/// Like [`suggest`], but lists the candidates only if it may.
+pub fn suggest_or_list<'a>(
+    name: &str,
+    candidates: impl Iterator<Item = &'a str> + Clone,
+    may_list: bool,
+) -> Option<String> {
+    suggest(name, candidates.clone()).filter(|_| may_list || nearest(name, candidates).is_some())
+}
+
 /// "1 row", "12,863 rows". The noun must take a plain `s`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count as u64), if count == 1 { "" } else { "s" })
@@ -34,11 +43,6 @@ pub fn thousands(number: u64) -> String {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
     }
-}
-
-/// The line, from 1, that holds a byte offset.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
 }
 
 /// Escapes whatever could steer a terminal or reorder a line, line breaks included.

@@ -13,6 +13,7 @@ use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
 use crate::durable;
 use crate::error::{Error, IoContext, Result, contain};
+use crate::files;
 
 pub const NAMESPACE: &str = "retally";
 
@@ -93,7 +94,7 @@ impl Key {
 
 /// Checks `REPORT.sig` and every `REPORT.*.sig` against `bytes`, in order of name.
 pub fn beside(report: &Path, bytes: &[u8]) -> Result<Vec<Signature>> {
-    let folder = durable::folder_of(report);
+    let folder = files::folder_of(report);
     let stem = report.file_name().unwrap_or_default().as_bytes();
     let mut signatures = Vec::new();
     for entry in fs::read_dir(folder).cannot("list", folder)? {

@@ -13,8 +13,9 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 use crate::digest::{Sha256, Sha256Hasher};
-use crate::durable::{self, Draft};
+use crate::durable::Draft;
 use crate::error::{Error, IoContext, Result, contain};
+use crate::files;
 use crate::limits::Budget;
 
 pub const PAYLOAD: &str = "data/";
@@ -124,7 +125,7 @@ impl Reader {
     /// Checks every name and size, and that the manifests list exactly the payload.
     pub fn open(path: &Path, budget: &Budget) -> Result<Self> {
         let name = path.display().to_string();
-        let (file, archive_bytes) = durable::open_listed(path).cannot("read", path)?;
+        let (file, archive_bytes) = files::open_listed(path).cannot("read", path)?;
         let zip = contain(|| ZipArchive::new(BufReader::new(file)).ok()).flatten();
         let zip = zip.ok_or_else(|| damaged(&name, "it is not a whole zip archive"))?;
         // What merely fills the archive is streamed; only what it expands to can surprise.

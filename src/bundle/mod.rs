@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::durable::{self, folder_of};
 use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::folder_of;
 use crate::limits::Budget;
 use crate::progress::{Progress, Unit};
 use crate::report::Report;
@@ -64,7 +65,7 @@ pub fn write(
 /// Whether a file is meant as a bundle, whole or not. No contract starts as a zip archive does.
 pub fn recognise(path: &Path) -> bool {
     let mut start = [0; 4];
-    let read = durable::open_regular(path).and_then(|mut file| file.read_exact(&mut start));
+    let read = files::open_regular(path).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && start == *b"PK\x03\x04"
 }
 

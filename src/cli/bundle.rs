@@ -12,6 +12,7 @@ use crate::bundle;
 use crate::digest::Sha256;
 use crate::durable;
 use crate::error::{Error, IoContext, Result};
+use crate::files;
 use crate::judge::Verdict;
 use crate::report::{InputStatus, Report};
 use crate::text::counted;
@@ -38,7 +39,7 @@ impl Bundle {
         }
         let Kept { report, store, .. } = self.source.verify(global, std::slice::from_ref(path))?;
         demand_whole(&report)?;
-        durable::create_dir_all(durable::folder_of(path))?;
+        durable::create_dir_all(files::folder_of(path))?;
         let files = bundle::write(path, &store, &report, &Stderr)?;
         if report.verdict != Verdict::Confirmed {
             console::warn(&format!(

@@ -7,6 +7,7 @@ use super::verify::{self, Source};
 use super::{Exit, Global, console};
 use crate::durable;
 use crate::error::{Error, IoContext, Result};
+use crate::files;
 
 const FILES: [(&str, &str); 3] = [
     ("results.csv", include_str!("demo/results.csv")),
@@ -34,7 +35,11 @@ impl Demo {
     pub(super) fn run(self, global: &Global) -> Result<Exit> {
         write(&self.folder)?;
         let kept = Source::at(&self.folder.join("retally.toml")).verify(global, &[])?;
-        console::print(&if global.json { kept.json } else { kept.report.terminal() })?;
+        console::print(&if global.json {
+            kept.json
+        } else {
+            crate::render::terminal(&kept.report)
+        })?;
         if !global.json {
             let folder = self.folder.display();
             console::line("")?;
@@ -52,7 +57,7 @@ fn write(folder: &Path) -> Result<()> {
     let mut missing = Vec::new();
     for (name, text) in FILES {
         let path = folder.join(name);
-        match durable::unless_absent(fs::read(&path)).cannot("read", &path)? {
+        match files::unless_absent(fs::read(&path)).cannot("read", &path)? {
             None => missing.push((path, text)),
             Some(found) if found == text.as_bytes() => {}
             Some(_) => {

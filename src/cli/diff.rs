@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Exit, Global, console};
 use crate::error::{IoContext, Result};
-use crate::report::{Difference, Report};
+use crate::render::Difference;
+use crate::report::Report;
 
 /// Show what moved between two JSON reports
 #[derive(clap::Args)]

@@ -188,7 +188,8 @@ impl Explain {
             verify::explain(&contract, snapshot, source.setting(&budget), &name)?;
         if !global.json {
             let hint = reproduced_by.as_deref().map(hint).unwrap_or_default();
-            return console::print(&(report.explain(&name) + &hint)).map(|()| Exit::Holds);
+            return console::print(&(crate::render::explain(&report, &name) + &hint))
+                .map(|()| Exit::Holds);
         }
         report.claims.retain(|claim| claim.name == name);
         report

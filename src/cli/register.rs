@@ -9,6 +9,7 @@ use super::{ContractPath, Exit, Global, console};
 use crate::contract::{self, Contract};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::plan::Plan;
 use crate::snapshot::{self, Snapshot};
 use crate::text::counted;
@@ -33,7 +34,7 @@ impl Register {
         let text = registration::record(&contract);
         let (path, sha256) = (self.output.display().to_string(), Sha256::of(text.as_bytes()));
         if !self.output.exists() {
-            durable::create_dir_all(durable::folder_of(&self.output))?;
+            durable::create_dir_all(files::folder_of(&self.output))?;
             durable::publish(&self.output, text.as_bytes())?;
         } else if Sha256::of_file(&self.output)? != sha256 {
             return Err(Error::could_not_run(format!("{path} is already there, and differs"))

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use super::progress::Stderr;
 use super::{Exit, Global, console, remote};
 use crate::digest::Blake3;
-use crate::durable::{self, unless_absent};
 use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::unless_absent;
 use crate::limits;
 use crate::snapshot::{Contents, Root};
 use crate::store::{self, Fault, Item};
@@ -88,7 +89,7 @@ pub(super) fn locate(global: &Global, contract: &Path) -> Result<PathBuf> {
     if let Some(folder) = &global.store {
         return Ok(folder.clone());
     }
-    let read = unless_absent(durable::read_at_most(contract, limits::TEXT_BYTES as u64));
+    let read = unless_absent(files::read_at_most(contract, limits::TEXT_BYTES as u64));
     let bytes = read.cannot("read", contract)?.flatten().unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let (keys, _) = toml::de::DeTable::parse_recoverable(&text);

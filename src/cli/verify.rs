@@ -9,9 +9,11 @@ use crate::bundle::{self, Unpacked};
 use crate::contract::{Contract, Input};
 use crate::durable;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::judge::Verdict;
 use crate::limits::Budget;
-use crate::report::{Rendering, Report};
+use crate::render::Rendering;
+use crate::report::Report;
 use crate::snapshot::{self, Snapshot};
 use crate::store::Store;
 use crate::verify::{self, Setting};
@@ -119,7 +121,7 @@ impl Source {
     }
 
     pub fn locate(&self, path: &str) -> PathBuf {
-        durable::folder_of(&self.contract.path).join(path)
+        files::folder_of(&self.contract.path).join(path)
     }
 
     fn refuse_to_overwrite(&self, contract: &Contract, written: &[PathBuf]) -> Result<()> {
@@ -171,7 +173,7 @@ impl Verify {
                 attest::sign(key, path, text.as_bytes())?;
             }
         }
-        console::print(&if global.json { json } else { report.terminal() })?;
+        console::print(&if global.json { json } else { crate::render::terminal(&report) })?;
         bundle.inspect(|bundle| super::bundle::compare(&bundle.report, &report));
         Ok(exit(report.verdict, self.allow_partial))
     }

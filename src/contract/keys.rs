@@ -1,6 +1,7 @@
 //! Every key that a contract may have. The parser and the JSON Schema both read these lists.
 
-use super::{ColumnKind, ColumnType, Dtype, Format};
+use super::{ColumnKind, Dtype};
+use crate::formats::{ColumnType, Format};
 use crate::resample::{Draws, Method, Order, Rng, Undefined};
 use crate::stats::QuantileMethod;
 

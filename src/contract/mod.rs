@@ -19,7 +19,7 @@ use indexmap::IndexMap;
 
 pub use claim::Claim;
 pub use extraction::{Array, Code, ColumnKind, Dtype, Extraction, Product};
-pub use input::{ColumnType, Format, Input, Pins, ReadOptions};
+pub use input::{Input, Pins};
 pub use interval::Interval;
 pub use path::path_from;
 pub use reported::{Known, Reported, Tolerance, Written};
@@ -28,7 +28,7 @@ pub use schema::schema;
 use crate::digest::Sha256;
 use crate::error::{Error, Problem, Result};
 use crate::sql::Query;
-use crate::text::{counted, nearest, suggest};
+use crate::text::counted;
 use crate::writeup::Quote;
 
 /// Maps are in the contract's own order. Paths are as written, relative to its folder.
@@ -109,14 +109,9 @@ impl Contract {
         }
     }
 
-    /// A hint for an unknown column. If a private file has no header, its names are cells.
-    pub fn suggest_column<'a>(
-        &self,
-        name: &str,
-        known: impl Iterator<Item = &'a str> + Clone,
-    ) -> Option<String> {
-        let may_list = !self.inputs.values().any(Input::is_secret);
-        suggest(name, known.clone()).filter(|_| may_list || nearest(name, known).is_some())
+    /// Whether a hint may list a table's columns. If a private file has no header, they are cells.
+    pub fn may_list_columns(&self) -> bool {
+        !self.inputs.values().any(Input::is_secret)
     }
 
     pub fn interval_of(&self, claim: &Claim) -> Option<&Interval> {
@@ -184,7 +179,7 @@ impl Source {
     }
 
     pub fn line(&self, span: &Range<usize>) -> usize {
-        crate::text::line_at(&self.text, span.start)
+        crate::lines::line_at(self.text.as_bytes(), span.start)
     }
 }
 

@@ -24,7 +24,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Draft> {
         )));
     }
     let text = std::str::from_utf8(bytes).map_err(|cause| {
-        let line = bytes[..cause.valid_up_to()].split(|&byte| byte == b'\n').count();
+        let line = crate::lines::line_at(bytes, cause.valid_up_to());
         Error::could_not_run(format!("{name}:{line}: a contract must be UTF-8"))
             .hint("save it as UTF-8")
     })?;

@@ -12,8 +12,10 @@ use std::thread::JoinHandle;
 
 use tempfile::TempPath;
 
-use super::{change, demand_regular, flush, folder_of, replacement, sync, sync_folder};
+use super::intercept::{change, flush};
+use super::{replacement, sync, sync_folder};
 use crate::error::{IoContext, Result};
+use crate::files::{demand_regular, folder_of};
 
 const PREFIX: &str = ".retally-draft-";
 

@@ -3,24 +3,22 @@
 //! - When a function here returns, its change survives a power loss.
 //! - After a crash, a published name holds its old bytes or all of its new ones.
 //! - A crash can leave drafts behind, and [`is_draft`] knows them by name.
-//! - Each system call that writes passes through [`change`] or [`flush`], where tests can fail it.
+//! - Each system call that writes passes through [`intercept`], where tests can fail it.
 
 mod draft;
+pub mod intercept;
 mod lock;
-#[cfg(test)]
-pub mod simulation;
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 pub use draft::{Batch, Draft, is_draft};
 pub use lock::Lock;
 
 use crate::error::{IoContext, Result};
-#[cfg(test)]
-use simulation::{change, flush};
+use crate::files::{demand_regular, folder_of, unless_absent};
+use intercept::{change, flush};
 
 /// Puts bytes under a name. A link of that name is replaced, never followed.
 pub fn publish(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -118,67 +116,6 @@ fn sync(path: &Path) -> io::Result<()> {
     flush(path, || File::open(path)?.sync_all())
 }
 
-/// Opens a file to read it. A pipe or a device is refused without being opened.
-pub fn open_regular(path: &Path) -> io::Result<File> {
-    demand_regular(&fs::metadata(path)?)?;
-    open_listed(path).map(|(file, _)| file)
-}
-
-/// Opens what was a regular file a moment ago, and gives its size. It cannot block on a pipe.
-pub fn open_listed(path: &Path) -> io::Result<(File, u64)> {
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    let metadata = file.metadata()?;
-    demand_regular(&metadata)?;
-    Ok((file, metadata.len()))
-}
-
-/// Reads a whole regular file. `None` if it is larger than `limit`.
-pub fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    let file = open_regular(path)?;
-    let size = file.metadata()?.len();
-    if size > limit {
-        return Ok(None);
-    }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= limit).then_some(bytes))
-}
-
-fn demand_regular(metadata: &fs::Metadata) -> io::Result<()> {
-    match metadata {
-        _ if metadata.is_file() => Ok(()),
-        _ if metadata.is_dir() => Err(io::Error::other("it is a folder, not a file")),
-        _ => Err(io::Error::other("it is a pipe, socket or device, not a regular file")),
-    }
-}
-
-/// Turns "no such file" into `None`.
-pub fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        _ => outcome.map(Some),
-    }
-}
-
-/// The folder that holds a name: `.` for a bare one.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Creates, writes, renames or removes. A power loss may undo it.
-#[cfg(not(test))]
-fn change<T>(_: &Path, call: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    call()
-}
-
-/// Makes a file's bytes or a folder's names durable.
-#[cfg(not(test))]
-fn flush(_: &Path, call: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    call()
-}
-
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::{PermissionsExt, symlink};
@@ -202,18 +139,6 @@ mod tests {
         assert_eq!(fs::read(file).unwrap(), b"edited");
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o750);
         assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 2);
-    }
-
-    #[test]
-    fn every_draft_of_a_large_batch_is_synced() {
-        let scratch = tempfile::tempdir().unwrap();
-        let (root, mut batch) = (scratch.path(), Batch::default());
-        (0..40).for_each(|name| batch.replace(&root.join(name.to_string()), &[name]).unwrap());
-        let (published, record) =
-            simulation::watch(root, simulation::Plan::Sound, || batch.publish());
-        published.unwrap();
-        assert_eq!(record.syncs.iter().collect::<std::collections::BTreeSet<_>>().len(), 40 + 1);
-        assert_eq!(fs::read(root.join("39")).unwrap(), [39]);
     }
 
     #[test]

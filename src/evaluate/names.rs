@@ -69,7 +69,11 @@ pub fn unknown(
     }
     let unqualified = key.strip_prefix(&format!("{}.", sql::key(name))).unwrap_or(&key);
     let source = &contract.source;
-    let hint = contract.suggest_column(unqualified, table.names.iter().map(String::as_str));
+    let hint = crate::text::suggest_or_list(
+        unqualified,
+        table.names.iter().map(String::as_str),
+        contract.may_list_columns(),
+    );
     Some(
         source
             .problem(&source.word(span, column), format!("`{name}` has no column `{column}`"))

@@ -33,7 +33,7 @@ impl<'a> Evaluator<'a> {
         let input_rows = inputs.flat_map(|(_, rows)| rows).map(|table| table.rows as u64).sum();
         Ok(query::run(&query::Request {
             label,
-            contract: self.plan.contract,
+            may_list_columns: self.plan.contract.may_list_columns(),
             query,
             tables: query
                 .tables

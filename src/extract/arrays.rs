@@ -15,7 +15,7 @@ use super::elements::{Element, Fault};
 use super::rows::ROW;
 use crate::contract::Array;
 use crate::error::contain;
-use crate::table::npy_header;
+use crate::formats::npy_header;
 
 type Declared = BTreeMap<String, Array>;
 

@@ -12,8 +12,8 @@ use serde_json::{Map, Value, json};
 use super::process::{Process, Stream};
 use super::rows::Split;
 use crate::contract::Extraction;
-use crate::durable::open_regular;
 use crate::error::{Error, IoContext, Result};
+use crate::files::open_regular;
 use crate::progress::Progress;
 
 const TICK: Duration = Duration::from_millis(20);

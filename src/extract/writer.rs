@@ -14,6 +14,7 @@ use crate::contract::Product;
 use crate::digest::Blake3Hasher;
 use crate::durable::{self, Batch, Draft, Lock, is_draft};
 use crate::error::{Error, IoContext, Result};
+use crate::files;
 use crate::progress::{Progress, Unit};
 use crate::receipt::{Content, Damage, Folder, LOCK, Layout, Piece, Receipt, Run, Tally};
 
@@ -65,7 +66,7 @@ impl Writer<'_> {
             let (from, to) =
                 (self.folder.path.join(name), self.folder.path.join(&place).join(name));
             if from.symlink_metadata().is_ok() {
-                durable::create_dir_all(durable::folder_of(&to))?;
+                durable::create_dir_all(files::folder_of(&to))?;
                 durable::rename(&from, &to)?;
             }
         }

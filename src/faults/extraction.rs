@@ -7,10 +7,10 @@ use super::trial::{STORE, Trial};
 use crate::contract::Contract;
 use crate::error::Result;
 use crate::extract::{self, Job, Options, Site, Split};
+use crate::formats::{self, File, Wanted};
 use crate::progress::Silent;
 use crate::snapshot::Root;
 use crate::store::Store;
-use crate::table::{self, File, Wanted};
 
 #[test]
 fn extract_survives() {
@@ -40,9 +40,14 @@ fn run(root: &Path, reuse: &[PathBuf]) -> Result<()> {
     let read = |name| fs::read(root.join(name)).unwrap();
     let (contract, root) =
         (&Contract::parse("retally.toml", &read("retally.toml"))?, &Root::at(root)?);
-    let rows = vec![File { path: "rows.csv".into(), member: None, bytes: read("rows.csv") }];
+    let rows = vec![File {
+        path: "rows.csv".into(),
+        member: None,
+        bytes: read("rows.csv"),
+        private: false,
+    }];
     let all = Wanted { all: true, ..Wanted::default() };
-    let (table, _) = table::read(rows, &contract.inputs["rows"], &all, &Default::default())?;
+    let (table, _) = formats::read(rows, &contract.inputs["rows"].read, &all, &Default::default())?;
     let job = Job::new(Site { contract, root }, "arrays")?;
     let splits = [Split::new("rows", &table, job.extraction.chunk_rows)?];
     let options = Options {

@@ -4,6 +4,7 @@
 //! leave the same bytes as a run with no fault. Taking out a sync must make that fail.
 
 mod extraction;
+mod simulation;
 mod trial;
 
 use std::fs;
@@ -128,4 +129,15 @@ fn verify(root: &Path) -> Result<()> {
     let report = verify::run(&contract, snapshot, setting(&budget))?.report;
     assert_eq!(report.verdict, Verdict::Confirmed);
     store.keep_report(report.snapshot.parse().unwrap(), report.json().as_bytes()).map(drop)
+}
+
+#[test]
+fn every_draft_of_a_large_batch_is_synced() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (root, mut batch) = (scratch.path(), crate::durable::Batch::default());
+    (0..40).for_each(|name| batch.replace(&root.join(name.to_string()), &[name]).unwrap());
+    let (published, record) = simulation::watch(root, simulation::Plan::Sound, || batch.publish());
+    published.unwrap();
+    assert_eq!(record.syncs.iter().collect::<std::collections::BTreeSet<_>>().len(), 40 + 1);
+    assert_eq!(std::fs::read(root.join("39")).unwrap(), [39]);
 }

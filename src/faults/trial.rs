@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::durable::simulation::{self, Image, Plan, Record, image_of};
 use crate::error::{Kind, Result};
+use crate::faults::simulation::{self, Image, Plan, Record, image_of};
 use crate::progress::Silent;
 use crate::store::Store;
 

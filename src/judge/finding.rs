@@ -203,4 +203,4 @@ macro_rules! display_as_serialized {
     )*};
 }
 
-display_as_serialized!(Status, Verdict, Slot);
+display_as_serialized!(Status, Verdict);

@@ -20,7 +20,6 @@ pub use builtin::call_builtin;
 
 use self::cell::{Cell, Collector};
 use self::session::Session;
-use crate::contract::Contract;
 use crate::error::Error;
 use crate::limits::Budget;
 use crate::sql::{self, Query};
@@ -30,7 +29,8 @@ use crate::value::Scalar;
 pub struct Request<'a> {
     /// What messages call the query, as in "table `cohort`".
     pub label: &'a str,
-    pub contract: &'a Contract,
+    /// Whether a hint may list the columns. If a private file has no header, they are cells.
+    pub may_list_columns: bool,
     pub query: &'a Query,
     /// Each of the query's `tables`, by the name that it uses.
     pub tables: Vec<(&'a str, &'a Table)>,
@@ -115,7 +115,7 @@ fn mistake(error: &rusqlite::Error, request: &Request) -> sql::Mistake {
             Some(format!("write it in double quotes: {}", sql::quoted(dotted)))
         }
         Some(_) => Some("it is not in every table that it is read from here".into()),
-        None => request.contract.suggest_column(&word, known),
+        None => crate::text::suggest_or_list(&word, known, request.may_list_columns),
     };
     sql::Mistake { message: format!("there is no column `{column}`"), hint, word: Some(word) }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::contract::{Claim, Input, Interval, ReadOptions, Relation, Spanned};
+use crate::contract::{Claim, Input, Interval, Relation, Spanned};
+use crate::formats;
+use crate::formats::ReadOptions;
 use crate::plan::Plan;
 use crate::sql::{self, Expression};
-use crate::table;
 
 /// From the name of a part, as a message gives it, to its canonical text.
 type Definition = BTreeMap<String, String>;
@@ -93,7 +94,7 @@ fn canonical<'a>(expressions: impl IntoIterator<Item = &'a Spanned<Expression>>)
 /// Moving a file is no change, unless its new name has it read as another format.
 fn reading(input: &Input) -> String {
     let set = |words: &[String]| words.iter().cloned().collect::<BTreeSet<_>>();
-    let format = input.read.format.or_else(|| table::format_of(&input.path));
+    let format = input.read.format.or_else(|| formats::format_of(&input.path));
     let options = ReadOptions {
         format,
         missing: Vec::from_iter(set(&input.read.missing)),

@@ -13,8 +13,9 @@ use url::Url;
 use super::http::Client;
 use super::{Counted, Variables};
 use crate::contract::Input;
-use crate::durable::{self, Draft, folder_of};
+use crate::durable::{self, Draft};
 use crate::error::{Error, IoContext, Result};
+use crate::files::folder_of;
 use crate::progress::{Progress, Unit};
 use crate::snapshot::{self, Hashes, Root};
 

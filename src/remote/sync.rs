@@ -13,8 +13,9 @@ use rayon::prelude::*;
 use super::s3::Bucket;
 use super::{CONNECTIONS, Counted, Variables};
 use crate::digest::Blake3;
-use crate::durable::{self, unless_absent};
 use crate::error::{Error, IoContext, Kind, Result};
+use crate::files;
+use crate::files::unless_absent;
 use crate::progress::{Progress, Task, Unit};
 use crate::store::{Item, MARKER, Manifest, Store, WHOLE_BYTES};
 
@@ -77,7 +78,7 @@ impl Remote {
                     let path = store.folder().join(MARKER);
                     bucket.put(
                         MARKER,
-                        &mut durable::open_regular(&path).cannot("read", &path)?,
+                        &mut files::open_regular(&path).cannot("read", &path)?,
                         0,
                     )?;
                 }
@@ -240,7 +241,7 @@ fn bucket_inventory(bucket: &Bucket) -> Result<Option<Inventory>> {
 impl End for Store {
     fn open(&self, item: &Item) -> Result<Option<Source<'_>>> {
         let path = self.path(item);
-        let file = unless_absent(durable::open_regular(&path)).cannot("read", &path)?;
+        let file = unless_absent(files::open_regular(&path)).cannot("read", &path)?;
         Ok(file.map(|file| Box::new(file) as Source))
     }
 

@@ -11,11 +11,11 @@ use super::{
 use crate::contract::{self, Contract, Interval, Relation};
 use crate::digest::Sha256;
 use crate::evaluate::{Basis, Outcome};
+use crate::formats::Reading;
 use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
 use crate::plan::Plan;
 use crate::resample::Endpoints;
 use crate::snapshot::Held;
-use crate::table::Reading;
 use crate::writeup;
 
 /// All that a run of `verify` has found.
@@ -85,7 +85,7 @@ pub fn assemble(evidence: Evidence) -> Report {
             sha256: Sha256::of(contract.source.text.as_bytes()),
         },
         verifier: Verifier {
-            name: env!("CARGO_PKG_NAME").into(),
+            name: "retally".into(),
             version: env!("CARGO_PKG_VERSION").into(),
             sha256: evidence.verifier,
         },

@@ -15,14 +15,14 @@ pub struct Fault {
 }
 
 impl Report {
-    pub(super) fn faults(&self) -> Vec<Fault> {
+    pub fn faults(&self) -> Vec<Fault> {
         outside_claims(&self.inputs, &self.writeups, self.registration.as_ref())
     }
 }
 
 impl Input {
     /// Whether it is absent and may be.
-    pub(super) fn is_excused(&self) -> bool {
+    pub fn is_excused(&self) -> bool {
         self.private && self.status == InputStatus::Absent
     }
 }

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::contract::Tolerance;
 use crate::digest::{Blake3, Sha256};
 use crate::evaluate::{Bands, Basis, Histogram};
+use crate::formats::Reading;
 use crate::judge::{Check, Coverage, Status, Verdict};
 use crate::snapshot::Status as InputStatus;
-use crate::table::Reading;
 use crate::value::Scalar;
 use crate::writeup::BlockKind;
 

@@ -5,8 +5,8 @@ use serde_json::Value as Json;
 use super::{Claim, Definition, Input, Report, Standing, Summary};
 use crate::contract::Tolerance;
 use crate::evaluate::Basis;
+use crate::formats::Reading;
 use crate::judge::{Check, Place, Status, Unchecked, beside, shifted};
-use crate::table::Reading;
 use crate::text::{counted, thousands};
 use crate::value::Scalar;
 
@@ -35,16 +35,16 @@ pub fn mark(status: Status) -> &'static str {
 
 impl Report {
     /// Each claim's entries.
-    pub(super) fn by_claim(&self) -> impl Iterator<Item = &[Claim]> {
+    pub fn by_claim(&self) -> impl Iterator<Item = &[Claim]> {
         self.claims.chunk_by(|a, b| a.name == b.name)
     }
 
-    pub(super) fn heading(&self) -> &str {
+    pub fn heading(&self) -> &str {
         self.title.as_deref().unwrap_or(&self.contract.path)
     }
 
     /// What a reader should know whatever the verdict: the summary's notes, then deviations.
-    pub(super) fn remarks(&self) -> Vec<String> {
+    pub fn remarks(&self) -> Vec<String> {
         let deviations = self.registration.iter().flat_map(|registration| &registration.deviations);
         let deviations =
             deviations.map(|(key, reason)| format!("declared deviation for `{key}`: {reason}"));
@@ -52,7 +52,7 @@ impl Report {
     }
 
     /// What identifies the run.
-    pub(super) fn provenance(&self) -> Vec<(String, String)> {
+    pub fn provenance(&self) -> Vec<(String, String)> {
         let verifier = format!("Verifier ({} {})", self.verifier.name, self.verifier.version);
         let mut lines = vec![
             ("Results digest".into(), self.results_digest.to_string()),
@@ -76,14 +76,14 @@ impl Report {
 
 impl Summary {
     /// The statuses that occur, worst first.
-    pub(super) fn counts(&self) -> Vec<(Status, usize)> {
+    pub fn counts(&self) -> Vec<(Status, usize)> {
         let Self { confirmed, consistent, computed, skipped, refuted, error, .. } = *self;
         let counts = [confirmed, consistent, computed, skipped, refuted, error];
         Status::ALL.into_iter().zip(counts).filter(|(_, count)| *count > 0).rev().collect()
     }
 
     /// "4 claims (3 recomputed, 1 constant): 1 refuted, 3 confirmed; 2 unchecked figures".
-    pub(super) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let listed = |counts: Vec<(String, usize)>| {
             let some = counts.into_iter().filter(|(_, count)| *count > 0);
             let words = some.map(|(word, count)| format!("{} {word}", thousands(count as u64)));
@@ -109,7 +109,7 @@ impl Summary {
 
 impl Claim {
     /// The value and any interval, rounded for a reader.
-    pub(super) fn result(&self) -> String {
+    pub fn result(&self) -> String {
         let value = match &self.value {
             Some(Scalar::Real(real)) => self.shown(*real),
             Some(Scalar::Integer(whole)) if self.definition.percent => self.shown(*whole as f64),
@@ -122,24 +122,24 @@ impl Claim {
     }
 
     /// One of its results, in the units of its figures.
-    pub(super) fn shown(&self, number: f64) -> String {
+    pub fn shown(&self, number: f64) -> String {
         if self.definition.percent { short(shifted(number, 2)) + "%" } else { short(number) }
     }
 
     /// Its figures that fail and have something to say for themselves.
-    pub(super) fn failing_figures(&self) -> impl Iterator<Item = &Check> {
+    pub fn failing_figures(&self) -> impl Iterator<Item = &Check> {
         let judged = |check: &&Check| check.recomputed.is_some() || check.message.is_some();
         self.figures.iter().filter(|check| check.status.fails()).filter(judged)
     }
 
     /// Why it has its status, unless one of its failing figures says so.
-    pub(super) fn own_message(&self) -> Option<&str> {
+    pub fn own_message(&self) -> Option<&str> {
         let message = self.message.as_deref()?;
         self.failing_figures().all(|check| check.describe() != message).then_some(message)
     }
 
     /// Short flags that a reader should see beside the result.
-    pub(super) fn tags(&self) -> Vec<String> {
+    pub fn tags(&self) -> Vec<String> {
         let basis = match self.basis {
             Basis::Constant => Some("constant"),
             Basis::Copied => Some("copied"),
@@ -160,7 +160,7 @@ impl Claim {
 
 impl Definition {
     /// Each key that is set, with its value.
-    pub(super) fn keys(&self) -> Vec<(&'static str, String)> {
+    pub fn keys(&self) -> Vec<(&'static str, String)> {
         let plain = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
         let interval = self.interval.as_ref().map(|keys| {
             let keys = keys.iter().map(|(key, value)| format!("{key} = {}", plain(value)));
@@ -192,7 +192,7 @@ pub fn on_one_line(text: &str) -> String {
 
 impl Input {
     /// The hash that was found, else the one that was expected, with its kind.
-    pub(super) fn hash(&self) -> String {
+    pub fn hash(&self) -> String {
         let named = |kind: &str, hash: Option<String>| hash.map(|hash| format!("{kind} {hash}"));
         named("sha256", self.sha256.map(|hash| hash.to_string()))
             .or(named("blake3", self.blake3.map(|hash| hash.to_string())))
@@ -203,7 +203,7 @@ impl Input {
     }
 
     /// Its size and how it was read.
-    pub(super) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let private = self.private.then(|| "private".to_owned());
         let bytes = self.bytes.map(|bytes| counted(bytes as usize, "byte"));
         let read = self.read.iter().flat_map(reading);
@@ -211,12 +211,12 @@ impl Input {
     }
 
     /// The type of each column that was used.
-    pub(super) fn columns(&self) -> String {
+    pub fn columns(&self) -> String {
         let columns = self.read.iter().flat_map(|read| &read.columns);
         columns.map(|(name, kind)| format!("{name}: {kind}")).collect::<Vec<_>>().join(", ")
     }
 
-    pub(super) fn notes(&self) -> impl Iterator<Item = &String> {
+    pub fn notes(&self) -> impl Iterator<Item = &String> {
         self.read.iter().flat_map(|read| &read.notes)
     }
 }

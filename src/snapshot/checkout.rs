@@ -12,8 +12,9 @@ use super::root::Root;
 use super::stream::PIECE;
 use crate::contract::Input;
 use crate::digest::{Blake3, Blake3Hasher};
-use crate::durable::{self, Batch, Draft, folder_of};
+use crate::durable::{self, Batch, Draft};
 use crate::error::{Error, IoContext, Result};
+use crate::files::folder_of;
 use crate::progress::{Progress, Unit};
 use crate::store::{Blob, Item, Manifest, Store};
 

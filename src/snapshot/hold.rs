@@ -13,10 +13,10 @@ use crate::contract::Input;
 use crate::digest::{Blake3, Sha256};
 use crate::durable::Batch;
 use crate::error::Result;
+use crate::formats;
 use crate::limits::Budget;
 use crate::progress::Task;
 use crate::store::{Store, StoredInput};
-use crate::table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,6 +24,12 @@ pub enum Status {
     Ok,
     Changed,
     Absent,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(out)
+    }
 }
 
 /// What became of an input. Every field but `found` and `files` is fit for a report.
@@ -41,7 +47,7 @@ pub struct Held {
     pub found: Option<Blake3>,
     /// The bytes that matched, if they were asked for: a file's, or those of a folder's `files`.
     /// They are charged to the budget, and whoever drops them releases that.
-    pub files: Vec<table::File>,
+    pub files: Vec<formats::File>,
 }
 
 /// An input, and what is there under its name.
@@ -111,7 +117,7 @@ impl Candidate<'_> {
         let files = scan.entries.into_iter().zip(&listing.members).filter_map(|(entry, member)| {
             let bytes = entry.kept?;
             let member = listing.is_folder.then(|| String::from_utf8_lossy(&member.name).into());
-            Some(table::File { path: label.into(), member, bytes })
+            Some(formats::File { path: label.into(), member, bytes, private: false })
         });
         let stored = StoredInput {
             path: input.path.value.clone(),

@@ -10,8 +10,9 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
 use super::index::{self, Place};
-use crate::durable::{self, unless_absent};
 use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::unless_absent;
 use crate::store::{Item, Store, StoredInput};
 
 #[derive(Debug)]
@@ -49,7 +50,7 @@ impl Listing {
         if found.is_dir() {
             return Self::of_folder(path, exclude).map(Some);
         }
-        durable::open_regular(path).cannot("read", path)?;
+        files::open_regular(path).cannot("read", path)?;
         Ok(Some(Self::of_file(path.into())))
     }
 
@@ -119,7 +120,7 @@ impl Listing {
 
     pub fn open(&self, member: &Member) -> Result<Extent> {
         let path = self.source(member);
-        let (file, size) = durable::open_listed(&path).cannot("read", &path)?;
+        let (file, size) = files::open_listed(&path).cannot("read", &path)?;
         let (offset, bytes) = member.place.map_or((0, size), |place| (place.offset, place.bytes));
         Ok(Extent { file, offset, bytes })
     }

@@ -7,8 +7,10 @@ use super::checkout::Layout;
 use super::listing::Listing;
 use super::root::Root;
 use crate::contract::Input;
-use crate::durable::{self, unless_absent};
+use crate::durable;
 use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::unless_absent;
 use crate::store::{Item, Manifest, Store};
 use crate::text::thousands;
 
@@ -67,7 +69,7 @@ impl Origin {
 
 /// Messages call the file `named`, since a report may quote them.
 pub fn read_file(path: &Path, named: &Path, limit: u64) -> Result<Option<Arc<[u8]>>> {
-    let read = unless_absent(durable::read_at_most(path, limit)).cannot("read", named)?;
+    let read = unless_absent(files::read_at_most(path, limit)).cannot("read", named)?;
     read.map(|bytes| bytes.map(Arc::from).ok_or_else(|| too_large(named, limit))).transpose()
 }
 

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::hash_path;
 use crate::digest::Sha256;
-use crate::durable::{self, Draft, unless_absent};
+use crate::durable::Draft;
 use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::unless_absent;
 use crate::progress::Progress;
 
 #[derive(Debug)]
@@ -64,7 +66,7 @@ pub enum Salt {
 
 /// White space and letter case do not matter, so a salt survives being mailed or retyped.
 pub fn read_salt(path: &Path) -> Result<Salt> {
-    let Some(bytes) = unless_absent(durable::read_at_most(path, 1024)).cannot("read", path)? else {
+    let Some(bytes) = unless_absent(files::read_at_most(path, 1024)).cannot("read", path)? else {
         return Ok(Salt::Absent);
     };
     let mut salt = [0; 32];

@@ -6,14 +6,14 @@
 mod builtin;
 mod lower;
 mod node;
-mod query;
 mod rewrite;
+mod statement;
 mod strict;
 mod syntax;
 
 pub use builtin::{Check, Parameter, is_allowed};
 pub use node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Split};
-pub use query::Query;
+pub use statement::Query;
 pub use strict::number;
 
 #[derive(Clone, Debug)]

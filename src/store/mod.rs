@@ -22,8 +22,10 @@ pub use manifest::{Blob, Folder, Manifest, StoredInput};
 pub use upkeep::{Fault, collect_garbage};
 
 use crate::digest::{Blake3, Sha256};
-use crate::durable::{self, Batch, Draft, Lock, unless_absent};
+use crate::durable::{self, Batch, Draft, Lock};
 use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::unless_absent;
 use crate::progress::Progress;
 
 const FORMAT: u32 = 1;
@@ -186,7 +188,7 @@ impl Store {
         if !found.is_some_and(|found| found.is_file()) {
             return Err(self.unsound(item, "missing"));
         }
-        let (file, _) = durable::open_listed(&path).cannot("read", &path)?;
+        let (file, _) = files::open_listed(&path).cannot("read", &path)?;
         let is_sound = item.copy(file, target).cannot("copy", &path)?;
         if is_sound { Ok(()) } else { Err(self.unsound(item, "damaged")) }
     }
@@ -251,7 +253,7 @@ impl Store {
         match *item {
             Item::Object(_) => {}
             Item::Snapshot(_) => {
-                let bytes = durable::read_at_most(draft.path(), WHOLE_BYTES);
+                let bytes = files::read_at_most(draft.path(), WHOLE_BYTES);
                 let bytes = bytes.cannot("read", draft.path())?.unwrap_or_default();
                 if let Some(blob) = Manifest::parse(&bytes)?.blobs().find(|b| !self.holds(b)) {
                     return refuse(format!(
@@ -285,8 +287,7 @@ fn is_store(folder: &Path) -> Result<bool> {
         return refuse(format!("{} is a link, which a store may not hold", link.display()));
     }
     let path = folder.join(MARKER);
-    let Some(bytes) = unless_absent(durable::read_at_most(&path, 4096)).cannot("read", &path)?
-    else {
+    let Some(bytes) = unless_absent(files::read_at_most(&path, 4096)).cannot("read", &path)? else {
         return Ok(false);
     };
     match serde_json::from_slice(&bytes.unwrap_or_default()) {

@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::{Names, string};
+use super::draft::Names;
 use crate::column::Data;
-use crate::contract::{Contract, path_from};
+use crate::contract::path_from;
 use crate::digest::Sha256;
-use crate::durable::{self, unless_absent};
 use crate::error::{Error, IoContext, Kind, Result};
+use crate::files;
+use crate::files::unless_absent;
+use crate::formats::{self, File, Wanted};
 use crate::limits::{Budget, TEXT_BYTES};
 use crate::progress::Progress;
 use crate::snapshot::{self, Root};
-use crate::table::{self, File, Table, Wanted};
+use crate::table::Table;
 use crate::writeup::Writeup;
 
 pub struct Files {
@@ -52,7 +54,7 @@ pub fn read(
         {
             continue;
         }
-        let read = (table::format_of(&path).is_some() && !given.is_dir())
+        let read = (formats::format_of(&path).is_some() && !given.is_dir())
             .then(|| read_table(given, &path, budget))
             .transpose()?;
         // Plain text may be either. It is data if it makes a table with numbers in it.
@@ -98,18 +100,15 @@ fn read_table(
     path: &str,
     budget: &Budget,
 ) -> Result<(Sha256, Result<Table, String>)> {
-    let bytes = durable::read_at_most(given, budget.remaining())
+    let bytes = files::read_at_most(given, budget.remaining())
         .cannot("read", given)?
         .ok_or_else(|| budget.exceeded(path))?;
     let sha256 = Sha256::of(&bytes);
-    // Through a contract, so that it is read just as `verify` will read it.
-    let contract =
-        Contract::parse("", format!("format = 1\ninputs.data.path = {}", string(path)).as_bytes())?;
     let (file, wanted) = (
-        File { path: path.into(), member: None, bytes },
+        File { path: path.into(), member: None, bytes, private: false },
         Wanted { all: true, ..Wanted::default() },
     );
-    match table::read(vec![file], &contract.inputs[0], &wanted, budget) {
+    match formats::read(vec![file], &formats::ReadOptions::default(), &wanted, budget) {
         Err(error) if error.kind == Kind::DoesNotHold => Ok((sha256, Err(error.to_string()))),
         read => Ok((sha256, Ok(read?.0))),
     }
@@ -123,7 +122,7 @@ fn has_numbers(table: &Table) -> bool {
 
 fn read_writeup(root: &Root, path: &str, decimal: char) -> Result<Writeup> {
     let read = |path: &str, limit: u64| {
-        let bytes = unless_absent(durable::read_at_most(&root.confine(path)?, limit))
+        let bytes = unless_absent(files::read_at_most(&root.confine(path)?, limit))
             .cannot("read", path.as_ref())?;
         bytes
             .map(|bytes| {

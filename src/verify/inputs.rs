@@ -10,11 +10,12 @@ use crate::contract::{self, Relation, Written};
 use crate::error::{Error, Kind, Result};
 use crate::evaluate::{Evaluator, Halt, unknown_column};
 use crate::extract::{self, Checked, Provenance};
+use crate::formats::{self, File, Wanted};
 use crate::judge::{Published, References};
 use crate::plan::Usage;
 use crate::report;
 use crate::snapshot::{Held, Request, Snapshot, Status};
-use crate::table::{self, File, Table, Wanted};
+use crate::table::Table;
 
 #[derive(Default)]
 pub struct Found {
@@ -111,7 +112,11 @@ impl<'a> Supplier<'_, 'a> {
             .and_then(|checked| Some(checked.caveat()?.to_string()));
         self.found.references.private.extend(held.private.then(|| name.to_string()));
         let files = match (entry.status, unchecked) {
-            (Status::Ok, None) => Ok(held.files),
+            (Status::Ok, None) => {
+                // It may share a file with a private input, and then its cells are that input's too.
+                let private = held.private || input.is_secret();
+                Ok(held.files.into_iter().map(|file| File { private, ..file }).collect())
+            }
             (Status::Ok, Some(why)) => Err(Halt::Skipped(why)),
             (Status::Absent, _) if input.is_secret() => {
                 Err(Halt::Skipped(format!("the private input `{name}` is absent")))
@@ -119,9 +124,7 @@ impl<'a> Supplier<'_, 'a> {
             (Status::Absent, _) => Err(Halt::Error(format!("input `{name}` is absent"))),
             (Status::Changed, _) => Err(Halt::Error(format!("input `{name}` has changed"))),
         };
-        // It may share a file with a private input, and then its cells are that input's too.
-        let input = contract::Input { private: held.private, ..input.clone() };
-        entry.read = self.parse(name, &input, files)?;
+        entry.read = self.parse(name, input, files)?;
         self.found.inputs.insert(name.into(), entry);
         Ok(())
     }
@@ -131,7 +134,7 @@ impl<'a> Supplier<'_, 'a> {
         name: &'a str,
         input: &contract::Input,
         files: Result<Vec<File>, Halt>,
-    ) -> Result<Option<table::Reading>> {
+    ) -> Result<Option<formats::Reading>> {
         let (Some(usage), budget) = (self.usage.remove(name), self.setting.budget) else {
             return Ok(None);
         };
@@ -139,7 +142,7 @@ impl<'a> Supplier<'_, 'a> {
         if usage.document {
             let document = match files.as_deref() {
                 Ok([file]) if file.member.is_none() => {
-                    evidence(table::document(file, input, budget))?.map_err(Halt::Error)
+                    evidence(formats::document(file, &input.read, budget))?.map_err(Halt::Error)
                 }
                 Ok(_) => Err(Halt::Error(format!(
                     "input `{name}` is a folder, and a pointer needs one JSON file"
@@ -152,9 +155,8 @@ impl<'a> Supplier<'_, 'a> {
         if let Some(columns) = usage.columns {
             let wanted = Wanted { all: usage.all_columns, columns, printed: usage.printed };
             let read = match files {
-                Ok(files) => {
-                    evidence(table::read(files, input, &wanted, budget))?.map_err(Halt::Error)
-                }
+                Ok(files) => evidence(formats::read(files, &input.read, &wanted, budget))?
+                    .map_err(Halt::Error),
                 Err(halt) => Err(halt),
             };
             if let Ok((table, how)) = &read {

@@ -25,6 +25,12 @@ pub enum Slot {
     Margin,
 }
 
+impl std::fmt::Display for Slot {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Part {
     Literal(String),

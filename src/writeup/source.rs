@@ -1,9 +1,10 @@
 //! A text file of a write-up, decoded in a way that can be undone byte for byte.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
+use crate::lines::{line_at, line_starts};
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -18,23 +19,21 @@ pub struct Source {
 
 impl Source {
     pub(super) fn decode(path: &str, bytes: &[u8]) -> Result<Self> {
-        let (text, _, damaged) = UTF_8.decode(bytes);
-        let ends_line = |&at: &usize| !text[at..].starts_with("\r\n");
-        let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).filter(ends_line);
-        let source = Self {
+        let not_text = |line| {
+            Error::does_not_hold(format!("{path}:{line} is not UTF-8 text"))
+                .hint("save the write-up as UTF-8")
+        };
+        let text = crate::decode::decode(bytes, None).map_err(|cause| not_text(cause.line))?.text;
+        if let Some(at) = text.find('\0') {
+            return Err(not_text(line_at(text.as_bytes(), at)));
+        }
+        Ok(Self {
             path: path.to_string(),
             sha256: Sha256::of(bytes),
             marked: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
-            line_starts: ends.map(|end| end + 1).collect(),
+            line_starts: line_starts(text.as_bytes()).collect(),
             text: text.into(),
-        };
-        match source.text.find(|c| c == '\0' || (damaged && c == char::REPLACEMENT_CHARACTER)) {
-            Some(at) => {
-                let message = format!("{path}:{} is not UTF-8 text", source.line(at));
-                Err(Error::does_not_hold(message).hint("save the write-up as UTF-8"))
-            }
-            None => Ok(source),
-        }
+        })
     }
 
     /// The bytes of a new text for this file, in the encoding that it came in.

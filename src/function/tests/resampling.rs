@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::stats::{Clusters, seeded};
+use crate::stats::Clusters;
 
 /// Calls to try: a function, the letters of its data columns, and its constants.
 fn calls() -> Vec<(&'static str, &'static str, Vec<Value<'static>>)> {
@@ -144,6 +144,11 @@ fn jackknife(statistic: &Statistic, clusters: Clusters) -> Option<Vec<Option<f64
 
 fn drawn(rows: std::ops::Range<usize>) -> impl Strategy<Value = Vec<(Row, u32)>> {
     prop::collection::vec((prop::array::uniform7(0.0..1.0), 0..4_u32), rows)
+}
+
+fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
 proptest! {

@@ -1,0 +1,90 @@
+//! What every reader knows of the file in hand, and how it words a refusal.
+
+use std::fmt::Display;
+
+use crate::error::{Error, Result, contain};
+use crate::formats::ReadOptions;
+use crate::limits::Budget;
+
+pub struct Context<'a> {
+    pub path: String,
+    pub member: Option<String>,
+    pub options: &'a ReadOptions,
+    pub private: bool,
+    pub budget: &'a Budget,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        path: String,
+        member: Option<String>,
+        options: &'a ReadOptions,
+        private: bool,
+        budget: &'a Budget,
+    ) -> Self {
+        Self { path, member, options, private, budget }
+    }
+
+    pub fn unreadable(&self, cause: impl Display) -> Error {
+        Error::does_not_hold(format!("{}: {cause}", self.path))
+    }
+
+    /// `place` is such as "line 3".
+    pub fn unreadable_at(&self, place: impl Display, cause: impl Display) -> Error {
+        Error::does_not_hold(format!("{}, {place}: {cause}", self.path))
+    }
+
+    /// A library's refusal. Its words may quote a cell, so a private input goes without them.
+    pub fn damaged(&self, format: &str, detail: impl Display) -> Error {
+        let detail = if self.private { String::new() } else { format!(" ({detail})") };
+        self.unreadable(format!("it is cut short, damaged or not {format}{detail}"))
+    }
+
+    /// Runs a reader that rests on a library, for which a panic is one more way to say "damaged".
+    pub fn contain<T>(&self, format: &str, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        contain(read).unwrap_or_else(|| Err(self.damaged(format, "its parts do not fit together")))
+    }
+
+    /// Text from the file, ready to follow a noun in a message; nothing if it is private.
+    pub fn quote(&self, text: &str) -> String {
+        quote(text, self.private)
+    }
+}
+
+/// " `text`", shortened, or nothing for a private input.
+pub fn quote(text: &str, private: bool) -> String {
+    const SHOWN: usize = 60;
+    match text.char_indices().nth(SHOWN) {
+        _ if private => String::new(),
+        Some((end, _)) => format!(" `{}…`", &text[..end]),
+        None => format!(" `{text}`"),
+    }
+}
+
+/// Memory reserved in a budget, and given back on drop.
+pub struct Lease<'a> {
+    budget: &'a Budget,
+    bytes: u64,
+}
+
+impl<'a> Lease<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { budget, bytes: 0 }
+    }
+
+    pub fn grow(&mut self, bytes: usize, what: &str) -> Result<()> {
+        self.budget.reserve(bytes as u64, what)?;
+        self.bytes += bytes as u64;
+        Ok(())
+    }
+
+    pub fn grow_to(&mut self, bytes: usize, what: &str) -> Result<()> {
+        self.grow(bytes.saturating_sub(self.bytes as usize), what)
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.budget.release(self.bytes);
+    }
+}

@@ -1,0 +1,143 @@
+//! JSON and JSON Lines, parsed on every thread.
+
+mod pointer;
+mod rows;
+mod syntax;
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::Reading;
+use super::block::{Block, in_order, pieces};
+use super::context::{Context, Lease};
+use crate::error::Result;
+use crate::formats::Format;
+use crate::lines::line_at;
+use crate::text::{counted, thousands};
+use rows::RowWriter;
+use syntax::Flaw;
+
+/// Valid JSON that reads as an infinity, and as its negative.
+const OVERFLOWING: [&str; 2] = ["1e999", "-1e999"];
+
+pub fn read(text: &str, context: &Context, table: &mut Block, reading: &mut Reading) -> Result<()> {
+    const PIECE_ROWS: usize = if cfg!(test) { 2 } else { 4096 };
+    let refuse = |flaw: Flaw| flaw.into_error(None, context);
+    let text = syntax::standardize(text, OVERFLOWING, context).map_err(refuse)?;
+    let document = syntax::value(&text).map_err(refuse)?;
+    let mut passed_over = 0;
+    let groups = pointer::groups(document, context.member.is_some(), &mut passed_over, context);
+    let groups = groups.map_err(refuse)?;
+    let rows = groups.iter().flat_map(|group| (0..group.rows.len()).map(move |row| (group, row)));
+    let rows: Vec<_> = rows.collect();
+
+    let rules = table.rules;
+    let parse = |&first: &usize| {
+        let mut writer = RowWriter::new(rules, context);
+        for (index, &(group, row)) in rows.iter().enumerate().skip(first).take(PIECE_ROWS) {
+            let place = || Some(format!("row {}", thousands(index as u64 + 1)));
+            writer.write(group, row).map_err(|flaw| flaw.into_error(place(), context))?;
+        }
+        Ok(writer.block)
+    };
+    let firsts: Vec<usize> = (0..rows.len()).step_by(PIECE_ROWS).collect();
+    in_order(&firsts, parse, |_, block: Result<Block>| table.append(block?, context))?;
+    reading.notes.extend(passed_over_note(passed_over));
+    Ok(())
+}
+
+/// Each line is a row or, with a `pointer`, a document that holds rows.
+pub fn read_lines(
+    text: &str,
+    context: &Context,
+    table: &mut Block,
+    reading: &mut Reading,
+) -> Result<()> {
+    let rules = table.rules;
+    let parse = |range: &Range<usize>| {
+        let (mut writer, mut passed_over) = (RowWriter::new(rules, context), 0);
+        for (at, line) in lines(text, range.clone()) {
+            write_line(line, &mut writer, &mut passed_over, context)
+                .map_err(|flaw| flaw.into_error(line_place(text, at), context))?;
+        }
+        Ok((writer.block, passed_over))
+    };
+    let mut passed_over = 0;
+    in_order(&pieces(text, 0), parse, |_, parsed: Result<(Block, usize)>| {
+        let (block, more) = parsed?;
+        passed_over += more;
+        table.append(block, context)
+    })?;
+    reading.notes.extend(passed_over_note(passed_over));
+    Ok(())
+}
+
+fn write_line(
+    line: &str,
+    writer: &mut RowWriter,
+    passed_over: &mut usize,
+    context: &Context,
+) -> Result<(), Flaw> {
+    let line = syntax::standardize(line, OVERFLOWING, context)?;
+    if context.options.pointer.is_some() {
+        for group in pointer::groups(syntax::value(&line)?, true, passed_over, context)? {
+            (0..group.rows.len()).try_for_each(|row| writer.write(&group, row))?;
+        }
+        return Ok(());
+    }
+    if line.starts_with('{') && line.len() > 1 {
+        return writer.write_object(&line);
+    }
+    let hint = Some("if the file is one JSON document, set `format = \"json\"`".into());
+    Err(Flaw::Shape { cause: "the line is not a whole JSON object".into(), hint })
+}
+
+/// The lines in a range that are not blank, each with its offset.
+fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+    let (first, piece) = (range.start, &text[range]);
+    let ends = memchr::memchr2_iter(b'\n', b'\r', piece.as_bytes()).chain([piece.len()]);
+    let all = ends.scan(0, move |next, end| {
+        let start = std::mem::replace(next, end + 1);
+        Some((first + start, piece[start..end].trim_ascii()))
+    });
+    all.filter(|(_, line)| !line.is_empty())
+}
+
+fn line_place(text: &str, at: usize) -> Option<String> {
+    Some(format!("line {}", thousands(line_at(text.as_bytes(), at) as u64)))
+}
+
+fn passed_over_note(members: usize) -> Option<String> {
+    let members = (members > 0).then(|| counted(members, "member"))?;
+    Some(format!("the rest of `pointer` finds nothing in {members} that `*` took"))
+}
+
+/// The whole text as a tree. A tree holds no infinity, so that is null, like NaN.
+pub fn document(text: &str, format: Format, context: &Context) -> Result<Value> {
+    let mut lease = Lease::new(context.budget);
+    let mut parse = |text| {
+        let text = syntax::standardize(text, ["null"; 2], context)?;
+        tree(syntax::value(&text)?, context, &mut lease)
+    };
+    if format == Format::Json {
+        return parse(text).map_err(|flaw| flaw.into_error(None, context));
+    }
+    let line =
+        |(at, line)| parse(line).map_err(|flaw| flaw.into_error(line_place(text, at), context));
+    lines(text, 0..text.len()).map(line).collect()
+}
+
+fn tree(value: &str, context: &Context, lease: &mut Lease) -> Result<Value, Flaw> {
+    lease.grow(size_of::<Value>(), &context.path).map_err(Flaw::Limit)?;
+    match value.as_bytes()[0] {
+        b'[' => syntax::elements(value)?.iter().map(|item| tree(item, context, lease)).collect(),
+        b'{' => {
+            let members = syntax::distinct_members(value, context)?.into_iter();
+            members.map(|(key, item)| Ok((key, tree(item, context, lease)?))).collect()
+        }
+        b'"' => Ok(syntax::string(value).as_deref().map_or(Value::Null, Value::from)),
+        // The syntax is known to be good, so only a number past the range of reals can fail.
+        _ => Ok(serde_json::from_str(value).unwrap_or(Value::Null)),
+    }
+}

@@ -1,0 +1,160 @@
+//! JSON values into the cells of a block. Nested objects flatten to dotted names.
+
+use foldhash::HashMap;
+
+use super::pointer::{Group, Key, Rows};
+use super::syntax::{self, Flaw};
+use crate::formats::block::{Block, Rules};
+use crate::formats::cells::{Cell, Cells, Fault};
+use crate::formats::context::Context;
+use crate::formats::lexicon::Kind;
+use crate::formats::number::{self, Number, fits_a_real};
+
+pub struct RowWriter<'a, 'file> {
+    pub block: Block<'a>,
+    context: &'file Context<'file>,
+    /// Column indices by dotted name as the file spells it.
+    known: HashMap<String, usize>,
+    /// For each column, how many rows the block had when it last got a cell, plus one.
+    filled: Vec<usize>,
+    /// The dotted name of the value in hand.
+    name: String,
+}
+
+impl<'a, 'file> RowWriter<'a, 'file> {
+    pub fn new(rules: &'a Rules<'a>, context: &'file Context<'file>) -> Self {
+        let (block, known) = (Block::new(rules), HashMap::default());
+        Self { block, context, known, filled: Vec::new(), name: String::new() }
+    }
+
+    pub fn write_object(&mut self, object: &str) -> Result<(), Flaw> {
+        self.fields(object)?;
+        self.end_row()
+    }
+
+    /// Writes one of a group's rows, after the keys that led to it.
+    pub fn write(&mut self, group: &Group, row: usize) -> Result<(), Flaw> {
+        for (star, key) in group.keys.iter().enumerate() {
+            self.key(&format!("_key{}", star + 1), key)?;
+        }
+        match &group.rows {
+            Rows::Objects(rows) if rows[row].starts_with('{') => self.fields(rows[row])?,
+            Rows::Objects(_) => return Err(Flaw::shape("it is not an object, as other rows are")),
+            Rows::Values(rows) => self.field("value", rows[row])?,
+            Rows::Keyed(rows) => {
+                self.key("_key", &Key::Name((*rows[row].0).into()))?;
+                self.fields(rows[row].1)?;
+            }
+            Rows::Columns(columns) => {
+                columns.iter().try_for_each(|(name, cells)| self.field(name, cells[row]))?;
+            }
+        }
+        self.end_row()
+    }
+
+    fn end_row(&mut self) -> Result<(), Flaw> {
+        self.block.rows += 1;
+        // Rows with keys of their own make a table that grows with the square of the file.
+        if self.block.rows.is_multiple_of(64) {
+            self.block.grow_to(self.block.rows, self.context).map_err(Flaw::Limit)?;
+        }
+        Ok(())
+    }
+
+    fn fields(&mut self, object: &str) -> Result<(), Flaw> {
+        syntax::members(object)?.iter().try_for_each(|(name, value)| self.field(name, value))
+    }
+
+    fn field(&mut self, name: &str, value: &str) -> Result<(), Flaw> {
+        self.name.clear();
+        self.name.push_str(name.trim());
+        self.flatten(value, false)
+    }
+
+    fn flatten(&mut self, value: &str, nested: bool) -> Result<(), Flaw> {
+        if !value.starts_with('{') {
+            let rules = self.block.rules;
+            self.cells(nested)?.into_iter().for_each(|cells| push(cells, value, rules));
+            return Ok(());
+        }
+        // Where other rows have null or a number, an object must not pass for a missing value.
+        let rules = self.block.rules;
+        if rules.wanted.columns.iter().any(|key| key.eq_ignore_ascii_case(&self.name)) {
+            self.cells(nested)?
+                .into_iter()
+                .for_each(|cells| cells.push_text(value, Kind::String, rules));
+        }
+        let parent = self.name.len();
+        for (name, value) in syntax::members(value)? {
+            self.name.truncate(parent);
+            self.name.extend([".", name.trim()]);
+            self.flatten(value, true)?;
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, name: &str, key: &Key) -> Result<(), Flaw> {
+        let rules = self.block.rules;
+        name.clone_into(&mut self.name);
+        match (self.cells(false)?, key) {
+            (Some(cells), Key::Name(name)) => cells.push_text(name, Kind::String, rules),
+            (Some(cells), Key::Index(index)) => cells.push(Cell::integer(*index as u64)),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// The column in hand, ready for this row's cell, if it is wanted.
+    fn cells(&mut self, nested: bool) -> Result<Option<&mut Cells>, Flaw> {
+        let row = self.block.rows;
+        let index = match self.known.get(&self.name) {
+            Some(&index) => index,
+            None => {
+                let index = self.block.column(&self.name);
+                self.block.grow_to(row, self.context).map_err(Flaw::Limit)?;
+                self.known.insert(self.name.clone(), index);
+                self.filled.resize(self.block.columns.len(), 0);
+                index
+            }
+        };
+        let repeated = std::mem::replace(&mut self.filled[index], row + 1) > row;
+        // Nested keys are often data, such as the tokens `The` and `the`: only their column is lost.
+        if repeated && !nested {
+            let name = self.context.quote(&self.name);
+            return Err(Flaw::shape(format!("two columns have the same name{name}")));
+        }
+        let Some(cells) = &mut self.block.columns[index].cells else { return Ok(None) };
+        if repeated {
+            cells.fail(Fault { row: Some(row), cause: "is named twice in this row".into() });
+            return Ok(None);
+        }
+        cells.skip_to(row);
+        Ok(Some(cells))
+    }
+}
+
+fn push(cells: &mut Cells, value: &str, rules: &Rules) {
+    match value.as_bytes()[0] {
+        b'n' => cells.push(Cell::Missing),
+        b'"' => match syntax::string(value) {
+            Some(text) => cells.push_text(&text, Kind::String, rules),
+            None => cells.push(Cell::NOT_TEXT),
+        },
+        b'[' => match numbers(value) {
+            Some(numbers) => cells.push_list(&numbers, value),
+            None => cells.push_text(value, Kind::String, rules),
+        },
+        _ => cells.push_text(value, Kind::Literal, rules),
+    }
+}
+
+/// The items of a valid array, if each is a number that a vector holds exactly.
+fn numbers(array: &str) -> Option<Vec<f64>> {
+    let items = array[1..array.len() - 1].trim_ascii();
+    let item = |text: &str| match number::plain(text.trim_ascii())? {
+        Number::Integer(_) if text.contains(['t', 'f']) => None,
+        Number::Integer(integer) if !fits_a_real(integer) => None,
+        number => Some(number.real()),
+    };
+    items.split_terminator(',').map(item).collect()
+}

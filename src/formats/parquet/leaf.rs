@@ -1,0 +1,190 @@
+//! One leaf of a Parquet schema: its physical values and levels into cells.
+
+use half::f16;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::{DataType, Int96};
+use parquet::errors::Result;
+use parquet::schema::types::ColumnDescriptor;
+
+use super::source::flaw;
+use crate::formats::cells::Cell;
+use crate::formats::dates::Tick;
+
+/// What a leaf's physical values stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Plain,
+    Unsigned,
+    Decimal { scale: i32 },
+    Half,
+    Date,
+    TimeOfDay(Tick),
+    Timestamp { tick: Tick, utc: bool },
+    Uuid,
+}
+
+impl Meaning {
+    pub fn of(leaf: &ColumnDescriptor) -> Self {
+        use ConvertedType::*;
+        let tick = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => Tick::Nanoseconds(1_000_000),
+            TimeUnit::MICROS => Tick::Nanoseconds(1_000),
+            TimeUnit::NANOS => Tick::Nanoseconds(1),
+        };
+        // The library fills in the older converted type wherever a logical type has one.
+        match (leaf.logical_type_ref(), leaf.converted_type()) {
+            (Some(LogicalType::Timestamp(it)), _) => {
+                Meaning::Timestamp { tick: tick(&it.unit), utc: it.is_adjusted_to_u_t_c }
+            }
+            (Some(LogicalType::Time(it)), _) => Meaning::TimeOfDay(tick(&it.unit)),
+            (Some(LogicalType::Float16), _) => Meaning::Half,
+            (Some(LogicalType::Uuid), _) => Meaning::Uuid,
+            (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Meaning::Unsigned,
+            (_, DECIMAL) => Meaning::Decimal { scale: leaf.type_scale() },
+            (_, DATE) => Meaning::Date,
+            (_, TIME_MILLIS) => Meaning::TimeOfDay(tick(&TimeUnit::MILLIS)),
+            (_, TIME_MICROS) => Meaning::TimeOfDay(tick(&TimeUnit::MICROS)),
+            (_, TIMESTAMP_MILLIS) => {
+                Meaning::Timestamp { tick: tick(&TimeUnit::MILLIS), utc: true }
+            }
+            (_, TIMESTAMP_MICROS) => {
+                Meaning::Timestamp { tick: tick(&TimeUnit::MICROS), utc: true }
+            }
+            _ => Meaning::Plain,
+        }
+    }
+
+    pub fn is_number(self, physical: Physical) -> bool {
+        use Physical::*;
+        match self {
+            Meaning::Plain => matches!(physical, BOOLEAN | INT32 | INT64 | FLOAT | DOUBLE),
+            _ => matches!(self, Meaning::Unsigned | Meaning::Decimal { .. } | Meaning::Half),
+        }
+    }
+
+    /// `unsigned` is the same bits without a sign.
+    #[inline]
+    fn integer(self, signed: i64, unsigned: u64) -> Cell<'static> {
+        match self {
+            Meaning::Unsigned => Cell::integer(unsigned),
+            Meaning::Decimal { scale } => decimal(signed.into(), scale),
+            Meaning::Date => Cell::time(Tick::Days(1).after_epoch(signed)),
+            Meaning::TimeOfDay(tick) => Cell::time(
+                tick.after_epoch(signed).and_then(|it| Some(it.split_once('T')?.1.into())),
+            ),
+            Meaning::Timestamp { tick, utc } => {
+                Cell::time(tick.after_epoch(signed).map(|it| it + if utc { "Z" } else { "" }))
+            }
+            _ => Cell::integer(signed),
+        }
+    }
+
+    fn bytes(self, bytes: &[u8]) -> Cell<'_> {
+        match (self, bytes) {
+            (Meaning::Half, &[low, high]) => Cell::real(f16::from_le_bytes([low, high])),
+            (Meaning::Decimal { scale }, _) => decimal_from_bytes(bytes, scale),
+            (Meaning::Uuid, _) if bytes.len() == 16 => {
+                let parts = [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part]));
+                Cell::String(parts.join("-").into())
+            }
+            _ => Cell::utf8(bytes),
+        }
+    }
+}
+
+/// From two's complement, the most significant byte first.
+pub fn decimal_from_bytes(bytes: &[u8], scale: i32) -> Cell<'static> {
+    let sign = if bytes.first().is_some_and(|&first| first >= 0x80) { -1 } else { 0 };
+    let push = |high: i128, &byte: &u8| high.checked_mul(256)?.checked_add(byte.into());
+    let unscaled = bytes.iter().try_fold(sign, push);
+    unscaled.map_or(Cell::Fault("holds a decimal of over 38 digits"), |it| decimal(it, scale))
+}
+
+/// Databases export their integers as decimals with no fraction, so those stay exact.
+fn decimal(unscaled: i128, scale: i32) -> Cell<'static> {
+    match scale {
+        0 if i64::try_from(unscaled).is_ok() => Cell::integer(unscaled),
+        _ => format!("{unscaled}e{}", -i64::from(scale))
+            .parse::<f64>()
+            .map_or(Cell::Missing, Cell::real),
+    }
+}
+
+/// Spark's and Impala's timestamps: nanoseconds of the day, then the Julian day.
+fn legacy_timestamp(value: &Int96) -> Cell<'_> {
+    const EPOCH_DAY: i128 = 2_440_588;
+    let word = |index: usize| i128::from(value.data()[index]);
+    let nanoseconds = (word(2) - EPOCH_DAY) * 86_400_000_000_000 + (word(1) << 32 | word(0));
+    Cell::time(Tick::Nanoseconds(1).after_epoch(nanoseconds))
+}
+
+/// Takes a leaf's entries in order.
+pub trait Sink {
+    /// `starts_row` is false for the later items of a list. `defined` is how many of the optional
+    /// or repeated fields above the value are there; with fewer than all, `cell` is missing.
+    fn take(&mut self, cell: Cell, starts_row: bool, defined: i16);
+}
+
+/// Reads one row group's chunk of a leaf, which must have `rows` rows.
+pub fn read(
+    reader: ColumnReader,
+    leaf: &ColumnDescriptor,
+    rows: usize,
+    sink: &mut impl Sink,
+) -> Result<()> {
+    use ColumnReader::*;
+    let meaning = Meaning::of(leaf);
+    let found = match reader {
+        BoolColumnReader(it) => drain(it, leaf, sink, |&truth| Cell::integer(truth)),
+        Int32ColumnReader(it) => {
+            drain(it, leaf, sink, |&n| meaning.integer(n.into(), (n as u32).into()))
+        }
+        Int64ColumnReader(it) => drain(it, leaf, sink, |&n| meaning.integer(n, n as u64)),
+        Int96ColumnReader(it) => drain(it, leaf, sink, legacy_timestamp),
+        FloatColumnReader(it) => drain(it, leaf, sink, |&real| Cell::real(real)),
+        DoubleColumnReader(it) => drain(it, leaf, sink, |&real| Cell::real(real)),
+        ByteArrayColumnReader(it) => drain(it, leaf, sink, |bytes| meaning.bytes(bytes.data())),
+        FixedLenByteArrayColumnReader(it) => {
+            drain(it, leaf, sink, |bytes| meaning.bytes(bytes.data()))
+        }
+    }?;
+    if found == rows { Ok(()) } else { Err(flaw("a column has more or fewer rows than its group")) }
+}
+
+/// Values skip what is missing, so the levels say where each belongs. Returns the rows.
+fn drain<T: DataType>(
+    mut reader: ColumnReaderImpl<T>,
+    leaf: &ColumnDescriptor,
+    sink: &mut impl Sink,
+    cell: impl Fn(&T::T) -> Cell<'_>,
+) -> Result<usize> {
+    let batch_rows = if leaf.max_rep_level() > 0 { 64 } else { 4096 };
+    let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    let (complete, mut rows) = (leaf.max_def_level(), 0);
+    loop {
+        let (_, _, entries) = reader.read_records(
+            batch_rows,
+            Some(&mut definitions),
+            Some(&mut repetitions),
+            &mut values,
+        )?;
+        if entries == 0 {
+            return Ok(rows);
+        }
+        let mut present = values.iter();
+        for entry in 0..entries {
+            let defined = definitions.get(entry).copied().unwrap_or(complete);
+            let starts_row = repetitions.get(entry).is_none_or(|&level| level == 0);
+            rows += usize::from(starts_row);
+            if rows == 0 || defined > complete {
+                return Err(flaw("a column has impossible levels"));
+            }
+            let value = if defined == complete { present.next() } else { None };
+            sink.take(value.map_or(Cell::Missing, &cell), starts_row, defined);
+        }
+        definitions.clear();
+        repetitions.clear();
+        values.clear();
+    }
+}

@@ -1,0 +1,78 @@
+//! What is done with a report: render it, compare two, sign it, gate on it, and bundle it.
+//!
+//! - Nothing here decides a verdict.
+//! - In every rendering, users' text stays text.
+
+mod diff;
+mod explain;
+mod html;
+mod junit;
+mod latex;
+mod markdown;
+mod sarif;
+mod terminal;
+
+use std::fmt;
+use std::path::Path;
+
+pub use diff::Difference;
+pub use explain::explain;
+pub use terminal::terminal;
+
+use crate::error::{Error, Result};
+use crate::report::Report;
+
+/// A form in which a report is saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rendering {
+    Json,
+    Markdown,
+    Html,
+    Junit,
+    Sarif,
+    Latex,
+}
+
+impl Rendering {
+    /// The form that a file's extension asks for.
+    pub fn of(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
+            Some("json") => Ok(Self::Json),
+            Some("md") => Ok(Self::Markdown),
+            Some("html") => Ok(Self::Html),
+            Some("xml") => Ok(Self::Junit),
+            Some("sarif") => Ok(Self::Sarif),
+            // A paper may `\input` our macros, so being read is no sign that a file is the author's.
+            Some("tex") => match std::fs::read(path) {
+                Ok(old) if !old.is_empty() && !old.starts_with(latex::MARK.as_bytes()) => {
+                    let message = format!("{} is there already, and is no report", path.display());
+                    Err(Error::could_not_run(message).hint("choose another name"))
+                }
+                _ => Ok(Self::Latex),
+            },
+            _ => Err(Error::could_not_run(format!(
+                "cannot tell which kind of report {} should be",
+                path.display()
+            ))
+            .hint("end its name in .json, .md, .html, .xml (JUnit), .sarif or .tex")),
+        }
+    }
+
+    pub fn render(self, report: &Report) -> String {
+        match self {
+            Self::Json => report.json(),
+            Self::Markdown => written(|out| markdown::render(report, out)),
+            Self::Html => html::render(report),
+            Self::Junit => written(|out| junit::render(report, out)),
+            Self::Sarif => sarif::render(report),
+            Self::Latex => written(|out| latex::render(report, out)),
+        }
+    }
+}
+
+fn written(write: impl FnOnce(&mut String) -> fmt::Result) -> String {
+    let mut text = String::new();
+    write(&mut text).expect("writing to a string cannot fail");
+    text
+}

@@ -7,13 +7,13 @@ use jiff::tz::TimeZone;
 
 use crate::attest::Signers;
 use crate::contract::{Contract, Draft};
-use crate::digest::Blake3;
 use crate::formats::{File, Wanted};
-use crate::limits::Budget;
 use crate::plan::Plan;
 use crate::receipt::Folder;
 use crate::sql::{Expression, Query};
 use crate::writeup::{Figure, Quote, Vocabulary, Writeup};
+use retally_base::digest::Blake3;
+use retally_base::limits::Budget;
 
 /// A valid contract must also give a registration that is valid.
 pub fn contract(bytes: &[u8]) {

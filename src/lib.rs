@@ -7,27 +7,19 @@ mod amend;
 mod attest;
 mod bundle;
 mod cli;
-mod column;
 mod contract;
-mod decode;
-mod digest;
 mod durable;
-mod error;
 mod evaluate;
 mod extract;
 #[cfg(test)]
 mod faults;
-mod files;
 mod formats;
 mod function;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod judge;
-mod limits;
-mod lines;
 mod plan;
-mod progress;
 mod query;
 mod receipt;
 mod registration;
@@ -40,9 +32,6 @@ mod sql;
 mod stats;
 mod store;
 mod suggest;
-mod table;
-mod text;
-mod value;
 mod verify;
 mod writeup;
 

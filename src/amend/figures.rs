@@ -8,13 +8,13 @@ use indexmap::IndexMap;
 
 use super::{Amendment, Change, Left, Revision};
 use crate::contract::{Contract, Tolerance};
-use crate::error::{IoContext, Result};
 use crate::judge::{Anchor, Check, Slot, Status};
 use crate::report::Claim;
 use crate::snapshot::{Listing, Root};
-use crate::value::Scalar;
 use crate::verify::Verified;
 use crate::writeup::{Figure, Source, Splice, spliced};
+use retally_base::error::{IoContext, Result};
+use retally_base::value::Scalar;
 
 /// Where a figure ends: in a write-up's file, or else in the contract.
 type Site = (Option<PathBuf>, usize);

@@ -15,14 +15,14 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::contract::Contract;
-use crate::digest::Sha256;
 use crate::durable::Batch;
-use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::report::{InputStatus, Report};
 use crate::snapshot::Snapshot;
 use crate::verify::{self, Setting};
 use crate::writeup::Splice;
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, Result};
 
 /// What is to change, and what is not. Nothing is written until [`Amendment::write`].
 #[derive(Default)]

@@ -12,8 +12,8 @@ use ssh_key::public::KeyData;
 use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
 use crate::durable;
-use crate::error::{Error, IoContext, Result, contain};
-use crate::files;
+use retally_base::error::{Error, IoContext, Result, contain};
+use retally_base::files;
 
 pub const NAMESPACE: &str = "retally";
 

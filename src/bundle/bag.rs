@@ -12,11 +12,11 @@ use std::path::Path;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
-use crate::digest::{Sha256, Sha256Hasher};
 use crate::durable::Draft;
-use crate::error::{Error, IoContext, Result, contain};
-use crate::files;
-use crate::limits::Budget;
+use retally_base::digest::{Sha256, Sha256Hasher};
+use retally_base::error::{Error, IoContext, Result, contain};
+use retally_base::files;
+use retally_base::limits::Budget;
 
 pub const PAYLOAD: &str = "data/";
 

@@ -12,16 +12,16 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::folder_of;
-use crate::limits::Budget;
-use crate::progress::{Progress, Unit};
 use crate::report::Report;
 use crate::snapshot::{Contents, Layout, Snapshot};
 use crate::store::{Manifest, Store};
-use crate::text::printable;
 use bag::PAYLOAD;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::files::folder_of;
+use retally_base::limits::Budget;
+use retally_base::progress::{Progress, Unit};
+use retally_base::text::printable;
 
 /// The snapshot's manifest, whose `format` is the bundle's too.
 const SNAPSHOT: &str = "snapshot.json";

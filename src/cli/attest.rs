@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::{Exit, Global, console};
 use crate::attest::{self, Key};
-use crate::error::{Error, IoContext, Result};
 use crate::judge::Verdict;
 use crate::report::Report;
+use retally_base::error::{Error, IoContext, Result};
 
 /// Sign a JSON report with an OpenSSH key
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ impl Sign {
 /// Opens a key, and asks for its passphrase if it has one.
 pub(super) fn unlock(path: &Path) -> Result<Key> {
     Key::open(path, || {
-        let name = crate::text::printable(&path.to_string_lossy()).into_owned();
+        let name = retally_base::text::printable(&path.to_string_lossy()).into_owned();
         let given = match io::stdin().is_terminal() {
             true => rpassword::prompt_password(format!("Passphrase for {name}: ")).ok(),
             false => io::stdin().lines().next().and_then(Result::ok),

@@ -7,7 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Exit;
-use crate::error;
+use retally_base::error;
 
 /// A low `--max-memory` is meant for tables, and must not refuse a PDF for its pictures.
 const ALWAYS_ALLOWED: u64 = 256 << 20;

@@ -7,8 +7,8 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::error::{self, Error, Problem, Result};
-use crate::text::{printable, steers};
+use retally_base::error::{self, Error, Problem, Result};
+use retally_base::text::{printable, steers};
 
 /// Writes to stdout. The text may be styled, so users' text in it must already be `printable`.
 pub fn print(text: &str) -> Result<()> {
@@ -28,7 +28,7 @@ pub fn line(text: &str) -> Result<()> {
 }
 
 pub fn json(document: &impl Serialize) -> Result<()> {
-    print(&crate::text::json(document))
+    print(&retally_base::text::json(document))
 }
 
 /// Writes one unstyled line to stderr.

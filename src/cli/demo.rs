@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::verify::{self, Source};
 use super::{Exit, Global, console};
 use crate::durable;
-use crate::error::{Error, IoContext, Result};
-use crate::files;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
 
 const FILES: [(&str, &str); 3] = [
     ("results.csv", include_str!("demo/results.csv")),

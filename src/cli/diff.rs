@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Exit, Global, console};
-use crate::error::{IoContext, Result};
 use crate::render::Difference;
 use crate::report::Report;
+use retally_base::error::{IoContext, Result};
 
 /// Show what moved between two JSON reports
 #[derive(clap::Args)]

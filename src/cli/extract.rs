@@ -9,13 +9,13 @@ use serde_json::json;
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
 use crate::contract::{Contract, Extraction, Spanned};
-use crate::error::{Error, IoContext, Result};
 use crate::evaluate::Halt;
 use crate::extract::{self, Job, Options, Shard, Site, Split, SplitSummary, Summary, slurm};
 use crate::plan::Plan;
 use crate::snapshot::{Root, Snapshot, Status};
-use crate::text::{counted, suggest, thousands};
 use crate::verify::{self, Setting};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::text::{counted, suggest, thousands};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,9 +1,9 @@
 //! `functions`.
 
 use super::{Exit, Global, console};
-use crate::error::{Error, Result};
 use crate::function::{Entry, entries};
-use crate::text::suggest;
+use retally_base::error::{Error, Result};
+use retally_base::text::suggest;
 
 /// List the statistics that a claim can use, or describe one
 #[derive(clap::Args)]

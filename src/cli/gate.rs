@@ -16,14 +16,14 @@ use crate::attest::gate::{About, Artifact, Code, Decision, Demands, Grounds, Tod
 use crate::attest::{self, Signers};
 use crate::bundle;
 use crate::contract::Contract;
-use crate::digest::Sha256;
-use crate::error::{Error, IoContext, Kind, Result};
 use crate::extract::{self, Site};
 use crate::judge::Verdict;
 use crate::report::{self, Hashed, Input, InputStatus, Report};
 use crate::snapshot::{self, Root, Snapshot};
-use crate::text::counted;
 use crate::verify::{self, Setting, Survey};
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, IoContext, Kind, Result};
+use retally_base::text::counted;
 
 /// An edited list of claims can differ in thousands of places. `--json` has them all.
 const DIFFERENCES_SHOWN: usize = 10;

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::progress::Stderr;
 use super::{Exit, Global, console};
 use crate::durable;
-use crate::error::{Error, Result};
 use crate::suggest::{self, Finding, Outcome, Suggestion};
-use crate::text::{counted, printable};
+use retally_base::error::{Error, Result};
+use retally_base::text::{counted, printable};
 
 const CONTRACT: &str = "retally.toml";
 

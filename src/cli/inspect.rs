@@ -9,14 +9,15 @@ use unicode_width::UnicodeWidthStr;
 use super::verify::{Source, parse_override};
 use super::{ContractPath, Exit, Global, console};
 use crate::contract::{Contract, Source as Text};
-use crate::error::{Error, Result};
 use crate::evaluate::Halt;
 use crate::plan::{self, Plan};
 use crate::query::{Answer, Failure};
-use crate::table::Table;
-use crate::text::{counted, printable, suggest};
-use crate::value::{Scalar, Value};
-use crate::{sql, verify};
+use crate::sql;
+use crate::verify;
+use retally_base::error::{Error, Result};
+use retally_base::table::Table;
+use retally_base::text::{counted, printable, suggest};
+use retally_base::value::{Scalar, Value};
 
 /// An optional contract, and then what to look at in it.
 #[derive(clap::Args)]

@@ -24,8 +24,8 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::error::{Error, Kind, Result};
-use crate::limits::Budget;
+use retally_base::error::{Error, Kind, Result};
+use retally_base::limits::Budget;
 
 const AFTER_HELP: &str = "\
 Examples:

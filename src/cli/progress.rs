@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
 use super::console;
-use crate::progress::{Progress, Task, Unit};
-use crate::text::{printable, thousands};
+use retally_base::progress::{Progress, Task, Unit};
+use retally_base::text::{printable, thousands};
 
 const SHOW_AFTER: Duration = Duration::from_millis(400);
 /// A log gets a plain line now and then, in place of a bar.

@@ -7,13 +7,14 @@ use serde_json::json;
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
 use crate::contract::{self, Contract};
-use crate::digest::Sha256;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::durable;
 use crate::plan::Plan;
+use crate::registration;
 use crate::snapshot::{self, Snapshot};
-use crate::text::counted;
-use crate::{durable, registration};
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, Result};
+use retally_base::files;
+use retally_base::text::counted;
 
 /// Record each claim's definition and each input's pin, before the outcomes are seen
 #[derive(clap::Args)]

@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 
 use super::progress::Stderr;
 use super::{Exit, Global, console, remote};
-use crate::digest::Blake3;
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::unless_absent;
-use crate::limits;
 use crate::snapshot::{Contents, Root};
 use crate::store::{self, Fault, Item};
-use crate::text::counted;
+use retally_base::digest::Blake3;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::files::unless_absent;
+use retally_base::limits;
+use retally_base::text::counted;
 
 /// How long `gc` waits for the commands that are using the store.
 const GC_PATIENCE: Duration = Duration::from_secs(10);

@@ -8,15 +8,15 @@ use crate::attest::Key;
 use crate::bundle::{self, Unpacked};
 use crate::contract::{Contract, Input};
 use crate::durable;
-use crate::error::{Error, Result};
-use crate::files;
 use crate::judge::Verdict;
-use crate::limits::Budget;
 use crate::render::Rendering;
 use crate::report::Report;
 use crate::snapshot::{self, Snapshot};
 use crate::store::Store;
 use crate::verify::{self, Setting};
+use retally_base::error::{Error, Result};
+use retally_base::files;
+use retally_base::limits::Budget;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,9 +6,9 @@ use std::time::{Duration, SystemTime};
 use super::verify::Source;
 use super::{Exit, console};
 use crate::contract::Draft;
-use crate::error::Result;
 use crate::snapshot::Snapshot;
 use crate::verify;
+use retally_base::error::Result;
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
 

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 use super::item::{Fields, Item};
 use super::parse::Names;
 use super::{Spanned, keys};
-use crate::digest::Sha256;
+use retally_base::digest::Sha256;
 
 #[derive(Clone, Debug)]
 pub struct Extraction {

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::item::{Fields, Item};
 use super::parse::Names;
 use super::{Spanned, keys};
-use crate::limits::RESAMPLES;
 use crate::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 use crate::sql::Expression;
 use crate::stats::QuantileMethod;
+use retally_base::limits::RESAMPLES;
 
 #[derive(Clone, Debug)]
 pub struct Interval {
@@ -139,7 +139,7 @@ impl Interval {
 
 fn resamples(item: Item) -> Option<usize> {
     if item.as_integer().is_some_and(|count| count > RESAMPLES as i128) {
-        let limit = crate::text::thousands(RESAMPLES as u64);
+        let limit = retally_base::text::thousands(RESAMPLES as u64);
         item.complain(format!("`resamples` is past the limit of {limit}"), None);
         return None;
     }

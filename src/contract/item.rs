@@ -9,9 +9,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::keys::{self, Shape};
 use super::{Source, Spanned};
-use crate::error::Problem;
 use crate::sql::{Expression, Mistake};
-use crate::text::suggest;
+use retally_base::error::Problem;
+use retally_base::text::suggest;
 
 pub struct Reader<'a> {
     pub source: &'a Source,

@@ -25,11 +25,11 @@ pub use path::path_from;
 pub use reported::{Known, Reported, Tolerance, Written};
 pub use schema::schema;
 
-use crate::digest::Sha256;
-use crate::error::{Error, Problem, Result};
 use crate::sql::Query;
-use crate::text::counted;
 use crate::writeup::Quote;
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, Problem, Result};
+use retally_base::text::counted;
 
 /// Maps are in the contract's own order. Paths are as written, relative to its folder.
 #[derive(Debug)]
@@ -179,7 +179,7 @@ impl Source {
     }
 
     pub fn line(&self, span: &Range<usize>) -> usize {
-        crate::lines::line_at(self.text.as_bytes(), span.start)
+        retally_base::lines::line_at(self.text.as_bytes(), span.start)
     }
 }
 

@@ -9,11 +9,11 @@ use toml::de::{DeTable, DeValue};
 use super::item::{Fields, Item, Reader};
 use super::{Claim, Contract, Draft, Extraction, Input, Interval, Registration, Source, Spanned};
 use super::{Tolerance, consistency, keys};
-use crate::error::{Error, Result};
-use crate::limits::{NESTING, TEXT_BYTES};
 use crate::sql::{self, Query};
-use crate::text::{steers, suggest};
 use crate::writeup::Quote;
+use retally_base::error::{Error, Result};
+use retally_base::limits::{NESTING, TEXT_BYTES};
+use retally_base::text::{steers, suggest};
 
 const FORMAT: i128 = 1;
 
@@ -24,7 +24,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Draft> {
         )));
     }
     let text = std::str::from_utf8(bytes).map_err(|cause| {
-        let line = crate::lines::line_at(bytes, cause.valid_up_to());
+        let line = retally_base::lines::line_at(bytes, cause.valid_up_to());
         Error::could_not_run(format!("{name}:{line}: a contract must be UTF-8"))
             .hint("save it as UTF-8")
     })?;

@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Error, IoContext, Result};
-use crate::files::folder_of;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files::folder_of;
 
 /// The way to `file` from the folder of `contract`. Both folders must exist.
 pub fn path_from(contract: &Path, file: &Path) -> Result<String> {

@@ -8,7 +8,7 @@ use super::item::Item;
 use super::parse::{self, Names};
 use super::{Spanned, keys};
 use crate::sql;
-use crate::text::suggest;
+use retally_base::text::suggest;
 
 pub type Reported = Spanned<Written>;
 

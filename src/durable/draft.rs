@@ -14,8 +14,8 @@ use tempfile::TempPath;
 
 use super::intercept::{change, flush};
 use super::{replacement, sync, sync_folder};
-use crate::error::{IoContext, Result};
-use crate::files::{demand_regular, folder_of};
+use retally_base::error::{IoContext, Result};
+use retally_base::files::{demand_regular, folder_of};
 
 const PREFIX: &str = ".retally-draft-";
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use super::{change, demand_regular};
-use crate::error::{IoContext, Result};
+use retally_base::error::{IoContext, Result};
 
 /// Held until it is dropped. The file is created if need be, and is never removed.
 #[derive(Debug)]

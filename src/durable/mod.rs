@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 pub use draft::{Batch, Draft, is_draft};
 pub use lock::Lock;
 
-use crate::error::{IoContext, Result};
-use crate::files::{demand_regular, folder_of, unless_absent};
 use intercept::{change, flush};
+use retally_base::error::{IoContext, Result};
+use retally_base::files::{demand_regular, folder_of, unless_absent};
 
 /// Puts bytes under a name. A link of that name is replaced, never followed.
 pub fn publish(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -9,11 +9,11 @@ use super::program::{At, Program};
 use super::regroup::Regrouped;
 use super::scope::Scope;
 use super::select::Selection;
-use crate::column::{Column, Series};
 use crate::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
 use crate::sql::Call;
 use crate::stats::Statistic;
-use crate::value::Value;
+use retally_base::column::{Column, Series};
+use retally_base::value::Value;
 
 /// The arguments that vary by row, and the rows that pass the filter. Aggregates share them.
 pub struct Operands {

@@ -8,14 +8,14 @@ use super::program::{At, Program};
 use super::scope::Scope;
 use super::select::{Criteria, Need, Selection};
 use super::{Estimate, Group, Stop};
-use crate::column::Column;
 use crate::contract::{Claim, Interval, Spanned};
-use crate::error::Error;
 use crate::function::{Fault, Notes, misuse};
 use crate::sql::{self, Call, Node, Split};
 use crate::stats;
-use crate::text::counted;
-use crate::value::{Scalar, Value};
+use retally_base::column::Column;
+use retally_base::error::Error;
+use retally_base::text::counted;
+use retally_base::value::{Scalar, Value};
 
 pub struct Prepared<'a> {
     pub claim: &'a Claim,

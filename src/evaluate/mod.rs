@@ -29,12 +29,12 @@ use self::claim::{Prepared, Shared};
 use self::interval::Intervals;
 use self::scope::Scope;
 use crate::contract::Relation;
-use crate::error::{Error, Problem, Result};
-use crate::limits::Budget;
 use crate::plan::Plan;
-use crate::progress::{Progress, Unit};
-use crate::table::Table;
-use crate::value::Scalar;
+use retally_base::error::{Error, Problem, Result};
+use retally_base::limits::Budget;
+use retally_base::progress::{Progress, Unit};
+use retally_base::table::Table;
+use retally_base::value::Scalar;
 
 pub type Rows = Result<Arc<Table>, Halt>;
 

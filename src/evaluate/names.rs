@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::claim::Prepared;
 use super::{Evaluator, Stop};
 use crate::contract::{Claim, Contract, Spanned};
-use crate::error::Problem;
 use crate::sql::{self, Expression, Node};
-use crate::table::Table;
-use crate::text::counted;
+use retally_base::error::Problem;
+use retally_base::table::Table;
+use retally_base::text::counted;
 
 /// Demands that every column that the claim names is there, and that none is taken for a value.
 pub fn check(evaluator: &Evaluator, claim: &Claim, table: &Table) -> Result<(), Stop> {
@@ -69,7 +69,7 @@ pub fn unknown(
     }
     let unqualified = key.strip_prefix(&format!("{}.", sql::key(name))).unwrap_or(&key);
     let source = &contract.source;
-    let hint = crate::text::suggest_or_list(
+    let hint = retally_base::text::suggest_or_list(
         unqualified,
         table.names.iter().map(String::as_str),
         contract.may_list_columns(),

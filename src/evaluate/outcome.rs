@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::resample::Bounds;
-use crate::value::Scalar;
+use retally_base::value::Scalar;
 
 #[derive(Clone, Debug)]
 pub struct Outcome {

@@ -5,11 +5,11 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::column::Column;
 use crate::function::{Fault, Notes, misuse};
 use crate::query;
 use crate::sql::{self, Comparison, Operator};
-use crate::value::Value;
+use retally_base::column::Column;
+use retally_base::value::Value;
 
 /// An expression whose columns and claims have been looked up.
 #[derive(Clone)]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::column::{Column, Data, Series};
+use retally_base::column::{Column, Data, Series};
 
 /// So many rows of a column stay in a core's own cache.
 const STRETCH: usize = 1 << 15;

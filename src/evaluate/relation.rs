@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::{Basis, Bounds, Estimate, Evaluator, Group, Halt, Outcome, Rows, Stop};
-use crate::column::Column;
 use crate::contract::{Claim, Relation};
-use crate::error::Result;
 use crate::plan;
 use crate::query::{self, Answer, Failure};
 use crate::sql::{self, Query};
-use crate::table::Table;
-use crate::value::Value;
+use retally_base::column::Column;
+use retally_base::error::Result;
+use retally_base::table::Table;
+use retally_base::value::Value;
 
 impl<'a> Evaluator<'a> {
     /// An input, or a table or `claims.NAME` that has been evaluated.

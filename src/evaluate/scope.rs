@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use super::Stop;
 use super::program::{At, Program};
-use crate::column::{Column, ColumnBuilder};
 use crate::contract::Relation;
 use crate::function::{Fault, Notes};
 use crate::sql::Node;
-use crate::table::Table;
-use crate::value::{Scalar, Value};
+use retally_base::column::{Column, ColumnBuilder};
+use retally_base::table::Table;
+use retally_base::value::{Scalar, Value};
 
 /// One table's columns, and the values of the claims so far.
 #[derive(Clone, Copy)]

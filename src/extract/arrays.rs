@@ -14,8 +14,8 @@ use super::Given;
 use super::elements::{Element, Fault};
 use super::rows::ROW;
 use crate::contract::Array;
-use crate::error::contain;
 use crate::formats::npy_header;
+use retally_base::error::contain;
 
 type Declared = BTreeMap<String, Array>;
 

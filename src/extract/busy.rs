@@ -5,7 +5,7 @@ use std::io;
 
 use regex::Regex;
 
-use crate::error::{Error, Result};
+use retally_base::error::{Error, Result};
 
 struct Running {
     parent: u32,

@@ -11,9 +11,9 @@ use super::job::Job;
 use super::rows::Split;
 use super::worker::{Launch, Worker};
 use super::writer::{Drafted, Writer};
-use crate::error::{Error, Result};
-use crate::progress::Unit;
 use crate::receipt::Content;
+use retally_base::error::{Error, Result};
+use retally_base::progress::Unit;
 
 pub struct Crew<'a> {
     pub job: &'a Job<'a>,

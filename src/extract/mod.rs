@@ -28,11 +28,11 @@ pub use rows::Split;
 pub use summary::{SplitSummary, Summary};
 
 use crate::durable;
-use crate::error::{Error, IoContext, Result};
-use crate::progress::Progress;
 use crate::receipt::{Damage, Folder, Layout, RUN, Run, Survey};
-use crate::text::{counted, thousands};
 use crew::{Crew, Order};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::progress::Progress;
+use retally_base::text::{counted, thousands};
 use reuse::{Offer, Source};
 use worker::{Echo, Launch, Worker};
 use writer::Writer;

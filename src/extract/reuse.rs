@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::job::Job;
 use super::writer::Writer;
 use super::{Options, demand_sound};
-use crate::error::{Error, Result};
-use crate::progress::{Progress, Unit};
 use crate::receipt::{Content, Folder, Layout, Run};
+use retally_base::error::{Error, Result};
+use retally_base::progress::{Progress, Unit};
 
 /// Chunks that are synced together.
 const BATCH: usize = 128;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::column::Column;
-use crate::digest::{Blake3, Blake3Hasher};
-use crate::error::{Error, Result};
 use crate::receipt::Layout;
-use crate::table::Table;
-use crate::value::Value;
+use retally_base::column::Column;
+use retally_base::digest::{Blake3, Blake3Hasher};
+use retally_base::error::{Error, Result};
+use retally_base::table::Table;
+use retally_base::value::Value;
 
 pub const ROW: &str = "_row";
 

@@ -15,8 +15,8 @@ use super::job::Job;
 use super::rows::Split;
 use super::{Options, Work, reuse};
 use crate::durable;
-use crate::error::{Error, IoContext, Result};
 use crate::receipt::Folder;
+use retally_base::error::{Error, IoContext, Result};
 
 pub struct Request<'a> {
     pub shards: usize,

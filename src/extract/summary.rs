@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::job::Job;
-use crate::digest::{Blake3, Sha256};
 use crate::receipt::{Content, Folder, Layout, Run, Survey, Tally};
+use retally_base::digest::{Blake3, Sha256};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {

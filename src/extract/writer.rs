@@ -11,12 +11,12 @@ use super::reuse::Offer;
 use super::rows::Split;
 use super::{Given, records};
 use crate::contract::Product;
-use crate::digest::Blake3Hasher;
 use crate::durable::{self, Batch, Draft, Lock, is_draft};
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::progress::{Progress, Unit};
 use crate::receipt::{Content, Damage, Folder, LOCK, Layout, Piece, Receipt, Run, Tally};
+use retally_base::digest::Blake3Hasher;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::progress::{Progress, Unit};
 
 /// Where `--repair` puts what it sets aside. No split can have this name.
 const SET_ASIDE: &str = ".corrupt";

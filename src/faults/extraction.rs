@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::trial::{STORE, Trial};
 use crate::contract::Contract;
-use crate::error::Result;
 use crate::extract::{self, Job, Options, Site, Split};
 use crate::formats::{self, File, Wanted};
-use crate::progress::Silent;
 use crate::snapshot::Root;
 use crate::store::Store;
+use retally_base::error::Result;
+use retally_base::progress::Silent;
 
 #[test]
 fn extract_survives() {

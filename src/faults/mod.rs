@@ -12,15 +12,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::amend;
-use crate::digest::Blake3;
-use crate::error::Result;
 use crate::judge::Verdict;
-use crate::limits::Budget;
-use crate::progress::Silent;
 use crate::remote::Remote;
 use crate::snapshot::{Contents, Snapshot, hash_path};
 use crate::store::{Store, collect_garbage};
 use crate::verify::{self, Setting};
+use retally_base::digest::Blake3;
+use retally_base::error::Result;
+use retally_base::limits::Budget;
+use retally_base::progress::Silent;
 use trial::{STORE, Trial};
 
 #[test]

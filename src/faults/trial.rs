@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Kind, Result};
 use crate::faults::simulation::{self, Image, Plan, Record, image_of};
-use crate::progress::Silent;
 use crate::store::Store;
+use retally_base::error::{Kind, Result};
+use retally_base::progress::Silent;
 
 pub const STORE: &str = ".retally";
 

@@ -13,9 +13,9 @@ use super::cells::{Cell, Cells, Fault};
 use super::context::Context;
 use super::dates::Tick;
 use super::number::{Number, fits_a_real};
-use crate::column::Vectors;
-use crate::error::Result;
-use crate::text::counted;
+use retally_base::column::Vectors;
+use retally_base::error::Result;
+use retally_base::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Element {

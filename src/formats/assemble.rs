@@ -7,10 +7,10 @@ use super::block::{self, Block, Rules, Slot};
 use super::cells::{Cells, Fault};
 use super::lexicon::Kind;
 use super::settle::{self, Remarks};
-use crate::column::{Column, Data};
-use crate::error::{Error, Result};
-use crate::table::Table;
-use crate::text::{suggest, thousands};
+use retally_base::column::{Column, Data};
+use retally_base::error::{Error, Result};
+use retally_base::table::Table;
+use retally_base::text::{suggest, thousands};
 
 /// The rows that one file gave.
 pub struct Part {

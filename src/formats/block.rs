@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use super::Wanted;
 use super::cells::{Cells, Store};
 use super::context::{Context, Lease};
-use crate::error::{Error, Result};
 use crate::formats::{ColumnType, ReadOptions};
-use crate::limits::Budget;
-use crate::lines::line_starts;
+use retally_base::error::{Error, Result};
+use retally_base::limits::Budget;
+use retally_base::lines::line_starts;
 
 /// What holds for every block of one input.
 pub struct Rules<'a> {

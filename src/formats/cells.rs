@@ -12,7 +12,7 @@ use super::block::Rules;
 use super::lexicon::{Kind, Lexicon};
 use super::number::{self, Number, fits_a_real};
 use super::vectors::{Lists, Stack};
-use crate::column::Vectors;
+use retally_base::column::Vectors;
 
 /// A cell of a format that has types of its own.
 #[derive(Clone, Debug)]

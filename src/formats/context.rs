@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use crate::error::{Error, Result, contain};
 use crate::formats::ReadOptions;
-use crate::limits::Budget;
+use retally_base::error::{Error, Result, contain};
+use retally_base::limits::Budget;
 
 pub struct Context<'a> {
     pub path: String,

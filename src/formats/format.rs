@@ -2,8 +2,8 @@
 
 use super::File;
 use super::context::Context;
-use crate::error::{Error, Result};
 use crate::formats::{Format, ReadOptions};
+use retally_base::error::{Error, Result};
 
 /// The format that a file's extension stands for, also under `.gz` or `.zst`.
 pub fn format_of(path: &str) -> Option<Format> {

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::number::{is_number, means_missing};
-use crate::error::Result;
-use crate::text::counted;
+use retally_base::error::Result;
+use retally_base::text::counted;
 
 /// How many rows that are not blank are looked at to detect a layout.
 pub const SAMPLE_ROWS: usize = 50;

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 
-use crate::column::Words;
+use retally_base::column::Words;
 
 /// What a format says of a cell's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -36,11 +36,11 @@ mod unpack;
 mod vectors;
 mod xlsx;
 
-use crate::error::{Error, Result};
-use crate::limits::Budget;
-use crate::table::Table;
 use block::{Block, LikelyDecimal, Rules};
 use context::{Context, Lease};
+use retally_base::error::{Error, Result};
+use retally_base::limits::Budget;
+use retally_base::table::Table;
 
 pub use format::format_of;
 pub use model::{File, Reading, Wanted};

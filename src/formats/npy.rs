@@ -10,7 +10,7 @@ use super::array::{self, Element, Layout};
 use super::block::Block;
 use super::context::Context;
 use super::dates::Tick;
-use crate::error::Result;
+use retally_base::error::Result;
 
 pub fn read(
     bytes: Vec<u8>,

@@ -9,7 +9,7 @@ use super::array::{self, Layout};
 use super::block::Block;
 use super::context::{Context, Lease};
 use super::{Reading, draining, npy};
-use crate::error::Result;
+use retally_base::error::Result;
 
 pub fn read(
     bytes: Vec<u8>,

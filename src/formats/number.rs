@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::value::Value;
+use retally_base::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {

@@ -7,7 +7,7 @@ use super::Reading;
 use super::array::{self, Element, Layout};
 use super::block::Block;
 use super::context::Context;
-use crate::error::Result;
+use retally_base::error::Result;
 
 pub fn read(
     bytes: Vec<u8>,

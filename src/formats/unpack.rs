@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::context::{Context, Lease};
-use crate::error::Result;
-use crate::lines::line_at;
+use retally_base::error::Result;
+use retally_base::lines::line_at;
 
 /// Undoes gzip or zstd, every member or frame of it, and says which it was.
 pub fn decompress(

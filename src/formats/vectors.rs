@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::column::Vectors;
+use retally_base::column::Vectors;
 
 /// Lists in one allocation, in their own width.
 #[derive(Debug, Default)]

@@ -11,8 +11,8 @@ use super::cells::Cell;
 use super::context::{Context, Lease};
 use super::lexicon::Kind;
 use super::{Reading, header, npz};
-use crate::error::{Error, Result};
-use crate::text::{counted, suggest};
+use retally_base::error::{Error, Result};
+use retally_base::text::{counted, suggest};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 

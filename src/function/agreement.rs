@@ -3,7 +3,7 @@
 use super::arguments::Argument;
 use super::{Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, observed};
 use crate::stats::{Agreement, Average, Confusion, Rate};
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Predicted classes",

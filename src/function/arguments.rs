@@ -3,9 +3,9 @@
 //! A message names an argument by its place, and never quotes a value.
 
 use super::{Arguments, Fault};
-use crate::column::{Data, Series};
-use crate::text::suggest;
-use crate::value::Value;
+use retally_base::column::{Data, Series};
+use retally_base::text::suggest;
+use retally_base::value::Value;
 
 /// One value in a call: a constant, a row of a column, or an argument of a per-row function.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use super::{
     observed,
 };
 use crate::stats::{self, AveragePrecision, CalibrationError, Standing, Statistic, Ties};
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Scores and probabilities",

@@ -3,7 +3,7 @@
 use super::arguments::argument;
 use super::{Computed, Family, Fault, Manual, PerRow, finite};
 use crate::stats::Distribution;
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Distributions",

@@ -8,8 +8,8 @@ use super::{
 use crate::stats::{
     self, Alternative, EXACT_ASSIGNMENTS, EXACT_ROWS, MannWhitney, Statistic, TooLarge, Wilcoxon,
 };
-use crate::text::thousands;
-use crate::value::Value;
+use retally_base::text::thousands;
+use retally_base::value::Value;
 
 pub static EXACT: Family = Family {
     title: "Exact tests",

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use super::arguments::argument;
 use super::{Computed, Family, Manual, Notes, OUT_OF_RANGE, PerRow, finite, misuse};
-use crate::value::Value;
+use retally_base::value::Value;
 
 /// A row for a function of named numbers: `math!(name(x, y), body, about, twin)`.
 macro_rules! math {

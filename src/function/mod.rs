@@ -26,7 +26,7 @@ pub use signature::{Aggregate, Arguments, Fault, Fit, Notes, PerRow, misuse};
 use signature::{Family, Manual};
 
 use crate::stats::Statistic;
-use crate::value::Value;
+use retally_base::value::Value;
 
 static FAMILIES: &[&Family] = &[
     &summary::COUNTS,

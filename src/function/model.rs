@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Aggregate, Arguments, Computed, Family, Fault, Fit, Manual, finite};
 use crate::stats::{BradleyTerry, Estimate, LeastSquares, Logistic, Model, NoFit, Statistic};
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Fitted models",

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use crate::column::Series;
-use crate::error::Error;
 use crate::stats::Statistic;
-use crate::value::Value;
+use retally_base::column::Series;
+use retally_base::error::Error;
+use retally_base::value::Value;
 
 pub struct Aggregate {
     pub name: &'static str,
@@ -130,7 +130,9 @@ impl Notes {
         let notes = std::mem::take(&mut *self.0.lock().expect("no holder of this lock panics"));
         let word = |(remark, count): (String, usize)| {
             let ending = if count == 1 { "" } else { "s" };
-            remark.replace("{s}", ending).replace("{}", &crate::text::thousands(count as u64))
+            remark
+                .replace("{s}", ending)
+                .replace("{}", &retally_base::text::thousands(count as u64))
         };
         notes.into_iter().map(word).collect()
     }

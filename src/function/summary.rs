@@ -6,9 +6,9 @@ use super::{
     Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, finite, misuse,
     observed, whole,
 };
-use crate::column::Data;
 use crate::stats::{self, QuantileMethod, Statistic, Sum, TrimmedMean};
-use crate::value::Value;
+use retally_base::column::Data;
+use retally_base::value::Value;
 
 pub static COUNTS: Family = Family {
     title: "Counts, sums and extremes",

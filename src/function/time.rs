@@ -6,7 +6,7 @@ use jiff::fmt::temporal::Pieces;
 
 use super::arguments::{Argument, argument};
 use super::{Computed, Family, Fault, Manual, Notes, PerRow};
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Times",

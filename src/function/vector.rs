@@ -3,7 +3,7 @@
 use super::arguments::{Argument, argument};
 use super::{Computed, Family, Fault, Manual, Notes, PerRow, finite, whole};
 use crate::stats::{self, Standing, Ties};
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Vectors",

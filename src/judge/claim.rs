@@ -8,7 +8,7 @@ use super::statement::{About, Said, Statement};
 use super::{Check, Slot, Status};
 use crate::contract::Known;
 use crate::evaluate::{Group, Halt};
-use crate::value::Scalar;
+use retally_base::value::Scalar;
 
 /// One claim's standing for one group.
 #[derive(Clone, Debug)]

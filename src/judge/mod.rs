@@ -31,8 +31,8 @@ pub use verdict::{ClaimFacts, Facts, verdict};
 use crate::contract::{Claim, Relation};
 use crate::evaluate::{Halt, Outcome};
 use crate::plan::Plan;
-use crate::value::Scalar;
 use compare::Rules;
+use retally_base::value::Scalar;
 use statement::Statement;
 
 /// Judges every claim, in contract order. `quoted` finds a claim's figures in the write-ups.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::statement::About;
-use crate::value::Scalar;
+use retally_base::value::Scalar;
 
 /// The groups whose keys start with `prefix`. There are none if the data lacks that prefix.
 #[derive(Clone, Debug)]

@@ -2,8 +2,8 @@
 
 use super::{Place, Slot};
 use crate::evaluate::Halt;
-use crate::value::Scalar;
 use crate::writeup::Figure;
+use retally_base::value::Scalar;
 
 /// One figure, not yet judged.
 #[derive(Clone, Debug)]

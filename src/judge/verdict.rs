@@ -2,7 +2,7 @@
 
 use super::{Coverage, Judged, Slot, Status, Verdict};
 use crate::evaluate::Basis;
-use crate::text::counted;
+use retally_base::text::counted;
 
 /// Everything that bears on the verdict.
 #[derive(Debug, Default)]

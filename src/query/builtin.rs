@@ -9,8 +9,8 @@ use rusqlite::{Connection, Statement};
 use super::cell::{self, Cell};
 use super::session;
 use crate::function::{Fault, misuse};
-use crate::limits::TEXT_BYTES;
-use crate::value::Value;
+use retally_base::limits::TEXT_BYTES;
+use retally_base::value::Value;
 
 thread_local! {
     /// Statements borrow their connection, which is leaked so that it lasts as long as they do.

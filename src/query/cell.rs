@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rusqlite::types::{Assign, ToSql, ValueRef};
 
-use crate::column::{Column, ColumnBuilder, Data, Vectors};
-use crate::value::Value;
+use retally_base::column::{Column, ColumnBuilder, Data, Vectors};
+use retally_base::value::Value;
 
 #[derive(Clone, Debug)]
 pub enum Cell<'a> {

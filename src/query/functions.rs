@@ -9,10 +9,10 @@ use rusqlite::{Connection, Result};
 
 use super::cell::{Cell, Collector};
 use super::session::Session;
-use crate::column::Series;
 use crate::function::{self, Aggregate, Arguments, Fault, Notes, misuse};
 use crate::sql::{self, Check};
-use crate::value::Value;
+use retally_base::column::Series;
+use retally_base::value::Value;
 
 const PASSED_OVER: &str = "aggregates passed over {} missing value{s}";
 const UNDEFINED: &str = "{} undefined result{s} became missing";

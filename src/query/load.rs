@@ -4,10 +4,10 @@ use rusqlite::Connection;
 
 use super::cell::Cell;
 use super::session::Session;
-use crate::column::{Column, Data};
 use crate::sql::{self, Query, quoted};
-use crate::table::Table;
-use crate::value::Value;
+use retally_base::column::{Column, Data};
+use retally_base::table::Table;
+use retally_base::value::Value;
 
 /// Inserting many rows with one statement saves most of the cost of running it.
 const CELLS_PER_INSERT: usize = 512;

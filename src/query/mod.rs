@@ -20,11 +20,11 @@ pub use builtin::call_builtin;
 
 use self::cell::{Cell, Collector};
 use self::session::Session;
-use crate::error::Error;
-use crate::limits::Budget;
 use crate::sql::{self, Query};
-use crate::table::Table;
-use crate::value::Scalar;
+use retally_base::error::Error;
+use retally_base::limits::Budget;
+use retally_base::table::Table;
+use retally_base::value::Scalar;
 
 pub struct Request<'a> {
     /// What messages call the query, as in "table `cohort`".
@@ -115,7 +115,7 @@ fn mistake(error: &rusqlite::Error, request: &Request) -> sql::Mistake {
             Some(format!("write it in double quotes: {}", sql::quoted(dotted)))
         }
         Some(_) => Some("it is not in every table that it is read from here".into()),
-        None => crate::text::suggest_or_list(&word, known, request.may_list_columns),
+        None => retally_base::text::suggest_or_list(&word, known, request.may_list_columns),
     };
     sql::Mistake { message: format!("there is no column `{column}`"), hint, word: Some(word) }
 }

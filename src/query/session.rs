@@ -10,11 +10,11 @@ use rusqlite::{Connection, ErrorCode};
 
 use super::cell::{self, Cell, Held, Token};
 use super::{Failure, Request, functions};
-use crate::column::Vectors;
-use crate::error::Error;
 use crate::function::{Fault, Notes};
-use crate::text::thousands;
-use crate::value::Value;
+use retally_base::column::Vectors;
+use retally_base::error::Error;
+use retally_base::text::thousands;
+use retally_base::value::Value;
 
 pub struct Session {
     pub notes: Notes,

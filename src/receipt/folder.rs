@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::run::RunFile;
 use super::{Content, FORMAT, Layout, Receipt, Recipe, Run, SplitFile};
-use crate::digest::Blake3;
 use crate::durable::is_draft;
-use crate::error::{Error, IoContext, Kind, Result};
-use crate::files::unless_absent;
+use retally_base::digest::Blake3;
+use retally_base::error::{Error, IoContext, Kind, Result};
+use retally_base::files::unless_absent;
 
 pub const RUN: &str = "run.json";
 pub const LOCK: &str = ".lock";

@@ -17,8 +17,8 @@ pub use folder::{Folder, LOCK, Piece, RUN};
 pub use run::{Pins, Recipe, Run};
 pub use survey::{Damage, Survey};
 
-use crate::digest::{Blake3, Blake3Hasher, Sha256};
-use crate::text::thousands;
+use retally_base::digest::{Blake3, Blake3Hasher, Sha256};
+use retally_base::text::thousands;
 
 /// The version of `run.json`, `split.json` and receipts, and of the chunks that they describe.
 const FORMAT: u32 = 1;
@@ -51,7 +51,7 @@ impl Layout {
 
     /// The text of `split.json`.
     pub fn document(&self, run: &Run) -> String {
-        crate::text::json(&SplitFile { format: FORMAT, run: run.id, layout: self })
+        retally_base::text::json(&SplitFile { format: FORMAT, run: run.id, layout: self })
     }
 
     /// How today's layout differs from this one, if it does.
@@ -147,7 +147,7 @@ impl Receipt {
     }
 
     pub fn document(&self) -> String {
-        crate::text::json(self)
+        retally_base::text::json(self)
     }
 
     /// Why this is not the receipt that belongs where `expected` does.

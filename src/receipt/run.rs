@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::FORMAT;
-use crate::digest::Sha256;
+use retally_base::digest::Sha256;
 
 /// A bound run.
 #[derive(Clone, Debug)]
@@ -53,7 +53,7 @@ impl Run {
         let mut file = RunFile { format: FORMAT, recipe, worker };
         file.recipe.settings.sort_all_objects();
         file.worker.sort_all_objects();
-        let document = crate::text::json(&file);
+        let document = retally_base::text::json(&file);
         (file.into_run(document.as_bytes()), document)
     }
 

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::folder::{RECEIPT_SUFFIX, finding};
 use super::{Content, Folder, Layout, Piece, Receipt, Run};
-use crate::error::{Error, Result};
-use crate::progress::{Progress, Unit};
+use retally_base::error::{Error, Result};
+use retally_base::progress::{Progress, Unit};
 
 /// One split of one folder, with every file that has a receipt rehashed.
 #[derive(Debug)]

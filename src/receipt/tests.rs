@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::error::{Error, Kind, Result};
-use crate::progress::Silent;
+use retally_base::error::{Error, Kind, Result};
+use retally_base::progress::Silent;
 
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1/extraction/records");
 

@@ -11,13 +11,13 @@ use indexmap::IndexMap;
 pub use record::record;
 
 use crate::contract::{Contract, Pins};
-use crate::digest::Sha256;
-use crate::error::{Error, Kind, Result};
 use crate::judge::shown_path;
-use crate::limits::TEXT_BYTES;
 use crate::plan::Plan;
 use crate::report::{Registration, Standing};
 use crate::snapshot::Snapshot;
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, Kind, Result};
+use retally_base::limits::TEXT_BYTES;
 
 /// The report's entry for the registration, if there is one, and how each claim stands.
 pub fn check(

@@ -14,10 +14,10 @@ use super::http::Client;
 use super::{Counted, Variables};
 use crate::contract::Input;
 use crate::durable::{self, Draft};
-use crate::error::{Error, IoContext, Result};
-use crate::files::folder_of;
-use crate::progress::{Progress, Unit};
 use crate::snapshot::{self, Hashes, Root};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files::folder_of;
+use retally_base::progress::{Progress, Unit};
 
 const REDIRECTS: u32 = 10;
 
@@ -62,7 +62,7 @@ impl Fetcher<'_> {
         let source = self.download(url, name, &mut draft)?;
         if !self.hash(draft.path(), input)?.is_some_and(|found| found.satisfy(pins)) {
             let bytes = draft.path().metadata().cannot("read", draft.path())?.len();
-            let size = crate::text::counted(bytes as usize, "byte");
+            let size = retally_base::text::counted(bytes as usize, "byte");
             return Err(Error::does_not_hold(format!(
                 "what {source} sent ({size}) does not match the pin of {name}, so it was dropped"
             ))

@@ -13,7 +13,7 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Agent, Body, BodyReader, Proxy};
 use url::{Host, Url};
 
-use crate::error::{Error, IoContext, Result};
+use retally_base::error::{Error, IoContext, Result};
 
 /// The pause before each retry.
 const PAUSES: [Duration; 3] =

@@ -12,7 +12,7 @@ pub use sync::{Moved, Remote};
 
 use std::io::{self, Read};
 
-use crate::progress::Task;
+use retally_base::progress::Task;
 
 /// Transfers wait on the network, not on the processor, so this many run whatever the cores.
 const CONNECTIONS: usize = 8;

@@ -15,7 +15,7 @@ use url::Url;
 
 use super::Variables;
 use super::http::{self, Client, Download, Failure, Reply};
-use crate::error::{Error, Result};
+use retally_base::error::{Error, Result};
 
 /// Each try is signed afresh, and a signature is checked as its request begins.
 const SIGNED_FOR: Duration = Duration::from_secs(15 * 60);

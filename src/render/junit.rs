@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::judge::{Check, Status, Verdict};
 use crate::report::{Claim, InputStatus, Report};
-use crate::text::printable;
+use retally_base::text::printable;
 
 struct Case {
     class: &'static str,

@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use crate::digest::Sha256;
 use crate::judge::shifted;
 use crate::report::{Claim, Report};
-use crate::text::printable;
-use crate::value::Scalar;
+use retally_base::digest::Sha256;
+use retally_base::text::printable;
+use retally_base::value::Scalar;
 
 /// How a file of ours begins.
 pub const MARK: &str = "% Written by retally.";

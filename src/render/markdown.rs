@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::report::wording::{mark, on_one_line, place_of, signed};
 use crate::report::{Claim, Report};
-use crate::text::{counted, printable, thousands};
+use retally_base::text::{counted, printable, thousands};
 
 pub fn render(report: &Report, out: &mut String) -> fmt::Result {
     writeln!(out, "# {}\n", text(report.heading()))?;

@@ -19,8 +19,8 @@ pub use diff::Difference;
 pub use explain::explain;
 pub use terminal::terminal;
 
-use crate::error::{Error, Result};
 use crate::report::Report;
+use retally_base::error::{Error, Result};
 
 /// A form in which a report is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

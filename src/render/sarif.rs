@@ -20,7 +20,7 @@ const RULES: [(&str, &str); 8] = [
 pub fn render(report: &Report) -> String {
     let rules = RULES.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
     let (name, version) = (&report.verifier.name, &report.verifier.version);
-    crate::text::json(&json!({
+    retally_base::text::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{

@@ -12,7 +12,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::judge::{Check, Status, Verdict};
 use crate::report::wording::{mark, place_of, short, signed};
 use crate::report::{Claim, Report};
-use crate::text::{counted, printable, thousands};
+use retally_base::text::{counted, printable, thousands};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -9,7 +9,6 @@ use super::{
     Summary, Verifier, Writeup, faults,
 };
 use crate::contract::{self, Contract, Interval, Relation};
-use crate::digest::Sha256;
 use crate::evaluate::{Basis, Outcome};
 use crate::formats::Reading;
 use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
@@ -17,6 +16,7 @@ use crate::plan::Plan;
 use crate::resample::Endpoints;
 use crate::snapshot::Held;
 use crate::writeup;
+use retally_base::digest::Sha256;
 
 /// All that a run of `verify` has found.
 pub struct Evidence<'a> {

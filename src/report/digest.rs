@@ -6,8 +6,8 @@
 use indexmap::IndexMap;
 
 use super::{Claim, Input};
-use crate::digest::Sha256;
-use crate::value::Scalar;
+use retally_base::digest::Sha256;
+use retally_base::value::Scalar;
 
 pub fn results_digest(inputs: &IndexMap<String, Input>, claims: &[Claim]) -> Sha256 {
     Sha256::of(digested(inputs, claims).as_bytes())

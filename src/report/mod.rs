@@ -18,8 +18,8 @@ pub use model::{
     Verifier, Writeup,
 };
 
-use crate::error::{Error, Result};
 pub use crate::snapshot::Status as InputStatus;
+use retally_base::error::{Error, Result};
 
 /// The version of the JSON report that this release writes.
 pub const FORMAT: u32 = 1;
@@ -46,7 +46,7 @@ impl Report {
 
     /// The bytes that are stored and signed.
     pub fn json(&self) -> String {
-        crate::text::json(self)
+        retally_base::text::json(self)
     }
 }
 

@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::Tolerance;
-use crate::digest::{Blake3, Sha256};
 use crate::evaluate::{Bands, Basis, Histogram};
 use crate::formats::Reading;
 use crate::judge::{Check, Coverage, Status, Verdict};
 use crate::snapshot::Status as InputStatus;
-use crate::value::Scalar;
 use crate::writeup::BlockKind;
+use retally_base::digest::{Blake3, Sha256};
+use retally_base::value::Scalar;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {

@@ -7,8 +7,8 @@ use crate::contract::Tolerance;
 use crate::evaluate::Basis;
 use crate::formats::Reading;
 use crate::judge::{Check, Place, Status, Unchecked, beside, shifted};
-use crate::text::{counted, thousands};
-use crate::value::Scalar;
+use retally_base::text::{counted, thousands};
+use retally_base::value::Scalar;
 
 /// Six significant digits, or all those before the point.
 pub fn short(number: f64) -> String {

@@ -9,10 +9,10 @@ use super::endpoint::Rule;
 use super::{
     Bounds, Dealer, Draws, Endpoints, Histogram, Method, Plan, Replay, Rng, Stream, Undefined,
 };
-use crate::error::{Error, Result};
-use crate::progress::Task;
 use crate::stats::variance;
-use crate::text::{counted, thousands};
+use retally_base::error::{Error, Result};
+use retally_base::progress::Task;
+use retally_base::text::{counted, thousands};
 
 /// What stands in for the author's draws when they are unknown.
 const OWN_DRAWS: Replay =

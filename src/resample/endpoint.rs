@@ -2,7 +2,7 @@
 
 use super::{Endpoints, Recipe};
 use crate::stats::{Distribution::Normal, QuantileMethod, QuantilePosition};
-use crate::text::counted;
+use retally_base::text::counted;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Rule {

@@ -14,9 +14,9 @@ use super::general::{General, Subject};
 use super::kernel::{Counts, Kernel, LANES, Ranking, Staircase, Term, Vectors, transpose};
 use super::tally::Tally;
 use super::{Dealer, Plan, Source};
-use crate::error::Result;
-use crate::progress::Task;
 use crate::stats::Statistic;
+use retally_base::error::Result;
+use retally_base::progress::Task;
 
 /// The counts of a round, unless one batch needs more.
 const ROUND_BYTES: usize = 1 << 20;
@@ -307,8 +307,8 @@ mod tests {
     use super::super::plan::tests::classes;
     use super::super::{Draws, Order, Replay, Rng, Stream};
     use super::*;
-    use crate::progress::Silent;
     use crate::stats::Weighted;
+    use retally_base::progress::Silent;
 
     /// A sum, the slow way.
     struct Dot(Vec<f64>);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::Order;
-use crate::column::Classes;
+use retally_base::column::Classes;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -161,7 +161,7 @@ impl Level {
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
-    use crate::column::{Column, Data, Series};
+    use retally_base::column::{Column, Data, Series};
 
     pub fn classes(labels: &[i64]) -> Classes {
         let rows: Vec<u32> = (0..labels.len() as u32).collect();

@@ -1,6 +1,6 @@
 //! How often each unit was drawn.
 
-use crate::error::{Error, Result};
+use retally_base::error::{Error, Result};
 
 /// Up to so many counts, a random one is near enough to cost less than queueing its draw.
 const MOST_COUNTED_DIRECTLY: usize = 3 << 19;

@@ -8,9 +8,9 @@ use super::listing::{Listing, Member};
 use super::scan::{Hashes, Scanner, listing_line};
 use super::secrets::is_pinned_by;
 use super::stream::read_at;
-use crate::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
-use crate::progress::Silent;
 use crate::store::{Store, StoredInput};
+use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
+use retally_base::progress::Silent;
 
 /// A larger input is not read a second time only to explain why it differs.
 const EXPLAINED_BYTES: u64 = 1 << 30;

@@ -11,12 +11,12 @@ use super::listing::globs;
 use super::root::Root;
 use super::stream::PIECE;
 use crate::contract::Input;
-use crate::digest::{Blake3, Blake3Hasher};
 use crate::durable::{self, Batch, Draft};
-use crate::error::{Error, IoContext, Result};
-use crate::files::folder_of;
-use crate::progress::{Progress, Unit};
 use crate::store::{Blob, Item, Manifest, Store};
+use retally_base::digest::{Blake3, Blake3Hasher};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files::folder_of;
+use retally_base::progress::{Progress, Unit};
 
 /// Gives every path of a snapshot a place inside one folder, whatever it says.
 #[derive(Clone, Debug)]

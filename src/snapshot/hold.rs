@@ -10,13 +10,13 @@ use super::listing::{Listing, globs};
 use super::scan::{Hashes, Keep, Scanner};
 use super::seal::{self, Salt};
 use crate::contract::Input;
-use crate::digest::{Blake3, Sha256};
 use crate::durable::Batch;
-use crate::error::Result;
 use crate::formats;
-use crate::limits::Budget;
-use crate::progress::Task;
 use crate::store::{Store, StoredInput};
+use retally_base::digest::{Blake3, Sha256};
+use retally_base::error::Result;
+use retally_base::limits::Budget;
+use retally_base::progress::Task;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use crate::error::{Error, Result};
 use crate::store::{Blob, Folder, Item, Store};
+use retally_base::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {

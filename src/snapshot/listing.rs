@@ -10,10 +10,10 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
 use super::index::{self, Place};
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::unless_absent;
 use crate::store::{Item, Store, StoredInput};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::files::unless_absent;
 
 #[derive(Debug)]
 pub struct Listing {

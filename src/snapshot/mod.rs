@@ -34,15 +34,15 @@ pub use seal::{commitment_at, seal};
 pub use secrets::exposed_input;
 
 use crate::contract::Input;
-use crate::digest::Blake3;
 use crate::durable::Batch;
-use crate::error::{Error, Result};
-use crate::limits::{self, Budget};
-use crate::progress::{Progress, Unit};
 use crate::store::{Blob, Manifest, Store};
-use crate::text::suggest;
 use hold::{Candidate, Deposit};
 use origin::{Origin, read_file};
+use retally_base::digest::Blake3;
+use retally_base::error::{Error, Result};
+use retally_base::limits::{self, Budget};
+use retally_base::progress::{Progress, Unit};
+use retally_base::text::suggest;
 use secrets::Secrets;
 
 /// A snapshot in the making. Nothing enters the store until [`Snapshot::finish`].

@@ -8,11 +8,11 @@ use super::listing::Listing;
 use super::root::Root;
 use crate::contract::Input;
 use crate::durable;
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::unless_absent;
 use crate::store::{Item, Manifest, Store};
-use crate::text::thousands;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::files::unless_absent;
+use retally_base::text::thousands;
 
 pub enum Origin {
     Disk(Root),

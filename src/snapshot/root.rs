@@ -4,8 +4,8 @@ use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Error, IoContext, Result};
-use crate::files::folder_of;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files::folder_of;
 
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;

@@ -17,12 +17,12 @@ use super::index::{self, Place};
 use super::listing::{Listing, Member};
 use super::stream::{PIECE, Stream, read_at};
 use crate::contract::Pins;
-use crate::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use crate::durable::Batch;
-use crate::error::{Error, IoContext, Result};
-use crate::limits::Budget;
-use crate::progress::Task;
 use crate::store::{Blob, Folder, Item, Store};
+use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::limits::Budget;
+use retally_base::progress::Task;
 
 /// A folder of no more files than this keeps each as an object of its own.
 const LOOSE_FILES: usize = 32;

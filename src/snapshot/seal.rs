@@ -6,12 +6,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::hash_path;
-use crate::digest::Sha256;
 use crate::durable::Draft;
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::unless_absent;
-use crate::progress::Progress;
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::files::unless_absent;
+use retally_base::progress::Progress;
 
 #[derive(Debug)]
 pub struct Sealed {

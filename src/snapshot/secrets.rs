@@ -11,8 +11,8 @@ use super::checkout::Contents;
 use super::listing::Listing;
 use super::seal::salt_path;
 use crate::contract::{Contract, Pins};
-use crate::error::Result;
 use crate::store::{Manifest, Store, StoredInput};
+use retally_base::error::Result;
 
 /// The private input that each file belongs to, by device and inode.
 #[derive(Debug, Default)]

@@ -12,10 +12,10 @@ use std::path::Path;
 use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use rayon::prelude::*;
 
-use crate::digest::{Blake3, Sha256, Sha256Hasher};
 use crate::durable::Draft;
-use crate::error::{IoContext, Result};
-use crate::progress::Task;
+use retally_base::digest::{Blake3, Sha256, Sha256Hasher};
+use retally_base::error::{IoContext, Result};
+use retally_base::progress::Task;
 
 /// A power of two, so that a piece is a subtree. A stream must be longer than one.
 pub const PIECE: usize = 256 << 10;
@@ -164,7 +164,7 @@ impl Tree {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::progress::Silent;
+    use retally_base::progress::Silent;
 
     #[test]
     fn every_route_gives_the_plain_hashes_and_the_same_bytes() {

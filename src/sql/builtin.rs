@@ -6,7 +6,7 @@ use sqlparser::ast::{DataType, Ident};
 
 use super::{Arithmetic, Cast, Mistake, syntax};
 use crate::function::{self, Aggregate, PerRow};
-use crate::text::nearest;
+use retally_base::text::nearest;
 
 pub enum Function {
     Aggregate(&'static Aggregate),

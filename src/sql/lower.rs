@@ -6,7 +6,7 @@ use super::builtin::{self, Function};
 use super::syntax::{self, unsupported};
 use super::{Arithmetic, Call, Comparison, Mistake, Node, Operator, Parameter, key};
 use crate::function;
-use crate::value::Value;
+use retally_base::value::Value;
 
 pub fn lower(expr: &Expr) -> Result<Node, Vec<Mistake>> {
     let mut lowering = Lowering { mistakes: Vec::new() };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Parameter, quoted};
 use crate::function::{Aggregate, PerRow};
-use crate::value::Value;
+use retally_base::value::Value;
 
 /// Prints in one canonical form, so equal text means an equal definition.
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use super::{Arithmetic, Cast, Parameter};
 use crate::function::{Fault, misuse};
-use crate::value::{Scalar, Value};
+use retally_base::value::{Scalar, Value};
 
 /// `None` for a missing value.
 #[inline]

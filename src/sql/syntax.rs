@@ -9,8 +9,8 @@ use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::Mistake;
-use crate::limits::{NESTING, SQL_TOKENS};
-use crate::text::thousands;
+use retally_base::limits::{NESTING, SQL_TOKENS};
+use retally_base::text::thousands;
 
 /// Every other word is a name. The parser knows other dialects' keywords too, and would misread
 /// a column called `interval`, or give `floor` a node that the check of functions never sees.

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::str::FromStr;
 
 use super::{OBJECTS, REPORTS, SNAPSHOTS};
-use crate::digest::{Blake3, NotADigest, Sha256};
+use retally_base::digest::{Blake3, NotADigest, Sha256};
 
 /// Ordered so that an item comes after those that it can refer to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::FORMAT;
-use crate::digest::{Blake3, Sha256};
-use crate::error::{Error, Result};
+use retally_base::digest::{Blake3, Sha256};
+use retally_base::error::{Error, Result};
 
 /// Paths are as the contract spells them. One that came from elsewhere may say anything.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

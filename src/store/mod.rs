@@ -21,12 +21,12 @@ pub use item::Item;
 pub use manifest::{Blob, Folder, Manifest, StoredInput};
 pub use upkeep::{Fault, collect_garbage};
 
-use crate::digest::{Blake3, Sha256};
 use crate::durable::{self, Batch, Draft, Lock};
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::unless_absent;
-use crate::progress::Progress;
+use retally_base::digest::{Blake3, Sha256};
+use retally_base::error::{Error, IoContext, Result};
+use retally_base::files;
+use retally_base::files::unless_absent;
+use retally_base::progress::Progress;
 
 const FORMAT: u32 = 1;
 pub const MARKER: &str = "store.json";

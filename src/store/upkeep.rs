@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{DAMAGED, DRAFTS, Item, LOCK, REPORTS, SNAPSHOTS, Store, is_store};
-use crate::digest::Blake3;
 use crate::durable::{self, Lock};
-use crate::error::{Error, Kind, Result};
-use crate::progress::{Progress, Unit};
+use retally_base::digest::Blake3;
+use retally_base::error::{Error, Kind, Result};
+use retally_base::progress::{Progress, Unit};
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -169,7 +169,7 @@ fn lock_alone(folder: &Path, patience: Duration, progress: &dyn Progress) -> Res
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::progress::Silent;
+    use retally_base::progress::Silent;
 
     #[test]
     fn gc_leaves_a_running_commands_drafts_alone() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::files::Input;
 use super::{Finding, Outcome};
-use crate::text::printable;
+use retally_base::text::printable;
 
 pub fn contract(
     inputs: &[Input],
@@ -75,7 +75,7 @@ fn comment(text: &str) -> String {
 
 /// A TOML string on one line. JSON's escapes are all TOML's too.
 pub fn string(text: &str) -> String {
-    crate::text::json(&text).trim_end().into()
+    retally_base::text::json(&text).trim_end().into()
 }
 
 /// Hands out names that need no quotes in TOML or SQL, each once.

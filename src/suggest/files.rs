@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use super::draft::Names;
-use crate::column::Data;
 use crate::contract::path_from;
-use crate::digest::Sha256;
-use crate::error::{Error, IoContext, Kind, Result};
-use crate::files;
-use crate::files::unless_absent;
 use crate::formats::{self, File, Wanted};
-use crate::limits::{Budget, TEXT_BYTES};
-use crate::progress::Progress;
 use crate::snapshot::{self, Root};
-use crate::table::Table;
 use crate::writeup::Writeup;
+use retally_base::column::Data;
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, IoContext, Kind, Result};
+use retally_base::files;
+use retally_base::files::unless_absent;
+use retally_base::limits::{Budget, TEXT_BYTES};
+use retally_base::progress::Progress;
+use retally_base::table::Table;
 
 pub struct Files {
     pub inputs: Vec<Input>,
@@ -132,7 +132,7 @@ fn read_writeup(root: &Root, path: &str, decimal: char) -> Result<Writeup> {
             })
             .transpose()
     };
-    let bytes = read(path, crate::limits::WRITEUP_FILE_BYTES)?.unwrap_or_default();
+    let bytes = read(path, retally_base::limits::WRITEUP_FILE_BYTES)?.unwrap_or_default();
     let writeup = Writeup::read(path, &bytes, decimal, &mut |path| read(path, TEXT_BYTES as u64));
     writeup.map_err(|error| Error { kind: Kind::CouldNotRun, ..error })
 }

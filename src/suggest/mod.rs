@@ -22,11 +22,11 @@ use serde::Serialize;
 use self::context::Context;
 use self::dataset::Dataset;
 use self::weigh::Explanation;
-use crate::error::Result;
 use crate::judge::Place;
-use crate::limits::Budget;
-use crate::progress::{Progress, Unit};
 use crate::writeup::Figure;
+use retally_base::error::Result;
+use retally_base::limits::Budget;
+use retally_base::progress::{Progress, Unit};
 
 pub struct Suggestion {
     pub contract: String,

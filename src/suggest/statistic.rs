@@ -2,7 +2,7 @@
 
 use super::dataset::Dataset;
 use crate::sql::{self, Expression, Node};
-use crate::value::Scalar;
+use retally_base::value::Scalar;
 
 /// One value of a grouping column.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -142,7 +142,9 @@ impl<'a> Cues<'a> {
             data.fields.iter().map(|field| context.column(&field.name)).collect();
         let negated = context.any("no not non never without other others rest");
         let levels = data.fields.iter().zip(&columns).map(|(field, column)| {
-            let mention = |(code, level): (usize, &crate::value::Scalar)| match level.number() {
+            let mention = |(code, level): (usize, &retally_base::value::Scalar)| match level
+                .number()
+            {
                 _ if field.is_flag => column * if code == 1 { 0.25 } else { 0.05 + 0.3 * negated },
                 Some(_) => context.phrase(&words(&level.to_string())) * (0.2 + 0.8 * column),
                 None => context.phrase(&words(&level.to_string())),

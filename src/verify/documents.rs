@@ -1,12 +1,12 @@
 //! Reads a contract's write-ups through its snapshot.
 
 use crate::contract::Contract;
-use crate::digest::Sha256;
-use crate::error::{Kind, Result};
-use crate::limits::{TEXT_BYTES, WRITEUP_FILE_BYTES};
 use crate::report::Unread;
 use crate::snapshot::Snapshot;
 use crate::writeup::Writeup;
+use retally_base::digest::Sha256;
+use retally_base::error::{Kind, Result};
+use retally_base::limits::{TEXT_BYTES, WRITEUP_FILE_BYTES};
 
 /// One for each of the contract's, in its order.
 pub type Writeups = Vec<Result<Writeup, Unread>>;

@@ -2,11 +2,11 @@
 
 use super::{Setting, Verified, run_then};
 use crate::contract::Contract;
-use crate::error::Result;
 use crate::evaluate::Group;
 use crate::judge::{self, Check, Quotes, Slot, Status};
 use crate::report::Report;
 use crate::snapshot::Snapshot;
+use retally_base::error::Result;
 
 pub struct Explained {
     pub report: Report,

@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 
 use super::Setting;
 use crate::contract::{self, Relation, Written};
-use crate::error::{Error, Kind, Result};
 use crate::evaluate::{Evaluator, Halt, unknown_column};
 use crate::extract::{self, Checked, Provenance};
 use crate::formats::{self, File, Wanted};
@@ -15,7 +14,8 @@ use crate::judge::{Published, References};
 use crate::plan::Usage;
 use crate::report;
 use crate::snapshot::{Held, Request, Snapshot, Status};
-use crate::table::Table;
+use retally_base::error::{Error, Kind, Result};
+use retally_base::table::Table;
 
 #[derive(Default)]
 pub struct Found {

@@ -17,16 +17,16 @@ pub use explain::{Explained, explain};
 pub use inputs::Found;
 
 use crate::contract::{Contract, Draft, Relation};
-use crate::digest::Sha256;
-use crate::error::{IoContext, Result};
 use crate::evaluate::Evaluator;
 use crate::judge::References;
-use crate::limits::Budget;
 use crate::plan::Plan;
-use crate::progress::{Progress, Silent};
 use crate::registration;
 use crate::report::{self, Evidence, Report};
 use crate::snapshot::Snapshot;
+use retally_base::digest::Sha256;
+use retally_base::error::{IoContext, Result};
+use retally_base::limits::Budget;
+use retally_base::progress::{Progress, Silent};
 
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {

@@ -30,9 +30,9 @@ pub use rewrite::{Splice, spliced};
 pub use search::{Match, Reading};
 pub use source::Source;
 
-use crate::digest::Sha256;
-use crate::error::{Error, Result};
 use read::Format;
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, Result};
 
 #[derive(Debug)]
 pub struct Writeup {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::letters::{Literal, bone, char_at, char_before, in_word, is_letter};
 use super::{Figure, Writeup, read};
-use crate::value::Scalar;
+use retally_base::value::Scalar;
 
 /// What a claim's results let its quotes say.
 #[derive(Debug, Default)]

@@ -8,7 +8,7 @@ use std::ops::Range;
 use unicode_normalization::char::{compose, decompose_compatible};
 
 use super::numeral;
-use crate::limits::TEXT_BYTES;
+use retally_base::limits::TEXT_BYTES;
 
 /// Stands for a placeholder while a quote goes through a reader. Unicode never assigns it.
 pub const HOLE: char = '\u{fdd0}';

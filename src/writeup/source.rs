@@ -2,9 +2,9 @@
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use crate::digest::Sha256;
-use crate::error::{Error, Result};
-use crate::lines::{line_at, line_starts};
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, Result};
+use retally_base::lines::{line_at, line_starts};
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -23,7 +23,8 @@ impl Source {
             Error::does_not_hold(format!("{path}:{line} is not UTF-8 text"))
                 .hint("save the write-up as UTF-8")
         };
-        let text = crate::decode::decode(bytes, None).map_err(|cause| not_text(cause.line))?.text;
+        let text =
+            retally_base::decode::decode(bytes, None).map_err(|cause| not_text(cause.line))?.text;
         if let Some(at) = text.find('\0') {
             return Err(not_text(line_at(text.as_bytes(), at)));
         }

@@ -1,8 +1,8 @@
 //! What each format reads as, and what quotes find in it. Expected values are read off by eye.
 
 use super::*;
-use crate::error::Kind;
-use crate::value::Scalar;
+use retally_base::error::Kind;
+use retally_base::value::Scalar;
 
 fn open(path: &str, source: impl AsRef<[u8]>) -> Result<Writeup> {
     Writeup::read(path, source.as_ref(), '.', &mut |_| Ok(None))
@@ -414,7 +414,7 @@ fn what_cannot_be_read_says_why() {
         ("a.tex", b"\\input{a}", Kind::DoesNotHold, "includes itself"),
         ("a.tex", "\\textbf{".repeat(100).as_bytes(), Kind::CouldNotRun, "64 levels"),
         ("a.tex", format!("{doubling}\\def\\z{{}}\\a").as_bytes(), Kind::CouldNotRun, "limit"),
-        ("a.txt", &vec![b' '; crate::limits::TEXT_BYTES + 1], Kind::CouldNotRun, "16 MiB"),
+        ("a.txt", &vec![b' '; retally_base::limits::TEXT_BYTES + 1], Kind::CouldNotRun, "16 MiB"),
     ] {
         let error = open(path, source).unwrap_err();
         assert!(error.kind == kind && error.message.contains(words), "{error:?}");

@@ -18,10 +18,10 @@ pub use staleness::Code;
 use super::comparison::{Difference, differences};
 use super::signature::{Signature, fingerprint};
 use super::signers::Signers;
-use crate::digest::{Blake3, Sha256};
 use crate::judge::{Status, Verdict};
 use crate::report::{self, Hashed, Input, InputStatus, Registration, Report, Writeup};
-use crate::text::counted;
+use retally_base::digest::{Blake3, Sha256};
+use retally_base::text::counted;
 use staleness::{explained, input_fault, moved, paired, writeup_faults};
 
 /// The files on disk, as a report written now would list them.

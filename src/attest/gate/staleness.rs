@@ -2,8 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::digest::Sha256;
 use crate::report::{Input, InputStatus, Writeup};
+use retally_base::digest::Sha256;
 
 /// An extraction's code.
 pub struct Code {

@@ -15,13 +15,13 @@ use rayon::prelude::*;
 
 use super::claim::Units;
 use super::{Bounds, Evaluator, Job};
-use crate::column::{Column, Series};
 use crate::contract::{Claim, Interval};
-use crate::error::{Error, Kind, Result};
-use crate::progress::{Task, Unit};
 use crate::resample::{Bootstrap, Plan, Recipe, Source, Stream};
-use crate::text::thousands;
-use crate::value::Value;
+use retally_base::column::{Column, Series};
+use retally_base::error::{Error, Kind, Result};
+use retally_base::progress::{Task, Unit};
+use retally_base::text::thousands;
+use retally_base::value::Value;
 
 const ASSUMED_RESAMPLES: usize = 1000;
 

@@ -9,13 +9,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::super::Evaluator;
-use crate::column::{Classes, Column, Data, Series, Vectors};
 use crate::contract::{Interval, Relation};
-use crate::error::Result;
 use crate::resample::Plan;
 use crate::sql::Node;
-use crate::table::Table;
-use crate::value::Value;
+use retally_base::column::{Classes, Column, Data, Series, Vectors};
+use retally_base::error::Result;
+use retally_base::table::Table;
+use retally_base::value::Value;
 
 const ROW: &str = "_row";
 

@@ -13,10 +13,10 @@ use super::aggregate::Aggregated;
 use super::claim::Prepared;
 use super::scope::Scope;
 use super::{Evaluator, Job};
-use crate::column::{Column, Data, Series};
 use crate::contract::Relation;
 use crate::function::{Arguments, Notes};
 use crate::sql::{self, Call, Node, Split};
+use retally_base::column::{Column, Data, Series};
 
 /// These never fall when one of their values rises.
 const MONOTONE: &[&str] =

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Rounded;
-use crate::column::Column;
 use crate::evaluate::program::{At, Program, holds};
 use crate::function::{Notes, PerRow};
 use crate::sql::{Arithmetic, Cast, Comparison, Node, Operator};
-use crate::value::Value;
+use retally_base::column::Column;
+use retally_base::value::Value;
 
 pub type Range = [f64; 2];
 /// Why there is no sound range. It completes "the rounding cannot be bounded, as …".

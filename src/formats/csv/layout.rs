@@ -1,11 +1,11 @@
 //! Detects a file's delimiter and header from its first rows, by the rule in `docs/formats.md`.
 
 use super::records::{Dialect, Flaw, Records};
-use crate::error::Result;
 use crate::formats::context::Context;
 use crate::formats::number::{is_number, spelled};
 use crate::formats::{format, header};
-use crate::lines::{line_at, line_starts};
+use retally_base::error::Result;
+use retally_base::lines::{line_at, line_starts};
 
 /// In order of preference. Commas come after semicolons because they also occur in numbers.
 const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];

@@ -12,10 +12,10 @@ use super::block::{Block, Rules, in_order, pieces};
 use super::context::Context;
 use super::lexicon::Kind;
 use super::{Reading, header};
-use crate::error::{Error, Result};
-use crate::lines::line_at;
-use crate::text::{counted, thousands};
 use records::{Flaw, Records};
+use retally_base::error::{Error, Result};
+use retally_base::lines::line_at;
+use retally_base::text::{counted, thousands};
 
 pub use layout::Layout;
 

@@ -11,10 +11,10 @@ use serde_json::Value;
 use super::Reading;
 use super::block::{Block, in_order, pieces};
 use super::context::{Context, Lease};
-use crate::error::Result;
 use crate::formats::Format;
-use crate::lines::line_at;
-use crate::text::{counted, thousands};
+use retally_base::error::Result;
+use retally_base::lines::line_at;
+use retally_base::text::{counted, thousands};
 use rows::RowWriter;
 use syntax::Flaw;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::syntax::{Flaw, Members, distinct_members, elements};
 use crate::formats::context::Context;
-use crate::text::suggest;
+use retally_base::text::suggest;
 
 /// The member that a `*` took.
 #[derive(Clone, Debug)]

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::error::Error;
 use crate::formats::context::Context;
-use crate::limits::NESTING;
+use retally_base::error::Error;
+use retally_base::limits::NESTING;
 
 /// What is wrong with a document or a line.
 pub enum Flaw {

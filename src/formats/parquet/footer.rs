@@ -9,9 +9,9 @@ use parquet::file::metadata::{FooterTail, ParquetMetaDataReader};
 use parquet::schema::types::SchemaDescPtr;
 
 use super::source::flaw;
-use crate::error::{Error, Result};
 use crate::formats::context::{Context, Lease};
-use crate::limits::NESTING;
+use retally_base::error::{Error, Result};
+use retally_base::limits::NESTING;
 
 // Thrift's types. A field that is true or false has no bytes of its own.
 const TRUE: u8 = 1;

@@ -25,8 +25,8 @@ use super::cells::{Cell, Cells, Fault};
 use super::context::{Context, Lease};
 use super::number::{Number, fits_a_real};
 use super::vectors::Lists;
-use crate::error::Result;
 use leaf::{Meaning, Sink};
+use retally_base::error::Result;
 use source::{CheckedGroup, Draining, flaw};
 
 pub fn read(bytes: Vec<u8>, context: &Context, table: &mut Block) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use super::Remarks;
 use super::words::Worded;
-use crate::column::Words;
 use crate::formats::cells::Fault;
 use crate::formats::dates::{Order, Written};
 use crate::formats::number;
+use retally_base::column::Words;
 
 impl Worded<'_> {
     /// Respells a column of dates. Left as they are, they would sort and compare wrongly.

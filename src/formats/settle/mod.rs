@@ -14,9 +14,9 @@ use super::cells::{Cells, Fault, Store};
 use super::context::quote;
 use super::lexicon::Kind;
 use super::number;
-use crate::column::{Column, Data};
 use crate::formats::ColumnType;
-use crate::value::Value;
+use retally_base::column::{Column, Data};
+use retally_base::value::Value;
 use words::Worded;
 
 /// What the report should say of how a column was read.

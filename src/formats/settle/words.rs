@@ -4,12 +4,12 @@ use rayon::prelude::*;
 
 use super::Remarks;
 use super::numbers::Traits;
-use crate::column::{Column, Data};
 use crate::formats::ColumnType;
 use crate::formats::block::Rules;
 use crate::formats::cells::Fault;
 use crate::formats::context::quote;
 use crate::formats::lexicon::{Kind, Lexicon};
+use retally_base::column::{Column, Data};
 
 pub struct Worded<'a> {
     pub lexicon: Lexicon,

@@ -6,8 +6,8 @@ use rand_pcg::Pcg64;
 use rand_pcg::rand_core::Rng;
 
 use super::{Case, assert_says, file, folder};
-use crate::error::Kind;
 use crate::formats::ColumnType;
+use retally_base::error::Kind;
 
 const MATRIX: &str = "[0.5, -1.0, 2.0] [3.0, 4.25, 5.0]";
 

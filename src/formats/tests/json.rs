@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use super::{Case, assert_says, file};
-use crate::error::Kind;
-use crate::limits::Budget;
+use retally_base::error::Kind;
+use retally_base::limits::Budget;
 
 fn at(pointer: &str, text: &str) -> Case {
     file("d.json", text).with(|options| options.pointer = Some(pointer.into()))

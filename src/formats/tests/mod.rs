@@ -7,7 +7,7 @@ mod typing;
 
 use super::*;
 use crate::formats::ReadOptions;
-use crate::value::Value;
+use retally_base::value::Value;
 
 /// An input that is about to be read.
 struct Case {
@@ -80,7 +80,7 @@ impl Case {
 }
 
 /// Reals have a point, text has quotes, and a missing cell is a dash.
-fn show(column: &crate::column::Column) -> String {
+fn show(column: &retally_base::column::Column) -> String {
     let cell = |row| match column.get(row) {
         Value::Null => "-".into(),
         Value::Integer(integer) => integer.to_string(),

@@ -6,7 +6,7 @@ mod resampling;
 mod values;
 
 use super::*;
-use crate::column::{Column, Series};
+use retally_base::column::{Column, Series};
 
 fn reals(values: &[f64]) -> Column {
     values.iter().map(|&value| Value::Real(value)).collect()

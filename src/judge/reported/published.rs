@@ -1,15 +1,15 @@
 //! Figures in a column of a published table, joined on the claim's `by` columns.
 
 use super::{Expected, Reader, Source, loaded};
-use crate::column::Data;
 use crate::evaluate::Halt;
 use crate::judge::Origin;
 use crate::judge::scope::{Scope, names};
 use crate::sql;
-use crate::table::Table;
-use crate::text::{counted, suggest};
-use crate::value::{Scalar, Value};
 use crate::writeup::Figure;
+use retally_base::column::Data;
+use retally_base::table::Table;
+use retally_base::text::{counted, suggest};
+use retally_base::value::{Scalar, Value};
 
 /// A table of results, with its `printed` cells and the `by` columns of the claims that cite it.
 #[derive(Debug)]

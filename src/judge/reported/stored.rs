@@ -6,8 +6,8 @@ use super::{ENDS, Expected, Reader, Source, loaded};
 use crate::evaluate::Halt;
 use crate::judge::Origin;
 use crate::judge::scope::{Scope, names};
-use crate::text::suggest;
-use crate::value::Scalar;
+use retally_base::text::suggest;
+use retally_base::value::Scalar;
 
 impl Reader<'_> {
     pub(super) fn stored(&mut self, input: &str, pointer: &str, slot: Expected, scope: &Scope) {

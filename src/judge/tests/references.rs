@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::column::Column;
-use crate::table::Table;
-use crate::value::Value;
+use retally_base::column::Column;
+use retally_base::table::Table;
+use retally_base::value::Value;
 
 fn letters(claim: &str) -> Case {
     Case::by(&[(text("a"), 1.0), (text("b/~{g}"), 2.0)], claim)

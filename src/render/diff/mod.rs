@@ -8,12 +8,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::digest::Sha256;
 use crate::evaluate::Basis;
 use crate::judge::{Check, Slot, Status, Verdict};
 use crate::report::wording::{on_one_line, place_of};
 use crate::report::{Claim, FORMAT, Input, Report};
-use crate::value::Scalar;
+use retally_base::digest::Sha256;
+use retally_base::value::Scalar;
 
 #[derive(Debug, Serialize)]
 pub struct Difference {

@@ -6,7 +6,7 @@ use super::{Change, Difference, Pair, Side};
 use crate::render::markdown::{code, table, text};
 use crate::render::terminal::{BOLD, DIM};
 use crate::render::written;
-use crate::text::printable;
+use retally_base::text::printable;
 
 impl Difference {
     pub fn terminal(&self) -> String {

@@ -14,8 +14,8 @@ pub use latex::Macros;
 
 use super::Source;
 use super::prose::{Prose, Scribe};
-use crate::error::{Error, Result};
-use crate::limits::TEXT_BYTES;
+use retally_base::error::{Error, Result};
+use retally_base::limits::TEXT_BYTES;
 
 /// Gets a file by its path from the contract's folder, or `None` if it is absent.
 pub type Include<'a> = &'a mut dyn FnMut(&str) -> Result<Option<Vec<u8>>>;

@@ -7,9 +7,9 @@ use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
 use super::too_long;
-use crate::error::{Error, Result, contain};
-use crate::limits::TEXT_BYTES;
 use crate::writeup::prose::{BlockKind, Scribe, Script};
+use retally_base::error::{Error, Result, contain};
+use retally_base::limits::TEXT_BYTES;
 
 /// Word spends tens of bytes of markup on each byte of text.
 const MARKUP_BYTES: u64 = 16 * TEXT_BYTES as u64;

@@ -2,10 +2,10 @@
 
 use super::Reader;
 use super::cursor::Cursor;
-use crate::error::{Error, Result};
-use crate::limits::TEXT_BYTES;
 use crate::writeup::Source;
 use crate::writeup::read::too_long;
+use retally_base::error::{Error, Result};
+use retally_base::limits::TEXT_BYTES;
 
 impl Reader<'_> {
     /// As in LaTeX, a name is relative to the main file, whichever file gives it.

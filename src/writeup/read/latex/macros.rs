@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Reader;
 use super::cursor::{Call, Cursor};
-use crate::error::Result;
+use retally_base::error::Result;
 
 /// Shared, since every quote and footnote is read with them.
 #[derive(Clone, Debug, Default)]

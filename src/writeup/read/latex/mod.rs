@@ -17,11 +17,11 @@ use std::sync::Arc;
 pub use macros::Macros;
 
 use super::{Include, too_long};
-use crate::error::{Error, Result};
-use crate::limits::{NESTING, TEXT_BYTES};
 use crate::writeup::Source;
 use crate::writeup::prose::{BlockKind, Scribe, Script};
 use cursor::Cursor;
+use retally_base::error::{Error, Result};
+use retally_base::limits::{NESTING, TEXT_BYTES};
 
 /// How many arguments and macros may be read beyond those that the text so far accounts for.
 const SPARE_STEPS: usize = 100_000;

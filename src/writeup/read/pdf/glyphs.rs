@@ -3,7 +3,7 @@
 use pdf_extract::{Document, MediaBox, OutputDev, OutputError, Transform};
 
 use super::prepare::prepare;
-use crate::limits::TEXT_BYTES;
+use retally_base::limits::TEXT_BYTES;
 
 /// Places are along and across the glyph's own baseline, so a table set sideways reads as any.
 pub struct Glyph {

@@ -5,10 +5,10 @@ mod glyphs;
 mod prepare;
 
 use super::too_long;
-use crate::error::{Error, Result, contain};
 use crate::writeup::numeral::{is_minus, word_value};
 use crate::writeup::prose::{BlockKind, SOFT_HYPHEN, Scribe, Script};
 use glyphs::{Failure, Glyph};
+use retally_base::error::{Error, Result, contain};
 
 // Distances, as shares of the size of a line's type.
 const WORD_GAP: f64 = 0.12;

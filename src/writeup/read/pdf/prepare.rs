@@ -3,7 +3,7 @@
 use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream};
 
-use crate::limits::NESTING;
+use retally_base::limits::NESTING;
 
 /// The most forms that one page may draw, counting those that forms draw.
 const MOST_FORMS: usize = 100_000;

@@ -6,10 +6,10 @@ use super::item::{Fields, Item};
 use super::parse::{self, Names};
 use super::reported::Place;
 use super::{Known, Reported, Spanned, Tolerance, Written, keys};
-use crate::resample::Discard;
 use crate::sql::{self, Expression, Node};
 use crate::writeup::{Quote, Slot};
 use retally_base::limits::RESAMPLES;
+use retally_stats::resample::Discard;
 
 #[derive(Clone, Debug)]
 pub struct Claim {

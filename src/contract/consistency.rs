@@ -1,9 +1,9 @@
 //! Checks between entries that are each sound alone.
 
 use super::{Claim, Contract, Interval, Spanned};
-use crate::resample::Method;
 use crate::sql::{Arithmetic, Node, Operator};
 use retally_base::error::Problem;
+use retally_stats::resample::Method;
 
 pub fn check(contract: &Contract) -> Vec<Problem> {
     let mut problems = Vec::new();

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::item::{Fields, Item};
 use super::parse::Names;
 use super::{Spanned, keys};
-use crate::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 use crate::sql::Expression;
-use crate::stats::QuantileMethod;
 use retally_base::limits::RESAMPLES;
+use retally_stats::QuantileMethod;
+use retally_stats::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 
 #[derive(Clone, Debug)]
 pub struct Interval {

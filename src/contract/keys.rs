@@ -2,8 +2,8 @@
 
 use super::{ColumnKind, Dtype};
 use crate::formats::{ColumnType, Format};
-use crate::resample::{Draws, Method, Order, Rng, Undefined};
-use crate::stats::QuantileMethod;
+use retally_stats::QuantileMethod;
+use retally_stats::resample::{Draws, Method, Order, Rng, Undefined};
 
 pub struct Key {
     pub name: &'static str,

@@ -11,9 +11,9 @@ use super::scope::Scope;
 use super::select::Selection;
 use crate::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
 use crate::sql::Call;
-use crate::stats::Statistic;
 use retally_base::column::{Column, Series};
 use retally_base::value::Value;
+use retally_stats::Statistic;
 
 /// The arguments that vary by row, and the rows that pass the filter. Aggregates share them.
 pub struct Operands {

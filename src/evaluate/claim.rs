@@ -11,11 +11,11 @@ use super::{Estimate, Group, Stop};
 use crate::contract::{Claim, Interval, Spanned};
 use crate::function::{Fault, Notes, misuse};
 use crate::sql::{self, Call, Node, Split};
-use crate::stats;
 use retally_base::column::Column;
 use retally_base::error::Error;
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
+use retally_stats as stats;
 
 pub struct Prepared<'a> {
     pub claim: &'a Claim,

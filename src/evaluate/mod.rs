@@ -21,9 +21,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-pub use crate::resample::{Bands, Bounds, Histogram};
 pub use names::unknown as unknown_column;
 pub use outcome::{Basis, Estimate, Group, Halt, Outcome};
+pub use retally_stats::resample::{Bands, Bounds, Histogram};
 
 use self::claim::{Prepared, Shared};
 use self::interval::Intervals;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::resample::Bounds;
 use retally_base::value::Scalar;
+use retally_stats::resample::Bounds;
 
 #[derive(Clone, Debug)]
 pub struct Outcome {

@@ -2,8 +2,8 @@
 
 use super::arguments::Argument;
 use super::{Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, observed};
-use crate::stats::{Agreement, Average, Confusion, Rate};
 use retally_base::value::Value;
+use retally_stats::{Agreement, Average, Confusion, Rate};
 
 pub static FAMILY: Family = Family {
     title: "Predicted classes",

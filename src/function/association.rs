@@ -1,7 +1,7 @@
 //! Correlations between two columns.
 
 use super::{Aggregate, Arguments, Family, Fault, Manual, observed};
-use crate::stats::{self, Kendall, Spearman, Statistic};
+use retally_stats::{self as stats, Kendall, Spearman, Statistic};
 
 pub static FAMILY: Family = Family {
     title: "Association",

@@ -6,8 +6,8 @@ use super::{
     Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, finite,
     observed,
 };
-use crate::stats::{self, AveragePrecision, CalibrationError, Standing, Statistic, Ties};
 use retally_base::value::Value;
+use retally_stats::{self as stats, AveragePrecision, CalibrationError, Standing, Statistic, Ties};
 
 pub static FAMILY: Family = Family {
     title: "Scores and probabilities",

@@ -2,8 +2,8 @@
 
 use super::arguments::argument;
 use super::{Computed, Family, Fault, Manual, PerRow, finite};
-use crate::stats::Distribution;
 use retally_base::value::Value;
+use retally_stats::Distribution;
 
 pub static FAMILY: Family = Family {
     title: "Distributions",

@@ -5,11 +5,12 @@ use super::{
     Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, finite,
     observed,
 };
-use crate::stats::{
-    self, Alternative, EXACT_ASSIGNMENTS, EXACT_ROWS, MannWhitney, Statistic, TooLarge, Wilcoxon,
-};
 use retally_base::text::thousands;
 use retally_base::value::Value;
+use retally_stats::{
+    self as stats, Alternative, EXACT_ASSIGNMENTS, EXACT_ROWS, MannWhitney, Statistic, TooLarge,
+    Wilcoxon,
+};
 
 pub static EXACT: Family = Family {
     title: "Exact tests",

@@ -25,8 +25,8 @@ pub use reference::{Entry, entries};
 pub use signature::{Aggregate, Arguments, Fault, Fit, Notes, PerRow, misuse};
 use signature::{Family, Manual};
 
-use crate::stats::Statistic;
 use retally_base::value::Value;
+use retally_stats::Statistic;
 
 static FAMILIES: &[&Family] = &[
     &summary::COUNTS,

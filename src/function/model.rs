@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Aggregate, Arguments, Computed, Family, Fault, Fit, Manual, finite};
-use crate::stats::{BradleyTerry, Estimate, LeastSquares, Logistic, Model, NoFit, Statistic};
 use retally_base::value::Value;
+use retally_stats::{BradleyTerry, Estimate, LeastSquares, Logistic, Model, NoFit, Statistic};
 
 pub static FAMILY: Family = Family {
     title: "Fitted models",

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use crate::stats::Statistic;
 use retally_base::column::Series;
 use retally_base::error::Error;
 use retally_base::value::Value;
+use retally_stats::Statistic;
 
 pub struct Aggregate {
     pub name: &'static str,

@@ -6,9 +6,9 @@ use super::{
     Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, finite, misuse,
     observed, whole,
 };
-use crate::stats::{self, QuantileMethod, Statistic, Sum, TrimmedMean};
 use retally_base::column::Data;
 use retally_base::value::Value;
+use retally_stats::{self as stats, QuantileMethod, Statistic, Sum, TrimmedMean};
 
 pub static COUNTS: Family = Family {
     title: "Counts, sums and extremes",

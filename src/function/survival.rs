@@ -1,7 +1,7 @@
 //! Times to an event, with censoring.
 
 use super::{Aggregate, Arguments, Family, Fault, Manual, OUT_OF_RANGE, observed, whole};
-use crate::stats::{self, KaplanMeier, LogRank, Reading, Statistic};
+use retally_stats::{self as stats, KaplanMeier, LogRank, Reading, Statistic};
 
 pub static FAMILY: Family = Family {
     title: "Time to event",

@@ -2,8 +2,8 @@
 
 use super::arguments::{Argument, argument};
 use super::{Computed, Family, Fault, Manual, Notes, PerRow, finite, whole};
-use crate::stats::{self, Standing, Ties};
 use retally_base::value::Value;
+use retally_stats::{self as stats, Standing, Ties};
 
 pub static FAMILY: Family = Family {
     title: "Vectors",

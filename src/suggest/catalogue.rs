@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::dataset::{Dataset, Field, MISSING};
 use super::statistic::{Kind, Level, Statistic, Summary};
-use crate::stats::{self, QuantileMethod, Spearman};
+use retally_stats::{self as stats, QuantileMethod, Spearman};
 
 /// Gaps between groups are searched in pairs, so only among this many.
 const MOST_COMPARED: usize = 12;

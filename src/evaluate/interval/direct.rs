@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::super::aggregate::Aggregated;
 use super::{Cohort, Found, Member, bootstrap, plan};
-use crate::resample::{Aggregate, Engine, Formula, Stream, analytic};
-use crate::stats::{Statistic, Weighted};
 use retally_base::error::{Error, Result};
 use retally_base::progress::Task;
+use retally_stats::resample::{Aggregate, Engine, Formula, Stream, analytic};
+use retally_stats::{Statistic, Weighted};
 
 /// The members of the cohort are on the same rows.
 pub fn run(cohort: &Cohort, stream: &mut Stream, task: &dyn Task) -> Result<Vec<Found>> {

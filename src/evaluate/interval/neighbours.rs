@@ -6,9 +6,9 @@ use super::super::claim::Shared;
 use super::super::{Evaluator, Group, Job};
 use super::{Intervals, recipe};
 use crate::contract::Interval;
-use crate::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
-use crate::stats::QuantileMethod;
 use retally_base::error::Result;
+use retally_stats::QuantileMethod;
+use retally_stats::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 
 /// Two changes at once are tried only if one run takes no more draws than this.
 const DRAWS_FOR_PAIRS: usize = 5_000_000;

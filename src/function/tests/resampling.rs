@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::stats::Clusters;
+use retally_stats::Clusters;
 
 /// Calls to try: a function, the letters of its data columns, and its constants.
 fn calls() -> Vec<(&'static str, &'static str, Vec<Value<'static>>)> {
@@ -79,7 +79,7 @@ fn under_counts(statistic: &Statistic, counts: &[u32], repeated: &[u32]) -> Opti
             finish(&terms.iter().map(total).collect::<Vec<_>>(), repeated.len() as f64)
         }
         Statistic::RocAuc { labels, scores } => {
-            crate::stats::roc_auc(&picked(labels, repeated), &picked(scores, repeated))
+            retally_stats::roc_auc(&picked(labels, repeated), &picked(scores, repeated))
         }
         Statistic::Quantile { values, q, method } => {
             Some(method.select(&mut picked(values, repeated), *q))

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::endpoint::Rule;
 use super::{Dealer, Plan};
-use crate::stats::{Distribution::Normal, mean, sum};
+use crate::{Distribution::Normal, mean, sum};
 
 /// The most counts that a regression holds. `boot.ci` needs over twenty bytes for each.
 const REGRESSION_COUNTS: usize = 1 << 27;

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::design::{Design, Estimate, Triangle};
 use super::{all_but, picked};
-use crate::stats::summary::shift_to_median;
-use crate::stats::{Clusters, Model, NoFit, mean};
+use crate::summary::shift_to_median;
+use crate::{Clusters, Model, NoFit, mean};
 
 pub struct LeastSquares {
     design: Design,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::design::{Design, Estimate, Triangle};
 use super::expansion::Expansion;
 use super::{MAX_STEPS, SETTLED, all_but, damping, logistic, picked, surprisal};
-use crate::stats::{Clusters, FEW_CLUSTERS, Model, NoFit, sum};
+use crate::{Clusters, FEW_CLUSTERS, Model, NoFit, sum};
 
 /// Past these log odds a row is as good as certain, and says nothing about a coefficient.
 const CERTAIN: f64 = 25.0;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use crate::stats::{Clusters, FEW_CLUSTERS, Model, Weighted, picked};
+use crate::{Clusters, FEW_CLUSTERS, Model, Weighted, picked};
 
 pub struct General<'a> {
     pub subject: Subject<'a>,

@@ -8,7 +8,7 @@ use super::Bands;
 use super::bca::Correction;
 use super::bounds::tail_probabilities;
 use super::endpoint::Rule;
-use crate::stats::{Distribution, QuantileMethod, first_past, mean, sum};
+use crate::{Distribution, QuantileMethod, first_past, mean, sum};
 
 /// The chance that an honest figure falls beyond each end of its band.
 const MISS: f64 = 0.0005;

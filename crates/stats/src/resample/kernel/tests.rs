@@ -2,7 +2,7 @@
 
 use super::super::{Rng, Stream};
 use super::*;
-use crate::stats::QuantileMethod;
+use crate::QuantileMethod;
 
 /// Random rows, with ties in some cases and none in others.
 struct Case {
@@ -57,7 +57,7 @@ impl Case {
     }
 
     fn total(&self, count: impl Fn(usize) -> u8) -> f64 {
-        let mut sums = vec![crate::stats::Sum::default(); self.unit_count];
+        let mut sums = vec![crate::Sum::default(); self.unit_count];
         (self.units.iter().zip(&self.values)).for_each(|(&unit, &x)| sums[unit as usize].add(x));
         let weighted = |unit: usize| sums[unit].total() * f64::from(count(unit));
         let terms: Vec<f64> = (0..self.unit_count).map(weighted).collect();

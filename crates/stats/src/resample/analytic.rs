@@ -3,7 +3,7 @@
 use super::bounds::tail_probabilities;
 use super::kernel::Staircase;
 use super::{Aggregate, Bounds, Method, Plan};
-use crate::stats::{Distribution, Statistic, Sum, mean, sum, variance};
+use crate::{Distribution, Statistic, Sum, mean, sum, variance};
 
 /// The interval of one mean, or for DeLong's method of one ROC-AUC or the first less the second.
 pub fn analytic(

@@ -5,8 +5,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::stats::NoFit;
-use crate::stats::summary::shift_to_median;
+use crate::NoFit;
+use crate::summary::shift_to_median;
 
 /// A column is collinear if the columns before it explain all but this share of its length.
 const COLLINEAR: f64 = 1e-10;

@@ -1,7 +1,7 @@
 //! Totals of one term, collapsed beforehand to a number for each unit.
 
 use super::{Counts, LANES, Vectors};
-use crate::stats::Sum;
+use crate::Sum;
 
 /// Units are added in blocks, so that rounding does not build up along one long sum.
 pub(super) const BLOCK: usize = 256;

@@ -9,7 +9,7 @@ use super::endpoint::Rule;
 use super::{
     Bounds, Dealer, Draws, Endpoints, Histogram, Method, Plan, Replay, Rng, Stream, Undefined,
 };
-use crate::stats::variance;
+use crate::variance;
 use retally_base::error::{Error, Result};
 use retally_base::progress::Task;
 use retally_base::text::{counted, thousands};

@@ -9,7 +9,7 @@ use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::{MAX_STEPS, SETTLED, damping, logistic, picked, surprisal};
-use crate::stats::{Clusters, Model, NoFit, mean, sum};
+use crate::{Clusters, Model, NoFit, mean, sum};
 
 pub struct BradleyTerry {
     players: usize,

@@ -5,7 +5,7 @@
 //! over them. No pass then compares a score or branches on a label.
 
 use super::{Counts, LANES, Vectors, prefetch};
-use crate::stats::sort_key;
+use crate::sort_key;
 
 /// So many counts of at most 255 fit 15 bits.
 pub(super) const NEGATIVES_IN_A_BLOCK: usize = 128;

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::Alternative::*;
 use super::*;
-use crate::stats::seeded;
+use crate::seeded;
 
 /// The definition: the sum of every subset of the size.
 fn listed(values: &[f64], size: Option<usize>) -> Vec<f64> {

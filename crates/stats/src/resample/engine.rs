@@ -14,7 +14,7 @@ use super::general::{General, Subject};
 use super::kernel::{Counts, Kernel, LANES, Ranking, Staircase, Term, Vectors, transpose};
 use super::tally::Tally;
 use super::{Dealer, Plan, Source};
-use crate::stats::Statistic;
+use crate::Statistic;
 use retally_base::error::Result;
 use retally_base::progress::Task;
 
@@ -307,7 +307,7 @@ mod tests {
     use super::super::plan::tests::classes;
     use super::super::{Draws, Order, Replay, Rng, Stream};
     use super::*;
-    use crate::stats::Weighted;
+    use crate::Weighted;
     use retally_base::progress::Silent;
 
     /// A sum, the slow way.

@@ -1,7 +1,7 @@
 //! Reads an interval's ends from sorted resampled values.
 
 use super::{Endpoints, Recipe};
-use crate::stats::{Distribution::Normal, QuantileMethod, QuantilePosition};
+use crate::{Distribution::Normal, QuantileMethod, QuantilePosition};
 use retally_base::text::counted;
 
 #[derive(Clone, Copy, Debug)]

@@ -11,9 +11,9 @@
 use libm::{exp, log, log1p};
 use rayon::prelude::*;
 
-use crate::stats::discrete::Law;
-use crate::stats::search::bisect;
-use crate::stats::{Sum, sum};
+use crate::discrete::Law;
+use crate::search::bisect;
+use crate::{Sum, sum};
 
 /// The logarithm of the tilted chance below which a cell is dropped: about 10⁻²².
 const NEGLIGIBLE: f64 = -50.0;

@@ -1,7 +1,7 @@
 //! Quantiles from rows that are sorted once.
 
 use super::{Counts, LANES, Vectors, prefetch};
-use crate::stats::{QuantileMethod, sort_key};
+use crate::{QuantileMethod, sort_key};
 
 /// All lanes count whole blocks together, and each then searches one block alone.
 pub(super) const BLOCK: usize = 64;

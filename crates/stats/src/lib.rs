@@ -12,6 +12,7 @@ mod levels;
 mod model;
 mod moments;
 mod quantile;
+pub mod resample;
 mod scoring;
 mod search;
 mod special;

@@ -7,13 +7,13 @@ use jiff::tz::TimeZone;
 
 use crate::attest::Signers;
 use crate::contract::{Contract, Draft};
-use crate::formats::{File, Wanted};
 use crate::plan::Plan;
 use crate::receipt::Folder;
 use crate::sql::{Expression, Query};
 use crate::writeup::{Figure, Quote, Vocabulary, Writeup};
 use retally_base::digest::Blake3;
 use retally_base::limits::Budget;
+use retally_formats::{File, Wanted};
 
 /// A valid contract must also give a registration that is valid.
 pub fn contract(bytes: &[u8]) {
@@ -70,7 +70,7 @@ pub fn table(bytes: &[u8]) {
         let (wanted, budget) =
             (Wanted { all: true, ..Wanted::default() }, Budget::new(Some(1 << 28), None));
         if let Ok((table, _)) =
-            crate::formats::read(vec![file], &contract.inputs[0].read, &wanted, &budget)
+            retally_formats::read(vec![file], &contract.inputs[0].read, &wanted, &budget)
         {
             assert!(table.columns.values().flatten().all(|column| column.len() == table.rows));
         }

@@ -13,7 +13,6 @@ mod evaluate;
 mod extract;
 #[cfg(test)]
 mod faults;
-mod formats;
 mod function;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! Every key that a contract may have. The parser and the JSON Schema both read these lists.
 
 use super::{ColumnKind, Dtype};
-use crate::formats::{ColumnType, Format};
+use retally_formats::{ColumnType, Format};
 use retally_stats::QuantileMethod;
 use retally_stats::resample::{Draws, Method, Order, Rng, Undefined};
 

@@ -14,8 +14,8 @@ use super::Given;
 use super::elements::{Element, Fault};
 use super::rows::ROW;
 use crate::contract::Array;
-use crate::formats::npy_header;
 use retally_base::error::contain;
+use retally_formats::npy_header;
 
 type Declared = BTreeMap<String, Array>;
 

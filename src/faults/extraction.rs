@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::trial::{STORE, Trial};
 use crate::contract::Contract;
 use crate::extract::{self, Job, Options, Site, Split};
-use crate::formats::{self, File, Wanted};
 use crate::snapshot::Root;
 use crate::store::Store;
 use retally_base::error::Result;
 use retally_base::progress::Silent;
+use retally_formats::{self as formats, File, Wanted};
 
 #[test]
 fn extract_survives() {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::contract::{Claim, Input, Interval, Relation, Spanned};
-use crate::formats;
-use crate::formats::ReadOptions;
 use crate::plan::Plan;
 use crate::sql::{self, Expression};
+use retally_formats as formats;
+use retally_formats::ReadOptions;
 
 /// From the name of a part, as a message gives it, to its canonical text.
 type Definition = BTreeMap<String, String>;

@@ -10,12 +10,12 @@ use super::{
 };
 use crate::contract::{self, Contract, Interval, Relation};
 use crate::evaluate::{Basis, Outcome};
-use crate::formats::Reading;
 use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
 use crate::plan::Plan;
 use crate::snapshot::Held;
 use crate::writeup;
 use retally_base::digest::Sha256;
+use retally_formats::Reading;
 use retally_stats::resample::Endpoints;
 
 /// All that a run of `verify` has found.

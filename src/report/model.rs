@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::Tolerance;
 use crate::evaluate::{Bands, Basis, Histogram};
-use crate::formats::Reading;
 use crate::judge::{Check, Coverage, Status, Verdict};
 use crate::snapshot::Status as InputStatus;
 use crate::writeup::BlockKind;
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::value::Scalar;
+use retally_formats::Reading;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {

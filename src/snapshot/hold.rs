@@ -11,12 +11,12 @@ use super::scan::{Hashes, Keep, Scanner};
 use super::seal::{self, Salt};
 use crate::contract::Input;
 use crate::durable::Batch;
-use crate::formats;
 use crate::store::{Store, StoredInput};
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::Task;
+use retally_formats as formats;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

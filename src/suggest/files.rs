@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::draft::Names;
 use crate::contract::path_from;
-use crate::formats::{self, File, Wanted};
 use crate::snapshot::{self, Root};
 use crate::writeup::Writeup;
 use retally_base::column::Data;
@@ -15,6 +14,7 @@ use retally_base::files::unless_absent;
 use retally_base::limits::{Budget, TEXT_BYTES};
 use retally_base::progress::Progress;
 use retally_base::table::Table;
+use retally_formats::{self as formats, File, Wanted};
 
 pub struct Files {
     pub inputs: Vec<Input>,

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Reading;
 use super::block::{Block, in_order, pieces};
 use super::context::{Context, Lease};
-use crate::formats::Format;
+use crate::Format;
 use retally_base::error::Result;
 use retally_base::lines::line_at;
 use retally_base::text::{counted, thousands};

@@ -2,7 +2,7 @@
 
 use super::File;
 use super::context::Context;
-use crate::formats::{Format, ReadOptions};
+use crate::{Format, ReadOptions};
 use retally_base::error::{Error, Result};
 
 /// The format that a file's extension stands for, also under `.gz` or `.zst`.

@@ -1,9 +1,9 @@
 //! Detects a file's delimiter and header from its first rows, by the rule in `docs/formats.md`.
 
 use super::records::{Dialect, Flaw, Records};
-use crate::formats::context::Context;
-use crate::formats::number::{is_number, spelled};
-use crate::formats::{format, header};
+use crate::context::Context;
+use crate::number::{is_number, spelled};
+use crate::{format, header};
 use retally_base::error::Result;
 use retally_base::lines::{line_at, line_starts};
 

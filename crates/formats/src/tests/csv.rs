@@ -104,7 +104,7 @@ proptest! {
         // RFC 4180: a cell in quotes, with each of its own quotes doubled.
         let line = |(n, t): &(i64, String)| format!("{n},\"{}\"\n", t.replace('"', "\"\""));
         let case = file("d.csv", format!("n,t\n0,x\n{}", rows.iter().map(line).collect::<String>()))
-            .with(|it| _ = it.types.insert("t".into(), crate::formats::ColumnType::Text));
+            .with(|it| _ = it.types.insert("t".into(), crate::ColumnType::Text));
         let numbers: String = rows.iter().map(|(n, _)| format!(" {n}")).collect();
         let texts: String = rows.iter().map(|(_, t)| format!(" '{t}'")).collect();
         prop_assert_eq!(case.table(), format!("n: 0{numbers}; t: 'x'{texts}"));

@@ -9,7 +9,7 @@ use parquet::file::metadata::{FooterTail, ParquetMetaDataReader};
 use parquet::schema::types::SchemaDescPtr;
 
 use super::source::flaw;
-use crate::formats::context::{Context, Lease};
+use crate::context::{Context, Lease};
 use retally_base::error::{Error, Result};
 use retally_base::limits::NESTING;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::formats::ReadOptions;
+use crate::ReadOptions;
 use retally_base::error::{Error, Result, contain};
 use retally_base::limits::Budget;
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Wanted;
 use super::cells::{Cells, Store};
 use super::context::{Context, Lease};
-use crate::formats::{ColumnType, ReadOptions};
+use crate::{ColumnType, ReadOptions};
 use retally_base::error::{Error, Result};
 use retally_base::limits::Budget;
 use retally_base::lines::line_starts;

@@ -103,7 +103,7 @@ fn nesting_and_memory_have_limits() {
 fn a_document_allows_what_python_writes_but_no_repeated_key() {
     let document = |text| {
         let case = file("r.json", text);
-        crate::formats::document(&case.files[0], &case.options, &Budget::default())
+        crate::document(&case.files[0], &case.options, &Budget::default())
     };
     let expected = json!({"a": null, "b": [0.1, "NaN"]});
     assert_eq!(document("\u{feff}{\"a\": NaN, \"b\": [0.1, \"NaN\"]}").unwrap(), expected);

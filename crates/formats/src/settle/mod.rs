@@ -14,7 +14,7 @@ use super::cells::{Cells, Fault, Store};
 use super::context::quote;
 use super::lexicon::Kind;
 use super::number;
-use crate::formats::ColumnType;
+use crate::ColumnType;
 use retally_base::column::{Column, Data};
 use retally_base::value::Value;
 use words::Worded;

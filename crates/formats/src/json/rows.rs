@@ -4,11 +4,11 @@ use foldhash::HashMap;
 
 use super::pointer::{Group, Key, Rows};
 use super::syntax::{self, Flaw};
-use crate::formats::block::{Block, Rules};
-use crate::formats::cells::{Cell, Cells, Fault};
-use crate::formats::context::Context;
-use crate::formats::lexicon::Kind;
-use crate::formats::number::{self, Number, fits_a_real};
+use crate::block::{Block, Rules};
+use crate::cells::{Cell, Cells, Fault};
+use crate::context::Context;
+use crate::lexicon::Kind;
+use crate::number::{self, Number, fits_a_real};
 
 pub struct RowWriter<'a, 'file> {
     pub block: Block<'a>,

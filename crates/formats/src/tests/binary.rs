@@ -6,13 +6,13 @@ use rand_pcg::Pcg64;
 use rand_pcg::rand_core::Rng;
 
 use super::{Case, assert_says, file, folder};
-use crate::formats::ColumnType;
+use crate::ColumnType;
 use retally_base::error::Kind;
 
 const MATRIX: &str = "[0.5, -1.0, 2.0] [3.0, 4.25, 5.0]";
 
 fn bytes(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/fixtures/formats/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!("{}/../../fixtures/formats/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 fn sample(name: &str) -> Case {

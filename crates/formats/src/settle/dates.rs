@@ -2,9 +2,9 @@
 
 use super::Remarks;
 use super::words::Worded;
-use crate::formats::cells::Fault;
-use crate::formats::dates::{Order, Written};
-use crate::formats::number;
+use crate::cells::Fault;
+use crate::dates::{Order, Written};
+use crate::number;
 use retally_base::column::Words;
 
 impl Worded<'_> {

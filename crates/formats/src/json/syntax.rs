@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::formats::context::Context;
+use crate::context::Context;
 use retally_base::error::Error;
 use retally_base::limits::NESTING;
 

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::Remarks;
 use super::numbers::Traits;
-use crate::formats::ColumnType;
-use crate::formats::block::Rules;
-use crate::formats::cells::Fault;
-use crate::formats::context::quote;
-use crate::formats::lexicon::{Kind, Lexicon};
+use crate::ColumnType;
+use crate::block::Rules;
+use crate::cells::Fault;
+use crate::context::quote;
+use crate::lexicon::{Kind, Lexicon};
 use retally_base::column::{Column, Data};
 
 pub struct Worded<'a> {

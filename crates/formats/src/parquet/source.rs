@@ -13,7 +13,7 @@ use parquet::file::reader::{ChunkReader, Length, RowGroupReader};
 use parquet::record::reader::RowIter;
 use parquet::schema::types::Type;
 
-use crate::formats::draining;
+use crate::draining;
 
 /// A position in the file's bytes.
 pub struct Draining {

@@ -2,11 +2,11 @@
 
 use super::Remarks;
 use super::words::Worded;
-use crate::formats::ColumnType;
-use crate::formats::block::LikelyDecimal;
-use crate::formats::cells::Fault;
-use crate::formats::lexicon::Kind;
-use crate::formats::number::{self, Number, Spelled, fits_a_real};
+use crate::ColumnType;
+use crate::block::LikelyDecimal;
+use crate::cells::Fault;
+use crate::lexicon::Kind;
+use crate::number::{self, Number, Spelled, fits_a_real};
 use retally_base::column::{Column, Data};
 
 /// What a word shows of its column's type.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::syntax::{Flaw, Members, distinct_members, elements};
-use crate::formats::context::Context;
+use crate::context::Context;
 use retally_base::text::suggest;
 
 /// The member that a `*` took.

@@ -8,8 +8,8 @@ use parquet::errors::Result;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::source::flaw;
-use crate::formats::cells::Cell;
-use crate::formats::dates::Tick;
+use crate::cells::Cell;
+use crate::dates::Tick;
 
 /// What a leaf's physical values stand for.
 #[derive(Clone, Copy, PartialEq)]

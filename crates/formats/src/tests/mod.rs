@@ -6,7 +6,7 @@ mod json;
 mod typing;
 
 use super::*;
-use crate::formats::ReadOptions;
+use crate::ReadOptions;
 use retally_base::value::Value;
 
 /// An input that is about to be read.
@@ -139,7 +139,7 @@ fn options_that_can_have_no_effect_are_refused() {
     let case = file("d.csv", "score\n1\n").with(|options| options.sheet = Some("a".into()));
     assert_says(&case.refusal(), &["`sheet` has no effect"]);
     let case = file("d.csv", "score\n1\n")
-        .with(|options| _ = options.types.insert("scoer".into(), crate::formats::ColumnType::Real));
+        .with(|options| _ = options.types.insert("scoer".into(), crate::ColumnType::Real));
     assert_says(&case.refusal(), &["`scoer`", "did you mean `score`"]);
 }
 

@@ -8,9 +8,9 @@ use parquet::schema::types::{Type, TypePtr};
 use serde_json::Value;
 
 use super::leaf::decimal_from_bytes;
-use crate::formats::cells::Cell;
-use crate::formats::dates::Tick;
-use crate::formats::number::Number;
+use crate::cells::Cell;
+use crate::dates::Tick;
+use crate::number::Number;
 
 /// The schema that holds only the last of `path`, which runs down from the root.
 pub fn projection(path: &[TypePtr]) -> Result<Type> {

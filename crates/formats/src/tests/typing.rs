@@ -1,5 +1,5 @@
 use super::{Case, assert_says, file};
-use crate::formats::ColumnType::{self, Integer, Real, Text};
+use crate::ColumnType::{self, Integer, Real, Text};
 
 /// A file whose column `v` has these cells, parted by `|`.
 fn cells(cells: &str) -> Case {

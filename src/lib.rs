@@ -30,6 +30,5 @@ mod sql;
 mod store;
 mod suggest;
 mod verify;
-mod writeup;
 
 pub use cli::run;

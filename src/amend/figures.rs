@@ -12,9 +12,9 @@ use crate::judge::{Anchor, Check, Slot, Status};
 use crate::report::Claim;
 use crate::snapshot::{Listing, Root};
 use crate::verify::Verified;
-use crate::writeup::{Figure, Source, Splice, spliced};
 use retally_base::error::{IoContext, Result};
 use retally_base::value::Scalar;
+use retally_writeup::{Figure, Source, Splice, spliced};
 
 /// Where a figure ends: in a write-up's file, or else in the contract.
 type Site = (Option<PathBuf>, usize);

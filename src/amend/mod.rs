@@ -20,9 +20,9 @@ use crate::judge::Status;
 use crate::report::{InputStatus, Report};
 use crate::snapshot::Snapshot;
 use crate::verify::{self, Setting};
-use crate::writeup::Splice;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
+use retally_writeup::Splice;
 
 /// What is to change, and what is not. Nothing is written until [`Amendment::write`].
 #[derive(Default)]

@@ -11,8 +11,8 @@ use crate::contract::{Contract, Input, Pins, Source};
 use crate::registration;
 use crate::snapshot::{self, Hashes, Snapshot, Status};
 use crate::verify::{self, Setting};
-use crate::writeup::{Splice, spliced};
 use retally_base::error::Result;
+use retally_writeup::{Splice, spliced};
 
 const REGISTERED: &str = "it differs from what was registered, so its pin stays; restore the file, \
     or write the new hash yourself and give the reason under [deviations]";

@@ -7,9 +7,9 @@ use super::parse::{self, Names};
 use super::reported::Place;
 use super::{Known, Reported, Spanned, Tolerance, Written, keys};
 use crate::sql::{self, Expression, Node};
-use crate::writeup::{Quote, Slot};
 use retally_base::limits::RESAMPLES;
 use retally_stats::resample::Discard;
+use retally_writeup::{Quote, Slot};
 
 #[derive(Clone, Debug)]
 pub struct Claim {

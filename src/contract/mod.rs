@@ -26,10 +26,10 @@ pub use reported::{Known, Reported, Tolerance, Written};
 pub use schema::schema;
 
 use crate::sql::Query;
-use crate::writeup::Quote;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Problem, Result};
 use retally_base::text::counted;
+use retally_writeup::Quote;
 
 /// Maps are in the contract's own order. Paths are as written, relative to its folder.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use super::Origin;
 use super::compare::{Stated, shifted};
 use super::statement::Statement;
-use crate::writeup::Figure;
+use retally_writeup::Figure;
 
 const LACKS_PERCENT: &str =
     "it is a factor of 100 too large: if it is in per cent, set `percent = true`";

@@ -6,8 +6,8 @@ use super::statement::{Said, Statement};
 use super::{Check, Origin, Slot, Status, cause};
 use crate::contract::Tolerance;
 use crate::evaluate::{Bounds, Estimate, Halt};
-use crate::writeup::{Comparison, Figure};
 use retally_base::value::Scalar;
+use retally_writeup::{Comparison, Figure};
 
 /// Relative room for the order in which floating-point sums were taken.
 const NOISE: f64 = 1e-12;

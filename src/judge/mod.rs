@@ -20,12 +20,12 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-pub use crate::writeup::Slot;
 pub use claim::Judged;
 pub use compare::shifted;
 pub use finding::{Anchor, Check, Coverage, Origin, Place, Sentence, Status, Unchecked, Verdict};
 pub use quotes::Quotes;
 pub use reported::{Published, References};
+pub use retally_writeup::Slot;
 pub use verdict::{ClaimFacts, Facts, verdict};
 
 use crate::contract::{Claim, Relation};

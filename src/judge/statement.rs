@@ -2,8 +2,8 @@
 
 use super::{Place, Slot};
 use crate::evaluate::Halt;
-use crate::writeup::Figure;
 use retally_base::value::Scalar;
+use retally_writeup::Figure;
 
 /// One figure, not yet judged.
 #[derive(Clone, Debug)]

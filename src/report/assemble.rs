@@ -13,10 +13,10 @@ use crate::evaluate::{Basis, Outcome};
 use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
 use crate::plan::Plan;
 use crate::snapshot::Held;
-use crate::writeup;
 use retally_base::digest::Sha256;
 use retally_formats::Reading;
 use retally_stats::resample::Endpoints;
+use retally_writeup as writeup;
 
 /// All that a run of `verify` has found.
 pub struct Evidence<'a> {

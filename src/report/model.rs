@@ -10,10 +10,10 @@ use crate::contract::Tolerance;
 use crate::evaluate::{Bands, Basis, Histogram};
 use crate::judge::{Check, Coverage, Status, Verdict};
 use crate::snapshot::Status as InputStatus;
-use crate::writeup::BlockKind;
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::value::Scalar;
 use retally_formats::Reading;
+use retally_writeup::BlockKind;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::writeup::{BlockKind, Writeup};
+use retally_writeup::{BlockKind, Writeup};
 
 /// In the figure's own clause, or heading its row or column.
 const OWN: f64 = 1.0;

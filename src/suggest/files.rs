@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::draft::Names;
 use crate::contract::path_from;
 use crate::snapshot::{self, Root};
-use crate::writeup::Writeup;
 use retally_base::column::Data;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
@@ -15,6 +14,7 @@ use retally_base::limits::{Budget, TEXT_BYTES};
 use retally_base::progress::Progress;
 use retally_base::table::Table;
 use retally_formats::{self as formats, File, Wanted};
+use retally_writeup::Writeup;
 
 pub struct Files {
     pub inputs: Vec<Input>,

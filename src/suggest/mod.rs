@@ -23,10 +23,10 @@ use self::context::Context;
 use self::dataset::Dataset;
 use self::weigh::Explanation;
 use crate::judge::Place;
-use crate::writeup::Figure;
 use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Unit};
+use retally_writeup::Figure;
 
 pub struct Suggestion {
     pub contract: String,

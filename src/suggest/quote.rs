@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::context::Layout;
-use crate::writeup::{Quote, Reading, Vocabulary, Writeup};
+use retally_writeup::{Quote, Reading, Vocabulary, Writeup};
 
 /// Words before and after the figure. A few are kept even if fewer would do, to stay legible.
 const WINDOWS: &[(usize, usize)] = &[(3, 1), (4, 2), (6, 3), (10, 5), (40, 40)];

@@ -8,7 +8,7 @@ use super::context::{Context, alike, words};
 use super::dataset::Dataset;
 use super::statistic::{Kind, Level, Statistic, Summary};
 use super::{Outcome, Proposal};
-use crate::writeup::Figure;
+use retally_writeup::Figure;
 
 /// Priors of the second and third accounts.
 const SLIP: f64 = 0.05;

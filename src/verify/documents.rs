@@ -3,10 +3,10 @@
 use crate::contract::Contract;
 use crate::report::Unread;
 use crate::snapshot::Snapshot;
-use crate::writeup::Writeup;
 use retally_base::digest::Sha256;
 use retally_base::error::{Kind, Result};
 use retally_base::limits::{TEXT_BYTES, WRITEUP_FILE_BYTES};
+use retally_writeup::Writeup;
 
 /// One for each of the contract's, in its order.
 pub type Writeups = Vec<Result<Writeup, Unread>>;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::contract::Spanned;
 use crate::judge::{Coverage, Unchecked, shown_path};
-use crate::writeup::{Match, Quote, Reading, Vocabulary, Writeup};
+use retally_writeup::{Match, Quote, Reading, Vocabulary, Writeup};
 
 #[derive(Default)]
 pub struct Reach {

@@ -18,8 +18,8 @@ use super::statement::{About, Said, Statement};
 use super::{Anchor, Origin, Place, Slot};
 use crate::contract::{Claim, Contract, Reported, Written};
 use crate::evaluate::{Group, Halt};
-use crate::writeup::Figure;
 use retally_base::value::Scalar;
+use retally_writeup::Figure;
 
 /// The inputs that hold an author's results, by name.
 #[derive(Debug, Default)]

@@ -5,11 +5,11 @@ use crate::evaluate::Halt;
 use crate::judge::Origin;
 use crate::judge::scope::{Scope, names};
 use crate::sql;
-use crate::writeup::Figure;
 use retally_base::column::Data;
 use retally_base::table::Table;
 use retally_base::text::{counted, suggest};
 use retally_base::value::{Scalar, Value};
+use retally_writeup::Figure;
 
 /// A table of results, with its `printed` cells and the `by` columns of the claims that cite it.
 #[derive(Debug)]

@@ -112,7 +112,7 @@ impl Case {
     }
 
     fn quoting(self, part: Slot, figure: &str) -> Self {
-        let figure = crate::writeup::Figure::parse(figure, '.').unwrap();
+        let figure = retally_writeup::Figure::parse(figure, '.').unwrap();
         self.saying(About::Group(0), part, Said::Printed(figure))
     }
 

@@ -1,7 +1,7 @@
 //! Figures that quotes find in write-ups, and those that they leave unchecked.
 
 use super::*;
-use crate::writeup::Writeup;
+use retally_writeup::Writeup;
 
 /// Stands for a write-up that is absent.
 const ABSENT: &str = "";

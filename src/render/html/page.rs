@@ -9,7 +9,7 @@ use crate::evaluate::Basis;
 use crate::judge::{Anchor, Status};
 use crate::report::wording::mark;
 use crate::report::{Report, Writeup};
-use crate::writeup::BlockKind;
+use retally_writeup::BlockKind;
 
 /// Marked figures by where they start: where they end, and what the template shows.
 type Marks = BTreeMap<usize, (usize, Json)>;

@@ -5,8 +5,8 @@ mod glyphs;
 mod prepare;
 
 use super::too_long;
-use crate::writeup::numeral::{is_minus, word_value};
-use crate::writeup::prose::{BlockKind, SOFT_HYPHEN, Scribe, Script};
+use crate::numeral::{is_minus, word_value};
+use crate::prose::{BlockKind, SOFT_HYPHEN, Scribe, Script};
 use glyphs::{Failure, Glyph};
 use retally_base::error::{Error, Result, contain};
 

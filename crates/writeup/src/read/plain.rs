@@ -5,8 +5,8 @@ use std::ops::Range;
 use html5gum::{Token, Tokenizer};
 
 use super::symbols;
-use crate::writeup::numeral::past;
-use crate::writeup::prose::{BlockKind, Scribe};
+use crate::numeral::past;
+use crate::prose::{BlockKind, Scribe};
 
 /// Lines are joined into paragraphs, but for those that look like items, rows or rules.
 pub fn read(scribe: &mut Scribe, source: &str) {

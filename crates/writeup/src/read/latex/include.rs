@@ -2,8 +2,8 @@
 
 use super::Reader;
 use super::cursor::Cursor;
-use crate::writeup::Source;
-use crate::writeup::read::too_long;
+use crate::Source;
+use crate::read::too_long;
 use retally_base::error::{Error, Result};
 use retally_base::limits::TEXT_BYTES;
 

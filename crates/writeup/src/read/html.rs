@@ -5,7 +5,7 @@ use std::ops::Range;
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
 use super::plain;
-use crate::writeup::prose::{BlockKind, Scribe, Script};
+use crate::prose::{BlockKind, Scribe, Script};
 
 /// Browsers stop nesting at about this depth too.
 const DEEPEST: usize = 512;

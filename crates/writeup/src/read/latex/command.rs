@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Reader;
 use super::cursor::Cursor;
-use crate::writeup::prose::{BlockKind, Script};
-use crate::writeup::read::{plain, symbols};
+use crate::prose::{BlockKind, Script};
+use crate::read::{plain, symbols};
 use retally_base::error::Result;
 
 /// Commands that print nothing, by how many arguments they hide. What follows is read as usual.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::writeup::numeral::past;
+use crate::numeral::past;
 
 #[derive(Clone, Debug)]
 pub struct Cursor {

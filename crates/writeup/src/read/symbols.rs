@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::writeup::numeral::past;
+use crate::numeral::past;
 
 /// What the command or the escaped character at the start of `text` prints, and its length.
 pub fn escape(text: &str) -> Option<(&str, usize)> {

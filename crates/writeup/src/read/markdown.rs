@@ -8,8 +8,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::html::Html;
 use super::{latex, plain};
-use crate::writeup::numeral::past;
-use crate::writeup::prose::{BlockKind, Scribe};
+use crate::numeral::past;
+use crate::prose::{BlockKind, Scribe};
 
 pub fn read(scribe: &mut Scribe, source: &Arc<str>) {
     let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH;

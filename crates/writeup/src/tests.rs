@@ -421,9 +421,9 @@ fn what_cannot_be_read_says_why() {
     }
 }
 
-const MEMO_DOCX: &[u8] = include_bytes!("../../fixtures/writeups/memo.docx");
-const MEMO_PDF: &[u8] = include_bytes!("../../fixtures/writeups/memo.pdf");
-const PAPER_PDF: &[u8] = include_bytes!("../../fixtures/writeups/paper.pdf");
+const MEMO_DOCX: &[u8] = include_bytes!("../../../fixtures/writeups/memo.docx");
+const MEMO_PDF: &[u8] = include_bytes!("../../../fixtures/writeups/memo.pdf");
+const PAPER_PDF: &[u8] = include_bytes!("../../../fixtures/writeups/paper.pdf");
 
 #[test]
 fn files_from_real_programs_read_as_their_sources_do() {
@@ -454,18 +454,18 @@ fn files_from_real_programs_read_as_their_sources_do() {
     for (path, bytes, own) in [
         (
             "paper.tex",
-            &include_bytes!("../../fixtures/writeups/paper.tex")[..],
+            &include_bytes!("../../../fixtures/writeups/paper.tex")[..],
             [&paper[..], &row("base & {low} & {}")].concat(),
         ),
         (
             "bitmap.pdf",
-            include_bytes!("../../fixtures/writeups/bitmap.pdf"),
+            include_bytes!("../../../fixtures/writeups/bitmap.pdf"),
             [&paper[..], &row("base {low} {}")].concat(),
         ),
         ("paper.pdf", PAPER_PDF, [&paper[..], &row("base {low} {}")].concat()),
         (
             "memo.html",
-            include_bytes!("../../fixtures/writeups/memo.html"),
+            include_bytes!("../../../fixtures/writeups/memo.html"),
             row("| base | {low} | {} |").into(),
         ),
         ("memo.docx", MEMO_DOCX, row("| base | {low} | {} |").into()),

@@ -17,8 +17,8 @@ use std::sync::Arc;
 pub use macros::Macros;
 
 use super::{Include, too_long};
-use crate::writeup::Source;
-use crate::writeup::prose::{BlockKind, Scribe, Script};
+use crate::Source;
+use crate::prose::{BlockKind, Scribe, Script};
 use cursor::Cursor;
 use retally_base::error::{Error, Result};
 use retally_base::limits::{NESTING, TEXT_BYTES};

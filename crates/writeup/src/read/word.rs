@@ -7,7 +7,7 @@ use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
 use super::too_long;
-use crate::writeup::prose::{BlockKind, Scribe, Script};
+use crate::prose::{BlockKind, Scribe, Script};
 use retally_base::error::{Error, Result, contain};
 use retally_base::limits::TEXT_BYTES;
 

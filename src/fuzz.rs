@@ -9,10 +9,10 @@ use crate::attest::Signers;
 use crate::contract::{Contract, Draft};
 use crate::plan::Plan;
 use crate::receipt::Folder;
-use crate::sql::{Expression, Query};
 use retally_base::digest::Blake3;
 use retally_base::limits::Budget;
 use retally_formats::{File, Wanted};
+use retally_sql::{Expression, Query};
 use retally_writeup::{Figure, Quote, Vocabulary, Writeup};
 
 /// A valid contract must also give a registration that is valid.

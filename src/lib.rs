@@ -13,20 +13,17 @@ mod evaluate;
 mod extract;
 #[cfg(test)]
 mod faults;
-mod function;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod judge;
 mod plan;
-mod query;
 mod receipt;
 mod registration;
 mod remote;
 mod render;
 mod report;
 mod snapshot;
-mod sql;
 mod store;
 mod suggest;
 mod verify;

@@ -1,9 +1,9 @@
 //! `functions`.
 
 use super::{Exit, Global, console};
-use crate::function::{Entry, entries};
 use retally_base::error::{Error, Result};
 use retally_base::text::suggest;
+use retally_sql::function::{Entry, entries};
 
 /// List the statistics that a claim can use, or describe one
 #[derive(clap::Args)]

@@ -11,13 +11,13 @@ use super::{ContractPath, Exit, Global, console};
 use crate::contract::{Contract, Source as Text};
 use crate::evaluate::Halt;
 use crate::plan::{self, Plan};
-use crate::query::{Answer, Failure};
-use crate::sql;
 use crate::verify;
 use retally_base::error::{Error, Result};
 use retally_base::table::Table;
 use retally_base::text::{counted, printable, suggest};
 use retally_base::value::{Scalar, Value};
+use retally_sql as sql;
+use retally_sql::query::{Answer, Failure};
 
 /// An optional contract, and then what to look at in it.
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use super::item::{Fields, Item};
 use super::parse::{self, Names};
 use super::reported::Place;
 use super::{Known, Reported, Spanned, Tolerance, Written, keys};
-use crate::sql::{self, Expression, Node};
 use retally_base::limits::RESAMPLES;
+use retally_sql::{self as sql, Expression, Node};
 use retally_stats::resample::Discard;
 use retally_writeup::{Quote, Slot};
 

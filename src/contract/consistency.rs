@@ -1,8 +1,8 @@
 //! Checks between entries that are each sound alone.
 
 use super::{Claim, Contract, Interval, Spanned};
-use crate::sql::{Arithmetic, Node, Operator};
 use retally_base::error::Problem;
+use retally_sql::{Arithmetic, Node, Operator};
 use retally_stats::resample::Method;
 
 pub fn check(contract: &Contract) -> Vec<Problem> {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::item::Item;
 use super::parse::{self, Names};
 use super::{Spanned, keys};
-use crate::sql;
 use retally_base::digest::{Blake3, Sha256};
 use retally_formats::{ColumnType, Format, ReadOptions};
+use retally_sql as sql;
 
 #[derive(Clone, Debug)]
 pub struct Input {

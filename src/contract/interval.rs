@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::item::{Fields, Item};
 use super::parse::Names;
 use super::{Spanned, keys};
-use crate::sql::Expression;
 use retally_base::limits::RESAMPLES;
+use retally_sql::Expression;
 use retally_stats::QuantileMethod;
 use retally_stats::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 

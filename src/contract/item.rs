@@ -9,9 +9,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::keys::{self, Shape};
 use super::{Source, Spanned};
-use crate::sql::{Expression, Mistake};
 use retally_base::error::Problem;
 use retally_base::text::suggest;
+use retally_sql::{Expression, Mistake};
 
 pub struct Reader<'a> {
     pub source: &'a Source,

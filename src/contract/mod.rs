@@ -25,10 +25,10 @@ pub use path::path_from;
 pub use reported::{Known, Reported, Tolerance, Written};
 pub use schema::schema;
 
-use crate::sql::Query;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Problem, Result};
 use retally_base::text::counted;
+use retally_sql::Query;
 use retally_writeup::Quote;
 
 /// Maps are in the contract's own order. Paths are as written, relative to its folder.

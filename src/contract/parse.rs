@@ -9,10 +9,10 @@ use toml::de::{DeTable, DeValue};
 use super::item::{Fields, Item, Reader};
 use super::{Claim, Contract, Draft, Extraction, Input, Interval, Registration, Source, Spanned};
 use super::{Tolerance, consistency, keys};
-use crate::sql::{self, Query};
 use retally_base::error::{Error, Result};
 use retally_base::limits::{NESTING, TEXT_BYTES};
 use retally_base::text::{steers, suggest};
+use retally_sql::{self as sql, Query};
 use retally_writeup::Quote;
 
 const FORMAT: i128 = 1;

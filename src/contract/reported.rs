@@ -7,8 +7,8 @@ use toml::de::DeValue;
 use super::item::Item;
 use super::parse::{self, Names};
 use super::{Spanned, keys};
-use crate::sql;
 use retally_base::text::suggest;
+use retally_sql as sql;
 
 pub type Reported = Spanned<Written>;
 

@@ -9,10 +9,10 @@ use super::program::{At, Program};
 use super::regroup::Regrouped;
 use super::scope::Scope;
 use super::select::Selection;
-use crate::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
-use crate::sql::Call;
 use retally_base::column::{Column, Series};
 use retally_base::value::Value;
+use retally_sql::Call;
+use retally_sql::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
 use retally_stats::Statistic;
 
 /// The arguments that vary by row, and the rows that pass the filter. Aggregates share them.

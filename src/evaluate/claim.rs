@@ -9,12 +9,12 @@ use super::scope::Scope;
 use super::select::{Criteria, Need, Selection};
 use super::{Estimate, Group, Stop};
 use crate::contract::{Claim, Interval, Spanned};
-use crate::function::{Fault, Notes, misuse};
-use crate::sql::{self, Call, Node, Split};
 use retally_base::column::Column;
 use retally_base::error::Error;
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
+use retally_sql::function::{Fault, Notes, misuse};
+use retally_sql::{self as sql, Call, Node, Split};
 use retally_stats as stats;
 
 pub struct Prepared<'a> {

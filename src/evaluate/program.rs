@@ -5,11 +5,11 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::function::{Fault, Notes, misuse};
-use crate::query;
-use crate::sql::{self, Comparison, Operator};
 use retally_base::column::Column;
 use retally_base::value::Value;
+use retally_sql::function::{Fault, Notes, misuse};
+use retally_sql::query;
+use retally_sql::{self as sql, Comparison, Operator};
 
 /// An expression whose columns and claims have been looked up.
 #[derive(Clone)]

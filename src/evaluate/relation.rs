@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::{Basis, Bounds, Estimate, Evaluator, Group, Halt, Outcome, Rows, Stop};
 use crate::contract::{Claim, Relation};
 use crate::plan;
-use crate::query::{self, Answer, Failure};
-use crate::sql::{self, Query};
 use retally_base::column::Column;
 use retally_base::error::Result;
 use retally_base::table::Table;
 use retally_base::value::Value;
+use retally_sql::query::{self, Answer, Failure};
+use retally_sql::{self as sql, Query};
 
 impl<'a> Evaluator<'a> {
     /// An input, or a table or `claims.NAME` that has been evaluated.

@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use super::Stop;
 use super::program::{At, Program};
 use crate::contract::Relation;
-use crate::function::{Fault, Notes};
-use crate::sql::Node;
 use retally_base::column::{Column, ColumnBuilder};
 use retally_base::table::Table;
 use retally_base::value::{Scalar, Value};
+use retally_sql::Node;
+use retally_sql::function::{Fault, Notes};
 
 /// One table's columns, and the values of the claims so far.
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::Stop;
 use super::program::{At, undecided};
 use super::scope::{RowExpression, Scope, first_missing};
-use crate::function::{Fault, Notes};
 use retally_base::column::{Classes, Column, Data, Series};
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
+use retally_sql::function::{Fault, Notes};
 
 /// What decides whether a row counts.
 pub struct Criteria {

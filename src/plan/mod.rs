@@ -10,8 +10,8 @@ use indexmap::{IndexMap, IndexSet};
 pub use usage::Usage;
 
 use crate::contract::{Claim, Contract, Extraction, Input, Relation};
-use crate::sql::Query;
 use retally_base::error::{Problem, Result};
+use retally_sql::Query;
 
 pub struct Plan<'a> {
     pub contract: &'a Contract,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Plan;
 use crate::contract::{Claim, Relation, Written};
-use crate::sql::{self, Query};
+use retally_sql::{self as sql, Query};
 
 /// How an input is used.
 #[derive(Clone, Debug, Default)]

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::contract::{Claim, Input, Interval, Relation, Spanned};
 use crate::plan::Plan;
-use crate::sql::{self, Expression};
 use retally_formats as formats;
 use retally_formats::ReadOptions;
+use retally_sql::{self as sql, Expression};
 
 /// From the name of a part, as a message gives it, to its canonical text.
 type Definition = BTreeMap<String, String>;

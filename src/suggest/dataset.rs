@@ -1,9 +1,9 @@
 //! A table's columns by the part that each can play: a measure, a grouping, or both.
 
-use crate::sql;
 use retally_base::column::{Column, Data, Series};
 use retally_base::table::Table;
 use retally_base::value::Scalar;
+use retally_sql as sql;
 
 /// More groups than this are ids, of which only the number is of interest.
 const MOST_LEVELS: usize = 50;

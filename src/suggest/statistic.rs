@@ -1,8 +1,8 @@
 //! The simple statistics that are searched, and the SQL of each.
 
 use super::dataset::Dataset;
-use crate::sql::{self, Expression, Node};
 use retally_base::value::Scalar;
+use retally_sql::{self as sql, Expression, Node};
 
 /// One value of a grouping column.
 #[derive(Clone, Copy, PartialEq, Eq)]

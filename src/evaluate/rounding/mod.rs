@@ -14,9 +14,9 @@ use super::claim::Prepared;
 use super::scope::Scope;
 use super::{Evaluator, Job};
 use crate::contract::Relation;
-use crate::function::{Arguments, Notes};
-use crate::sql::{self, Call, Node, Split};
 use retally_base::column::{Column, Data, Series};
+use retally_sql::function::{Arguments, Notes};
+use retally_sql::{self as sql, Call, Node, Split};
 
 /// These never fall when one of their values rises.
 const MONOTONE: &[&str] =

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Rounded;
 use crate::evaluate::program::{At, Program, holds};
-use crate::function::{Notes, PerRow};
-use crate::sql::{Arithmetic, Cast, Comparison, Node, Operator};
 use retally_base::column::Column;
 use retally_base::value::Value;
+use retally_sql::function::{Notes, PerRow};
+use retally_sql::{Arithmetic, Cast, Comparison, Node, Operator};
 
 pub type Range = [f64; 2];
 /// Why there is no sound range. It completes "the rounding cannot be bounded, as …".
@@ -166,7 +166,7 @@ fn apply(operator: &Operator, operands: &[Range]) -> Option<Range> {
         (Operator::Sqlite { sql, .. }, [_, digits @ ..])
             if sql.starts_with("round(") && digits.iter().all(|[low, high]| low == high) =>
         {
-            corners(operands, |corner| crate::query::call_builtin(sql, corner.to_vec()).ok())
+            corners(operands, |corner| retally_sql::query::call_builtin(sql, corner.to_vec()).ok())
         }
         _ => None,
     }

@@ -4,11 +4,11 @@ use super::{Expected, Reader, Source, loaded};
 use crate::evaluate::Halt;
 use crate::judge::Origin;
 use crate::judge::scope::{Scope, names};
-use crate::sql;
 use retally_base::column::Data;
 use retally_base::table::Table;
 use retally_base::text::{counted, suggest};
 use retally_base::value::{Scalar, Value};
+use retally_sql as sql;
 use retally_writeup::Figure;
 
 /// A table of results, with its `printed` cells and the `by` columns of the claims that cite it.

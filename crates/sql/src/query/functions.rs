@@ -9,8 +9,8 @@ use rusqlite::{Connection, Result};
 
 use super::cell::{Cell, Collector};
 use super::session::Session;
+use crate::Check;
 use crate::function::{self, Aggregate, Arguments, Fault, Notes, misuse};
-use crate::sql::{self, Check};
 use retally_base::column::Series;
 use retally_base::value::Value;
 
@@ -89,7 +89,7 @@ fn checked(check: Check, context: &Context, session: &Session) -> Result<Cell<'s
 fn watched<'a>(check: Check, value: Value<'a>, notes: &Notes) -> Result<Value<'a>, Fault> {
     match (check, &value) {
         (Check::Summand | Check::Extreme, Value::Null) => notes.add(PASSED_OVER, 1),
-        (Check::Summand, _) if !sql::number(&value)?.is_some_and(f64::is_finite) => {
+        (Check::Summand, _) if !crate::number(&value)?.is_some_and(f64::is_finite) => {
             return Err(misuse("an infinite value is summed"));
         }
         (Check::Extreme, Value::Vector(_)) => return Err(misuse("vectors have no order")),
@@ -101,7 +101,7 @@ fn watched<'a>(check: Check, value: Value<'a>, notes: &Notes) -> Result<Value<'a
         (Check::Whole | Check::Step, _) => {
             let least = if check == Check::Step { 1.0 } else { f64::MIN };
             return match value.number().filter(|number| number.fract() == 0.0 && *number >= least) {
-                Some(_) => sql::Cast::Integer.apply(value),
+                Some(_) => crate::Cast::Integer.apply(value),
                 None => Err(misuse("`generate_series` takes whole numbers, and a step above 0")),
             };
         }

@@ -245,7 +245,7 @@ fn needs_a_table(what: &str) -> Mistake {
 
 #[cfg(test)]
 mod tests {
-    use crate::sql::Expression;
+    use crate::Expression;
 
     fn canonical(text: &str) -> String {
         Expression::parse(text).unwrap().node.to_string()

@@ -4,8 +4,10 @@
 //! - A table's query is checked, has its operators replaced by strict functions, and is printed.
 
 mod builtin;
+pub mod function;
 mod lower;
 mod node;
+pub mod query;
 mod rewrite;
 mod statement;
 mod strict;

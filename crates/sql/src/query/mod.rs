@@ -20,7 +20,7 @@ pub use builtin::call_builtin;
 
 use self::cell::{Cell, Collector};
 use self::session::Session;
-use crate::sql::{self, Query};
+use crate::Query;
 use retally_base::error::Error;
 use retally_base::limits::Budget;
 use retally_base::table::Table;
@@ -50,7 +50,7 @@ pub struct Answer {
 #[derive(Debug)]
 pub enum Failure {
     /// The query is wrong whatever the rows are.
-    Invalid(sql::Mistake),
+    Invalid(crate::Mistake),
     /// These rows give it no answer.
     Data(String),
     Limit(Error),
@@ -83,11 +83,11 @@ fn confine(connection: &mut Connection, session: &Arc<Session>) -> rusqlite::Res
     let (noted, session) = (columns_read.clone(), session.clone());
     connection.authorizer(Some(move |context: AuthContext| match context.action {
         AuthAction::Select | AuthAction::Recursive => Authorization::Allow,
-        AuthAction::Function { function_name } if sql::is_allowed(function_name) => {
+        AuthAction::Function { function_name } if crate::is_allowed(function_name) => {
             Authorization::Allow
         }
         AuthAction::Read { table_name, column_name } if !table_name.starts_with("sqlite_") => {
-            let column = (sql::key(table_name), sql::key(column_name));
+            let column = (crate::key(table_name), crate::key(column_name));
             noted.lock().expect("the authorizer does not panic").insert(column);
             Authorization::Allow
         }
@@ -98,7 +98,7 @@ fn confine(connection: &mut Connection, session: &Arc<Session>) -> rusqlite::Res
     Ok(columns_read)
 }
 
-fn mistake(error: &rusqlite::Error, request: &Request) -> sql::Mistake {
+fn mistake(error: &rusqlite::Error, request: &Request) -> crate::Mistake {
     let cause = session::cause(error);
     let named = |prefix: &str| {
         let name = cause.strip_prefix(prefix)?.split(" - ").next()?;
@@ -106,18 +106,22 @@ fn mistake(error: &rusqlite::Error, request: &Request) -> sql::Mistake {
     };
     let Some(column) = named("no such column: ").or_else(|| named("cannot join using column "))
     else {
-        return sql::Mistake { word: named("ambiguous column name: "), message: cause, hint: None };
+        return crate::Mistake {
+            word: named("ambiguous column name: "),
+            message: cause,
+            hint: None,
+        };
     };
     let word = column.rsplit('.').next().unwrap_or_default().to_string();
     let known = request.tables.iter().flat_map(|(_, table)| &table.names).map(String::as_str);
-    let hint = match known.clone().find(|name| sql::key(name) == sql::key(&column)) {
+    let hint = match known.clone().find(|name| crate::key(name) == crate::key(&column)) {
         Some(dotted) if dotted.contains('.') => {
-            Some(format!("write it in double quotes: {}", sql::quoted(dotted)))
+            Some(format!("write it in double quotes: {}", crate::quoted(dotted)))
         }
         Some(_) => Some("it is not in every table that it is read from here".into()),
         None => retally_base::text::suggest_or_list(&word, known, request.may_list_columns),
     };
-    sql::Mistake { message: format!("there is no column `{column}`"), hint, word: Some(word) }
+    crate::Mistake { message: format!("there is no column `{column}`"), hint, word: Some(word) }
 }
 
 /// A column that could not be read may ride along under a `*`, but may decide nothing.
@@ -125,7 +129,7 @@ fn refuse_unusable(request: &Request, read: &BTreeSet<(String, String)>) -> Resu
     let Query { names, join_keys, reads_all, compares_rows, .. } = request.query;
     for (name, table) in &request.tables {
         for (key, column) in &table.columns {
-            let is_named = names.contains(key) && read.contains(&(sql::key(name), key.clone()));
+            let is_named = names.contains(key) && read.contains(&(crate::key(name), key.clone()));
             if let Err(cause) = column
                 && (is_named || join_keys.contains(key) || *reads_all && *compares_rows)
             {
@@ -158,14 +162,14 @@ fn collect(
     }
     let mut table = Table { rows: count, ..Table::default() };
     for (name, collector) in names.iter().zip(collectors) {
-        let column = match table.columns.contains_key(&sql::key(name)) {
+        let column = match table.columns.contains_key(&crate::key(name)) {
             true => Err(format!(
                 "{} has two columns called `{name}`; name them apart with `as`",
                 request.label
             )),
             false => collector.finish().map(Arc::new),
         };
-        table.columns.insert(sql::key(name), column);
+        table.columns.insert(crate::key(name), column);
     }
     Ok(Table { names, ..table })
 }

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 
 use super::cell::Cell;
 use super::session::Session;
-use crate::sql::{self, Query, quoted};
+use crate::{Query, quoted};
 use retally_base::column::{Column, Data};
 use retally_base::table::Table;
 use retally_base::value::Value;
@@ -27,7 +27,7 @@ pub fn load(
 ) -> rusqlite::Result<()> {
     let (mut keys, mut names, mut sources) = (Vec::new(), Vec::new(), Vec::new());
     for name in &table.names {
-        let key = sql::key(name);
+        let key = crate::key(name);
         let is_read = (query.reads_all || query.names.contains(&key)) && !keys.contains(&key);
         sources.push(match table.columns.get(&key).filter(|_| is_read) {
             Some(Ok(column)) => Source::Column(column),

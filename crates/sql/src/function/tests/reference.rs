@@ -7,7 +7,7 @@ fn the_reference_is_current() {
     let entries: Vec<Entry> = entries().collect();
     let sections: String = entries.chunk_by(|a, b| a.family == b.family).map(section).collect();
     let page = include_str!("introduction.md").to_string() + &sections;
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/functions.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/functions.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &page).unwrap();
     }

@@ -7,7 +7,6 @@ mod amend;
 mod attest;
 mod bundle;
 mod cli;
-mod contract;
 mod durable;
 mod evaluate;
 mod extract;
@@ -17,7 +16,6 @@ mod faults;
 #[doc(hidden)]
 pub mod fuzz;
 mod judge;
-mod plan;
 mod receipt;
 mod registration;
 mod remote;

@@ -8,14 +8,14 @@ use serde_json::json;
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use crate::contract::{Contract, Extraction, Spanned};
 use crate::evaluate::Halt;
 use crate::extract::{self, Job, Options, Shard, Site, Split, SplitSummary, Summary, slurm};
-use crate::plan::Plan;
 use crate::snapshot::{Root, Snapshot, Status};
 use crate::verify::{self, Setting};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::text::{counted, suggest, thousands};
+use retally_contract::plan::Plan;
+use retally_contract::{Contract, Extraction, Spanned};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -8,14 +8,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::verify::{Source, parse_override};
 use super::{ContractPath, Exit, Global, console};
-use crate::contract::{Contract, Source as Text};
 use crate::evaluate::Halt;
-use crate::plan::{self, Plan};
 use crate::verify;
 use retally_base::error::{Error, Result};
 use retally_base::table::Table;
 use retally_base::text::{counted, printable, suggest};
 use retally_base::value::{Scalar, Value};
+use retally_contract::plan::{self, Plan};
+use retally_contract::{Contract, Source as Text};
 use retally_sql as sql;
 use retally_sql::query::{Answer, Failure};
 

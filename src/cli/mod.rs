@@ -176,7 +176,7 @@ impl Command {
             Command::Extract(command) => command.run(global),
             Command::Store(command) => command.run(global),
             Command::Demo(command) => command.run(global),
-            Command::Schema => console::json(&crate::contract::schema()).map(|()| Exit::Holds),
+            Command::Schema => console::json(&retally_contract::schema()).map(|()| Exit::Holds),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "retally", &mut script);

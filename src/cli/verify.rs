@@ -6,7 +6,6 @@ use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, attest, console, watch};
 use crate::attest::Key;
 use crate::bundle::{self, Unpacked};
-use crate::contract::{Contract, Input};
 use crate::durable;
 use crate::judge::Verdict;
 use crate::render::Rendering;
@@ -17,6 +16,7 @@ use crate::verify::{self, Setting};
 use retally_base::error::{Error, Result};
 use retally_base::files;
 use retally_base::limits::Budget;
+use retally_contract::{Contract, Input};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -28,13 +28,13 @@ pub use retally_stats::resample::{Bands, Bounds, Histogram};
 use self::claim::{Prepared, Shared};
 use self::interval::Intervals;
 use self::scope::Scope;
-use crate::contract::Relation;
-use crate::plan::Plan;
 use retally_base::error::{Error, Problem, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Unit};
 use retally_base::table::Table;
 use retally_base::value::Scalar;
+use retally_contract::Relation;
+use retally_contract::plan::Plan;
 
 pub type Rows = Result<Arc<Table>, Halt>;
 

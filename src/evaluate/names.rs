@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::claim::Prepared;
 use super::{Evaluator, Stop};
-use crate::contract::{Claim, Contract, Spanned};
 use retally_base::error::Problem;
 use retally_base::table::Table;
 use retally_base::text::counted;
+use retally_contract::{Claim, Contract, Spanned};
 use retally_sql::{self as sql, Expression, Node};
 
 /// Demands that every column that the claim names is there, and that none is taken for a value.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Basis, Bounds, Estimate, Evaluator, Group, Halt, Outcome, Rows, Stop};
-use crate::contract::{Claim, Relation};
-use crate::plan;
 use retally_base::column::Column;
 use retally_base::error::Result;
 use retally_base::table::Table;
 use retally_base::value::Value;
+use retally_contract::plan;
+use retally_contract::{Claim, Relation};
 use retally_sql::query::{self, Answer, Failure};
 use retally_sql::{self as sql, Query};
 

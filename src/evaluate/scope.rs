@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::Stop;
 use super::program::{At, Program};
-use crate::contract::Relation;
 use retally_base::column::{Column, ColumnBuilder};
 use retally_base::table::Table;
 use retally_base::value::{Scalar, Value};
+use retally_contract::Relation;
 use retally_sql::Node;
 use retally_sql::function::{Fault, Notes};
 

@@ -13,8 +13,8 @@ use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 use super::Given;
 use super::elements::{Element, Fault};
 use super::rows::ROW;
-use crate::contract::Array;
 use retally_base::error::contain;
+use retally_contract::Array;
 use retally_formats::npy_header;
 
 type Declared = BTreeMap<String, Array>;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use half::f16;
 
-use crate::contract::Dtype;
+use retally_contract::Dtype;
 
 /// A type as NumPy spells it: `f` and 4 make `float32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::Given;
 use super::rows::ROW;
-use crate::contract::ColumnKind;
 use crate::receipt::Tally;
+use retally_contract::ColumnKind;
 
 type Declared = BTreeMap<String, ColumnKind>;
 

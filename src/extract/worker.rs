@@ -11,10 +11,10 @@ use serde_json::{Map, Value, json};
 
 use super::process::{Process, Stream};
 use super::rows::Split;
-use crate::contract::Extraction;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::open_regular;
 use retally_base::progress::Progress;
+use retally_contract::Extraction;
 
 const TICK: Duration = Duration::from_millis(20);
 /// How long a worker that can no longer answer has for its last words.

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::trial::{STORE, Trial};
-use crate::contract::Contract;
 use crate::extract::{self, Job, Options, Site, Split};
 use crate::snapshot::Root;
 use crate::store::Store;
 use retally_base::error::Result;
 use retally_base::progress::Silent;
+use retally_contract::Contract;
 use retally_formats::{self as formats, File, Wanted};
 
 #[test]

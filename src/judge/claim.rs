@@ -6,9 +6,9 @@ use super::compare::{self, Rules};
 use super::scope::Scope;
 use super::statement::{About, Said, Statement};
 use super::{Check, Slot, Status};
-use crate::contract::Known;
 use crate::evaluate::{Group, Halt};
 use retally_base::value::Scalar;
+use retally_contract::Known;
 
 /// One claim's standing for one group.
 #[derive(Clone, Debug)]

@@ -4,9 +4,9 @@
 
 use super::statement::{Said, Statement};
 use super::{Check, Origin, Slot, Status, cause};
-use crate::contract::Tolerance;
 use crate::evaluate::{Bounds, Estimate, Halt};
 use retally_base::value::Scalar;
+use retally_contract::Tolerance;
 use retally_writeup::{Comparison, Figure};
 
 /// Relative room for the order in which floating-point sums were taken.

@@ -28,11 +28,11 @@ pub use reported::{Published, References};
 pub use retally_writeup::Slot;
 pub use verdict::{ClaimFacts, Facts, verdict};
 
-use crate::contract::{Claim, Relation};
 use crate::evaluate::{Halt, Outcome};
-use crate::plan::Plan;
 use compare::Rules;
 use retally_base::value::Scalar;
+use retally_contract::plan::Plan;
+use retally_contract::{Claim, Relation};
 use statement::Statement;
 
 /// Judges every claim, in contract order. `quoted` finds a claim's figures in the write-ups.

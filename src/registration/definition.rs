@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::contract::{Claim, Input, Interval, Relation, Spanned};
-use crate::plan::Plan;
+use retally_contract::plan::Plan;
+use retally_contract::{Claim, Input, Interval, Relation, Spanned};
 use retally_formats as formats;
 use retally_formats::ReadOptions;
 use retally_sql::{self as sql, Expression};

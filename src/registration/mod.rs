@@ -10,14 +10,14 @@ use indexmap::IndexMap;
 
 pub use record::record;
 
-use crate::contract::{Contract, Pins};
 use crate::judge::shown_path;
-use crate::plan::Plan;
 use crate::report::{Registration, Standing};
 use crate::snapshot::Snapshot;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::limits::TEXT_BYTES;
+use retally_contract::plan::Plan;
+use retally_contract::{Contract, Pins};
 
 /// The report's entry for the registration, if there is one, and how each claim stands.
 pub fn check(

@@ -2,7 +2,7 @@
 
 use toml::de::{DeTable, DeValue};
 
-use crate::contract::Contract;
+use retally_contract::Contract;
 
 const HEADING: &str = "\
 # A retally registration: what will be computed, and from which bytes.

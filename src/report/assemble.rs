@@ -8,12 +8,12 @@ use super::{
     Claim, Definition, FORMAT, Hashed, Input, Pins, Registration, Report, Runtime, Standing,
     Summary, Verifier, Writeup, faults,
 };
-use crate::contract::{self, Contract, Interval, Relation};
 use crate::evaluate::{Basis, Outcome};
 use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
-use crate::plan::Plan;
 use crate::snapshot::Held;
 use retally_base::digest::Sha256;
+use retally_contract::plan::Plan;
+use retally_contract::{self as contract, Contract, Interval, Relation};
 use retally_formats::Reading;
 use retally_stats::resample::Endpoints;
 use retally_writeup as writeup;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::Tolerance;
 use crate::evaluate::{Bands, Basis, Histogram};
 use crate::judge::{Check, Coverage, Status, Verdict};
 use crate::snapshot::Status as InputStatus;
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::value::Scalar;
+use retally_contract::Tolerance;
 use retally_formats::Reading;
 use retally_writeup::BlockKind;
 

@@ -3,11 +3,11 @@
 use serde_json::Value as Json;
 
 use super::{Claim, Definition, Input, Report, Standing, Summary};
-use crate::contract::Tolerance;
 use crate::evaluate::Basis;
 use crate::judge::{Check, Place, Status, Unchecked, beside, shifted};
 use retally_base::text::{counted, thousands};
 use retally_base::value::Scalar;
+use retally_contract::Tolerance;
 use retally_formats::Reading;
 
 /// Six significant digits, or all those before the point.

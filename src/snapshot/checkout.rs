@@ -10,13 +10,13 @@ use super::index;
 use super::listing::globs;
 use super::root::Root;
 use super::stream::PIECE;
-use crate::contract::Input;
 use crate::durable::{self, Batch, Draft};
 use crate::store::{Blob, Item, Manifest, Store};
 use retally_base::digest::{Blake3, Blake3Hasher};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::folder_of;
 use retally_base::progress::{Progress, Unit};
+use retally_contract::Input;
 
 /// Gives every path of a snapshot a place inside one folder, whatever it says.
 #[derive(Clone, Debug)]

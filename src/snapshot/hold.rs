@@ -9,13 +9,13 @@ use super::advice::{self, shown};
 use super::listing::{Listing, globs};
 use super::scan::{Hashes, Keep, Scanner};
 use super::seal::{self, Salt};
-use crate::contract::Input;
 use crate::durable::Batch;
 use crate::store::{Store, StoredInput};
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::Task;
+use retally_contract::Input;
 use retally_formats as formats;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

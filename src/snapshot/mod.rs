@@ -33,7 +33,6 @@ pub use scan::{Hashes, listing_line};
 pub use seal::{commitment_at, seal};
 pub use secrets::exposed_input;
 
-use crate::contract::Input;
 use crate::durable::Batch;
 use crate::store::{Blob, Manifest, Store};
 use hold::{Candidate, Deposit};
@@ -43,6 +42,7 @@ use retally_base::error::{Error, Result};
 use retally_base::limits::{self, Budget};
 use retally_base::progress::{Progress, Unit};
 use retally_base::text::suggest;
+use retally_contract::Input;
 use secrets::Secrets;
 
 /// A snapshot in the making. Nothing enters the store until [`Snapshot::finish`].

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::checkout::Layout;
 use super::listing::Listing;
 use super::root::Root;
-use crate::contract::Input;
 use crate::durable;
 use crate::store::{Item, Manifest, Store};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;
 use retally_base::text::thousands;
+use retally_contract::Input;
 
 pub enum Origin {
     Disk(Root),

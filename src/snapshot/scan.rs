@@ -16,13 +16,13 @@ use rayon::prelude::*;
 use super::index::{self, Place};
 use super::listing::{Listing, Member};
 use super::stream::{PIECE, Stream, read_at};
-use crate::contract::Pins;
 use crate::durable::Batch;
 use crate::store::{Blob, Folder, Item, Store};
 use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::Task;
+use retally_contract::Pins;
 
 /// A folder of no more files than this keeps each as an object of its own.
 const LOOSE_FILES: usize = 32;

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use super::checkout::Contents;
 use super::listing::Listing;
 use super::seal::salt_path;
-use crate::contract::{Contract, Pins};
 use crate::store::{Manifest, Store, StoredInput};
 use retally_base::error::Result;
+use retally_contract::{Contract, Pins};
 
 /// The private input that each file belongs to, by device and inode.
 #[derive(Debug, Default)]

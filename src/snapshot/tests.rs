@@ -3,9 +3,9 @@
 use std::fs;
 
 use super::*;
-use crate::contract::Contract;
 use retally_base::digest::Sha256;
 use retally_base::progress::Silent;
+use retally_contract::Contract;
 
 // Each was worked out with `sha256sum`, `b3sum` and `printf`, by the recipes in `docs/store.md`.
 const FOLDER_SHA256: &str = "a5b3d927772b6e174ebf9ecb920b7c5ef6e59aef1c38e1ff24d8457e7736e625";

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::draft::Names;
-use crate::contract::path_from;
 use crate::snapshot::{self, Root};
 use retally_base::column::Data;
 use retally_base::digest::Sha256;
@@ -13,6 +12,7 @@ use retally_base::files::unless_absent;
 use retally_base::limits::{Budget, TEXT_BYTES};
 use retally_base::progress::Progress;
 use retally_base::table::Table;
+use retally_contract::path_from;
 use retally_formats::{self as formats, File, Wanted};
 use retally_writeup::Writeup;
 

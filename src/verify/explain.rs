@@ -1,12 +1,12 @@
 //! Verifies a contract, and then looks for what would make one claim's refuted interval hold.
 
 use super::{Setting, Verified, run_then};
-use crate::contract::Contract;
 use crate::evaluate::Group;
 use crate::judge::{self, Check, Quotes, Slot, Status};
 use crate::report::Report;
 use crate::snapshot::Snapshot;
 use retally_base::error::Result;
+use retally_contract::Contract;
 
 pub struct Explained {
     pub report: Report,

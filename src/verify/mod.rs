@@ -16,10 +16,8 @@ pub use documents::{Writeups, writeups};
 pub use explain::{Explained, explain};
 pub use inputs::Found;
 
-use crate::contract::{Contract, Draft, Relation};
 use crate::evaluate::Evaluator;
 use crate::judge::References;
-use crate::plan::Plan;
 use crate::registration;
 use crate::report::{self, Evidence, Report};
 use crate::snapshot::Snapshot;
@@ -27,6 +25,8 @@ use retally_base::digest::Sha256;
 use retally_base::error::{IoContext, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Silent};
+use retally_contract::plan::Plan;
+use retally_contract::{Contract, Draft, Relation};
 
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {

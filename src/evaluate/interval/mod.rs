@@ -15,12 +15,12 @@ use rayon::prelude::*;
 
 use super::claim::Units;
 use super::{Bounds, Evaluator, Job};
-use crate::contract::{Claim, Interval};
 use retally_base::column::{Column, Series};
 use retally_base::error::{Error, Kind, Result};
 use retally_base::progress::{Task, Unit};
 use retally_base::text::thousands;
 use retally_base::value::Value;
+use retally_contract::{Claim, Interval};
 use retally_stats::resample::{Bootstrap, Plan, Recipe, Source, Stream};
 
 const ASSUMED_RESAMPLES: usize = 1000;

@@ -5,8 +5,8 @@ use std::iter::successors;
 use super::super::claim::Shared;
 use super::super::{Evaluator, Group, Job};
 use super::{Intervals, recipe};
-use crate::contract::Interval;
 use retally_base::error::Result;
+use retally_contract::Interval;
 use retally_stats::QuantileMethod;
 use retally_stats::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 

@@ -9,11 +9,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::super::Evaluator;
-use crate::contract::{Interval, Relation};
 use retally_base::column::{Classes, Column, Data, Series, Vectors};
 use retally_base::error::Result;
 use retally_base::table::Table;
 use retally_base::value::Value;
+use retally_contract::{Interval, Relation};
 use retally_sql::Node;
 use retally_stats::resample::Plan;
 

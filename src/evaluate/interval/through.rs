@@ -12,11 +12,11 @@ use super::super::select::key_order;
 use super::super::{Evaluator, Group, Halt, Stop};
 use super::relabel::{Labelling, Population};
 use super::{Cohort, Found, Member, bootstrap, plan};
-use crate::contract::Relation;
 use retally_base::error::{Error, Result};
 use retally_base::progress::{Silent, Task};
 use retally_base::table::Table;
 use retally_base::value::Scalar;
+use retally_contract::Relation;
 use retally_stats::resample::{Dealer, Source, Stream};
 
 pub fn run(

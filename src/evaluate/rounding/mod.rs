@@ -13,8 +13,8 @@ use super::aggregate::Aggregated;
 use super::claim::Prepared;
 use super::scope::Scope;
 use super::{Evaluator, Job};
-use crate::contract::Relation;
 use retally_base::column::{Column, Data, Series};
+use retally_contract::Relation;
 use retally_sql::function::{Arguments, Notes};
 use retally_sql::{self as sql, Call, Node, Split};
 

@@ -3,7 +3,7 @@ use std::io::Cursor;
 use half::f16;
 
 use super::*;
-use crate::contract::Dtype;
+use retally_contract::Dtype;
 
 const ROWS: [i64; 2] = [7, 3];
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::contract::Spanned;
 use crate::judge::{Coverage, Unchecked, shown_path};
+use retally_contract::Spanned;
 use retally_writeup::{Match, Quote, Reading, Vocabulary, Writeup};
 
 #[derive(Default)]

@@ -12,10 +12,10 @@ use indexmap::IndexMap;
 
 use super::statement::{About, Said, Statement};
 use super::{Anchor, Coverage, Origin, Place, Sentence, shown_path};
-use crate::contract::{Claim, Contract, Spanned};
 use crate::evaluate::{Basis, Group, Halt, Outcome};
 use coverage::Reach;
 use retally_base::value::Scalar;
+use retally_contract::{Claim, Contract, Spanned};
 use retally_writeup::{Match, Names, Quote, Reading, Slot, Vocabulary, Writeup};
 
 pub struct Quotes<'a> {

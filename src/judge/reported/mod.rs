@@ -16,9 +16,9 @@ pub use published::Published;
 use super::scope::{self, Scope};
 use super::statement::{About, Said, Statement};
 use super::{Anchor, Origin, Place, Slot};
-use crate::contract::{Claim, Contract, Reported, Written};
 use crate::evaluate::{Group, Halt};
 use retally_base::value::Scalar;
+use retally_contract::{Claim, Contract, Reported, Written};
 use retally_writeup::Figure;
 
 /// The inputs that hold an author's results, by name.

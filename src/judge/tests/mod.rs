@@ -10,9 +10,9 @@ use indexmap::IndexMap;
 
 use super::statement::{About, Said, Statement};
 use super::*;
-use crate::contract::Contract;
 use crate::evaluate::{Bands, Basis, Bounds, Estimate, Group};
 use Status::*;
+use retally_contract::Contract;
 
 /// A claim `c` on the input `d`, beside an input `r` of results and a private one, `secret`.
 struct Case {

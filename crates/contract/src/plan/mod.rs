@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 
 pub use usage::Usage;
 
-use crate::contract::{Claim, Contract, Extraction, Input, Relation};
+use crate::{Claim, Contract, Extraction, Input, Relation};
 use retally_base::error::{Problem, Result};
 use retally_sql::Query;
 

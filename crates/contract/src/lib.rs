@@ -9,6 +9,7 @@ mod item;
 mod keys;
 mod parse;
 mod path;
+pub mod plan;
 mod reported;
 mod schema;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Plan;
-use crate::contract::{Claim, Relation, Written};
+use crate::{Claim, Relation, Written};
 use retally_sql::{self as sql, Query};
 
 /// How an input is used.

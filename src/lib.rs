@@ -7,7 +7,6 @@ mod amend;
 mod attest;
 mod bundle;
 mod cli;
-mod durable;
 mod evaluate;
 mod extract;
 #[cfg(test)]
@@ -21,8 +20,6 @@ mod registration;
 mod remote;
 mod render;
 mod report;
-mod snapshot;
-mod store;
 mod suggest;
 mod verify;
 

@@ -9,11 +9,11 @@ use indexmap::IndexMap;
 use super::{Amendment, Change, Left, Revision};
 use crate::judge::{Anchor, Check, Slot, Status};
 use crate::report::Claim;
-use crate::snapshot::{Listing, Root};
 use crate::verify::Verified;
 use retally_base::error::{IoContext, Result};
 use retally_base::value::Scalar;
 use retally_contract::{Contract, Tolerance};
+use retally_store::snapshot::{Listing, Root};
 use retally_writeup::{Figure, Source, Splice, spliced};
 
 /// Where a figure ends: in a write-up's file, or else in the contract.

@@ -14,14 +14,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::durable::Batch;
 use crate::judge::Status;
 use crate::report::{InputStatus, Report};
-use crate::snapshot::Snapshot;
 use crate::verify::{self, Setting};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
 use retally_contract::Contract;
+use retally_store::durable::Batch;
+use retally_store::snapshot::Snapshot;
 use retally_writeup::Splice;
 
 /// What is to change, and what is not. Nothing is written until [`Amendment::write`].

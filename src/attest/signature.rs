@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use ssh_key::public::KeyData;
 use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
-use crate::durable;
 use retally_base::error::{Error, IoContext, Result, contain};
 use retally_base::files;
+use retally_store::durable;
 
 pub const NAMESPACE: &str = "retally";
 

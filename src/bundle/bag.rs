@@ -12,11 +12,11 @@ use std::path::Path;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
-use crate::durable::Draft;
 use retally_base::digest::{Sha256, Sha256Hasher};
 use retally_base::error::{Error, IoContext, Result, contain};
 use retally_base::files;
 use retally_base::limits::Budget;
+use retally_store::durable::Draft;
 
 pub const PAYLOAD: &str = "data/";
 

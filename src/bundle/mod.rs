@@ -13,8 +13,6 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::report::Report;
-use crate::snapshot::{Contents, Layout, Snapshot};
-use crate::store::{Manifest, Store};
 use bag::PAYLOAD;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
@@ -22,6 +20,8 @@ use retally_base::files::folder_of;
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Unit};
 use retally_base::text::printable;
+use retally_store::snapshot::{Contents, Layout, Snapshot};
+use retally_store::{Manifest, Store};
 
 /// The snapshot's manifest, whose `format` is the bundle's too.
 const SNAPSHOT: &str = "snapshot.json";

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::verify::{self, Source};
 use super::{Exit, Global, console};
-use crate::durable;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
+use retally_store::durable;
 
 const FILES: [(&str, &str); 3] = [
     ("results.csv", include_str!("demo/results.csv")),

@@ -18,12 +18,12 @@ use crate::bundle;
 use crate::extract::{self, Site};
 use crate::judge::Verdict;
 use crate::report::{self, Hashed, Input, InputStatus, Report};
-use crate::snapshot::{self, Root, Snapshot};
 use crate::verify::{self, Setting, Survey};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::text::counted;
 use retally_contract::Contract;
+use retally_store::snapshot::{self, Root, Snapshot};
 
 /// An edited list of claims can differ in thousands of places. `--json` has them all.
 const DIFFERENCES_SHOWN: usize = 10;

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::progress::Stderr;
 use super::{Exit, Global, console};
-use crate::durable;
 use crate::suggest::{self, Finding, Outcome, Suggestion};
 use retally_base::error::{Error, Result};
 use retally_base::text::{counted, printable};
+use retally_store::durable;
 
 const CONTRACT: &str = "retally.toml";
 

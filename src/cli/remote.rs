@@ -7,12 +7,12 @@ use serde_json::{Map, json};
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
 use crate::remote::{Fetched, Fetcher, Moved, Remote};
-use crate::snapshot::{Root, Snapshot, exposed_input};
-use crate::store::{Item, Manifest, Store};
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::text::counted;
 use retally_contract::Contract;
+use retally_store::snapshot::{Root, Snapshot, exposed_input};
+use retally_store::{Item, Manifest, Store};
 
 const REMOTE_HELP: &str = "\
 S3 takes its settings from these variables alone:

@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 
 use super::progress::Stderr;
 use super::{Exit, Global, console, remote};
-use crate::snapshot::{Contents, Root};
-use crate::store::{self, Fault, Item};
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;
 use retally_base::limits;
 use retally_base::text::counted;
+use retally_store::snapshot::{Contents, Root};
+use retally_store::{self as store, Fault, Item};
 
 /// How long `gc` waits for the commands that are using the store.
 const GC_PATIENCE: Duration = Duration::from_secs(10);

@@ -6,17 +6,17 @@ use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, attest, console, watch};
 use crate::attest::Key;
 use crate::bundle::{self, Unpacked};
-use crate::durable;
 use crate::judge::Verdict;
 use crate::render::Rendering;
 use crate::report::Report;
-use crate::snapshot::{self, Snapshot};
-use crate::store::Store;
 use crate::verify::{self, Setting};
 use retally_base::error::{Error, Result};
 use retally_base::files;
 use retally_base::limits::Budget;
 use retally_contract::{Contract, Input};
+use retally_store::Store;
+use retally_store::durable;
+use retally_store::snapshot::{self, Snapshot};
 
 const EXAMPLES: &str = "\
 Examples:

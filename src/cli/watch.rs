@@ -5,10 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use super::verify::Source;
 use super::{Exit, console};
-use crate::snapshot::Snapshot;
 use crate::verify;
 use retally_base::error::Result;
 use retally_contract::Draft;
+use retally_store::snapshot::Snapshot;
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
 

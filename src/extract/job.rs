@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::receipt::{Folder, Pins, Recipe};
-use crate::snapshot::{Listing, Root, listing_line};
 use retally_base::digest::{Blake3, Sha256, Sha256Hasher};
 use retally_base::error::{Error, Result};
 use retally_contract::{Code, Contract, Extraction, Input, Product};
+use retally_store::snapshot::{Listing, Root, listing_line};
 
 /// How many files of each `uses` input are watched, since each costs a system call for each chunk.
 const WATCHED_FILES: usize = 256;

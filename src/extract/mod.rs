@@ -27,12 +27,12 @@ pub use provenance::{Checked, Provenance, code_digest, provenance};
 pub use rows::Split;
 pub use summary::{SplitSummary, Summary};
 
-use crate::durable;
 use crate::receipt::{Damage, Folder, Layout, RUN, Run, Survey};
 use crew::{Crew, Order};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::progress::Progress;
 use retally_base::text::{counted, thousands};
+use retally_store::durable;
 use reuse::{Offer, Source};
 use worker::{Echo, Launch, Worker};
 use writer::Writer;

@@ -8,13 +8,13 @@ use super::job::{self, Job, Site};
 use super::rows::Split;
 use super::{demand_complete, demand_sound, unbound};
 use crate::receipt::{Folder, Layout, RUN, Run};
-use crate::snapshot::Snapshot;
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::error::{Error, Kind, Result};
 use retally_base::limits::TEXT_BYTES;
 use retally_base::progress::Progress;
 use retally_base::table::Table;
 use retally_contract::{Contract, Input};
+use retally_store::snapshot::Snapshot;
 
 /// Gives an input or a table with all its columns, or `None` if it rests on a private input that
 /// is absent.

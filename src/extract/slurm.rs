@@ -14,9 +14,9 @@ use serde::Serialize;
 use super::job::Job;
 use super::rows::Split;
 use super::{Options, Work, reuse};
-use crate::durable;
 use crate::receipt::Folder;
 use retally_base::error::{Error, IoContext, Result};
+use retally_store::durable;
 
 pub struct Request<'a> {
     pub shards: usize,

@@ -10,13 +10,13 @@ use super::arrays::{self, Npz};
 use super::reuse::Offer;
 use super::rows::Split;
 use super::{Given, records};
-use crate::durable::{self, Batch, Draft, Lock, is_draft};
 use crate::receipt::{Content, Damage, Folder, LOCK, Layout, Piece, Receipt, Run, Tally};
 use retally_base::digest::Blake3Hasher;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::progress::{Progress, Unit};
 use retally_contract::Product;
+use retally_store::durable::{self, Batch, Draft, Lock, is_draft};
 
 /// Where `--repair` puts what it sets aside. No split can have this name.
 const SET_ASIDE: &str = ".corrupt";

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::trial::{STORE, Trial};
 use crate::extract::{self, Job, Options, Site, Split};
-use crate::snapshot::Root;
-use crate::store::Store;
 use retally_base::error::Result;
 use retally_base::progress::Silent;
 use retally_contract::Contract;
 use retally_formats::{self as formats, File, Wanted};
+use retally_store::Store;
+use retally_store::snapshot::Root;
 
 #[test]
 fn extract_survives() {

@@ -14,13 +14,13 @@ use std::time::Duration;
 use crate::amend;
 use crate::judge::Verdict;
 use crate::remote::Remote;
-use crate::snapshot::{Contents, Snapshot, hash_path};
-use crate::store::{Store, collect_garbage};
 use crate::verify::{self, Setting};
 use retally_base::digest::Blake3;
 use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::Silent;
+use retally_store::snapshot::{Contents, Snapshot, hash_path};
+use retally_store::{Store, collect_garbage};
 use trial::{STORE, Trial};
 
 #[test]
@@ -134,7 +134,7 @@ fn verify(root: &Path) -> Result<()> {
 #[test]
 fn every_draft_of_a_large_batch_is_synced() {
     let scratch = tempfile::tempdir().unwrap();
-    let (root, mut batch) = (scratch.path(), crate::durable::Batch::default());
+    let (root, mut batch) = (scratch.path(), retally_store::durable::Batch::default());
     (0..40).for_each(|name| batch.replace(&root.join(name.to_string()), &[name]).unwrap());
     let (published, record) = simulation::watch(root, simulation::Plan::Sound, || batch.publish());
     published.unwrap();

@@ -12,8 +12,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::durable::intercept::{self, Operation};
-use crate::durable::is_draft;
+use retally_store::durable::intercept::{self, Operation};
+use retally_store::durable::is_draft;
 
 /// The files and folders under a folder. A folder has no bytes.
 pub type Image = BTreeMap<PathBuf, Option<Arc<[u8]>>>;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::faults::simulation::{self, Image, Plan, Record, image_of};
-use crate::store::Store;
 use retally_base::error::{Kind, Result};
 use retally_base::progress::Silent;
+use retally_store::Store;
 
 pub const STORE: &str = ".retally";
 

@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::run::RunFile;
 use super::{Content, FORMAT, Layout, Receipt, Recipe, Run, SplitFile};
-use crate::durable::is_draft;
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::files::unless_absent;
+use retally_store::durable::is_draft;
 
 pub const RUN: &str = "run.json";
 pub const LOCK: &str = ".lock";

@@ -12,12 +12,12 @@ pub use record::record;
 
 use crate::judge::shown_path;
 use crate::report::{Registration, Standing};
-use crate::snapshot::Snapshot;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::limits::TEXT_BYTES;
 use retally_contract::plan::Plan;
 use retally_contract::{Contract, Pins};
+use retally_store::snapshot::Snapshot;
 
 /// The report's entry for the registration, if there is one, and how each claim stands.
 pub fn check(

@@ -12,12 +12,12 @@ use url::Url;
 
 use super::http::Client;
 use super::{Counted, Variables};
-use crate::durable::{self, Draft};
-use crate::snapshot::{self, Hashes, Root};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::folder_of;
 use retally_base::progress::{Progress, Unit};
 use retally_contract::Input;
+use retally_store::durable::{self, Draft};
+use retally_store::snapshot::{self, Hashes, Root};
 
 const REDIRECTS: u32 = 10;
 

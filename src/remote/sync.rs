@@ -12,12 +12,12 @@ use rayon::prelude::*;
 
 use super::s3::Bucket;
 use super::{CONNECTIONS, Counted, Variables};
-use crate::store::{Item, MARKER, Manifest, Store, WHOLE_BYTES};
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;
 use retally_base::progress::{Progress, Task, Unit};
+use retally_store::{Item, MARKER, Manifest, Store, WHOLE_BYTES};
 
 pub enum Remote {
     Folder(PathBuf),

@@ -10,12 +10,12 @@ use super::{
 };
 use crate::evaluate::{Basis, Outcome};
 use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
-use crate::snapshot::Held;
 use retally_base::digest::Sha256;
 use retally_contract::plan::Plan;
 use retally_contract::{self as contract, Contract, Interval, Relation};
 use retally_formats::Reading;
 use retally_stats::resample::Endpoints;
+use retally_store::snapshot::Held;
 use retally_writeup as writeup;
 
 /// All that a run of `verify` has found.

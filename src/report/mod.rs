@@ -18,8 +18,8 @@ pub use model::{
     Verifier, Writeup,
 };
 
-pub use crate::snapshot::Status as InputStatus;
 use retally_base::error::{Error, Result};
+pub use retally_store::snapshot::Status as InputStatus;
 
 /// The version of the JSON report that this release writes.
 pub const FORMAT: u32 = 1;

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::evaluate::{Bands, Basis, Histogram};
 use crate::judge::{Check, Coverage, Status, Verdict};
-use crate::snapshot::Status as InputStatus;
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::value::Scalar;
 use retally_contract::Tolerance;
 use retally_formats::Reading;
+use retally_store::snapshot::Status as InputStatus;
 use retally_writeup::BlockKind;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::draft::Names;
-use crate::snapshot::{self, Root};
 use retally_base::column::Data;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
@@ -14,6 +13,7 @@ use retally_base::progress::Progress;
 use retally_base::table::Table;
 use retally_contract::path_from;
 use retally_formats::{self as formats, File, Wanted};
+use retally_store::snapshot::{self, Root};
 use retally_writeup::Writeup;
 
 pub struct Files {

@@ -1,11 +1,11 @@
 //! Reads a contract's write-ups through its snapshot.
 
 use crate::report::Unread;
-use crate::snapshot::Snapshot;
 use retally_base::digest::Sha256;
 use retally_base::error::{Kind, Result};
 use retally_base::limits::{TEXT_BYTES, WRITEUP_FILE_BYTES};
 use retally_contract::Contract;
+use retally_store::snapshot::Snapshot;
 use retally_writeup::Writeup;
 
 /// One for each of the contract's, in its order.

@@ -4,9 +4,9 @@ use super::{Setting, Verified, run_then};
 use crate::evaluate::Group;
 use crate::judge::{self, Check, Quotes, Slot, Status};
 use crate::report::Report;
-use crate::snapshot::Snapshot;
 use retally_base::error::Result;
 use retally_contract::Contract;
+use retally_store::snapshot::Snapshot;
 
 pub struct Explained {
     pub report: Report,

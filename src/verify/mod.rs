@@ -20,13 +20,13 @@ use crate::evaluate::Evaluator;
 use crate::judge::References;
 use crate::registration;
 use crate::report::{self, Evidence, Report};
-use crate::snapshot::Snapshot;
 use retally_base::digest::Sha256;
 use retally_base::error::{IoContext, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Silent};
 use retally_contract::plan::Plan;
 use retally_contract::{Contract, Draft, Relation};
+use retally_store::snapshot::Snapshot;
 
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {

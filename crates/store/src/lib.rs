@@ -5,8 +5,10 @@
 //! - A snapshot appears only after its objects are durable, and a report after its snapshot.
 //! - An open store holds a shared lock, so `gc` takes nothing from a running command.
 
+pub mod durable;
 mod item;
 mod manifest;
+pub mod snapshot;
 mod upkeep;
 
 use std::collections::HashSet;
@@ -21,7 +23,7 @@ pub use item::Item;
 pub use manifest::{Blob, Folder, Manifest, StoredInput};
 pub use upkeep::{Fault, collect_garbage};
 
-use crate::durable::{self, Batch, Draft, Lock};
+use crate::durable::{Batch, Draft, Lock};
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;

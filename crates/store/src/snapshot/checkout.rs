@@ -11,7 +11,7 @@ use super::listing::globs;
 use super::root::Root;
 use super::stream::PIECE;
 use crate::durable::{self, Batch, Draft};
-use crate::store::{Blob, Item, Manifest, Store};
+use crate::{Blob, Item, Manifest, Store};
 use retally_base::digest::{Blake3, Blake3Hasher};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::folder_of;

@@ -10,7 +10,7 @@ use super::listing::{Listing, globs};
 use super::scan::{Hashes, Keep, Scanner};
 use super::seal::{self, Salt};
 use crate::durable::Batch;
-use crate::store::{Store, StoredInput};
+use crate::{Store, StoredInput};
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::error::Result;
 use retally_base::limits::Budget;

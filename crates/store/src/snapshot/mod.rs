@@ -34,7 +34,7 @@ pub use seal::{commitment_at, seal};
 pub use secrets::exposed_input;
 
 use crate::durable::Batch;
-use crate::store::{Blob, Manifest, Store};
+use crate::{Blob, Manifest, Store};
 use hold::{Candidate, Deposit};
 use origin::{Origin, read_file};
 use retally_base::digest::Blake3;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::store::{Blob, Folder, Item, Store};
+use crate::{Blob, Folder, Item, Store};
 use retally_base::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

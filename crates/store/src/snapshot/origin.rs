@@ -7,7 +7,7 @@ use super::checkout::Layout;
 use super::listing::Listing;
 use super::root::Root;
 use crate::durable;
-use crate::store::{Item, Manifest, Store};
+use crate::{Item, Manifest, Store};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;

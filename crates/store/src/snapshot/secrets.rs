@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::checkout::Contents;
 use super::listing::Listing;
 use super::seal::salt_path;
-use crate::store::{Manifest, Store, StoredInput};
+use crate::{Manifest, Store, StoredInput};
 use retally_base::error::Result;
 use retally_contract::{Contract, Pins};
 

@@ -44,7 +44,7 @@ fn the_published_vectors_hold() {
     let mut salt = [0; 32];
     salt[31] = 7;
     assert_eq!(seal::commitment(salt, Sha256::of(b"one\n")).to_string(), SEAL);
-    let docs = include_str!("../../docs/store.md");
+    let docs = include_str!("../../../../docs/store.md");
     assert!([FOLDER_SHA256, FOLDER_BLAKE3, SEAL, SNAPSHOT].iter().all(|hex| docs.contains(hex)));
 }
 

@@ -8,7 +8,7 @@ use super::listing::{Listing, Member};
 use super::scan::{Hashes, Scanner, listing_line};
 use super::secrets::is_pinned_by;
 use super::stream::read_at;
-use crate::store::{Store, StoredInput};
+use crate::{Store, StoredInput};
 use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use retally_base::progress::Silent;
 

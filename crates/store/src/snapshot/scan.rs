@@ -17,7 +17,7 @@ use super::index::{self, Place};
 use super::listing::{Listing, Member};
 use super::stream::{PIECE, Stream, read_at};
 use crate::durable::Batch;
-use crate::store::{Blob, Folder, Item, Store};
+use crate::{Blob, Folder, Item, Store};
 use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::limits::Budget;

@@ -10,7 +10,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
 use super::index::{self, Place};
-use crate::store::{Item, Store, StoredInput};
+use crate::{Item, Store, StoredInput};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;

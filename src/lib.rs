@@ -17,7 +17,6 @@ pub mod fuzz;
 mod judge;
 mod receipt;
 mod registration;
-mod remote;
 mod render;
 mod report;
 mod suggest;

@@ -6,11 +6,11 @@ use serde_json::{Map, json};
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use crate::remote::{Fetched, Fetcher, Moved, Remote};
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::text::counted;
 use retally_contract::Contract;
+use retally_remote::{Fetched, Fetcher, Moved, Remote};
 use retally_store::snapshot::{Root, Snapshot, exposed_input};
 use retally_store::{Item, Manifest, Store};
 

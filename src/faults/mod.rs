@@ -13,12 +13,12 @@ use std::time::Duration;
 
 use crate::amend;
 use crate::judge::Verdict;
-use crate::remote::Remote;
 use crate::verify::{self, Setting};
 use retally_base::digest::Blake3;
 use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::Silent;
+use retally_remote::Remote;
 use retally_store::snapshot::{Contents, Snapshot, hash_path};
 use retally_store::{Store, collect_garbage};
 use trial::{STORE, Trial};

@@ -8,14 +8,12 @@ mod attest;
 mod bundle;
 mod cli;
 mod evaluate;
-mod extract;
 #[cfg(test)]
 mod faults;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod judge;
-mod receipt;
 mod registration;
 mod render;
 mod report;

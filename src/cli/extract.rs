@@ -9,12 +9,14 @@ use serde_json::json;
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
 use crate::evaluate::Halt;
-use crate::extract::{self, Job, Options, Shard, Site, Split, SplitSummary, Summary, slurm};
 use crate::verify::{self, Setting};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::text::{counted, suggest, thousands};
 use retally_contract::plan::Plan;
 use retally_contract::{Contract, Extraction, Spanned};
+use retally_extract::{
+    self as extract, Job, Options, Shard, Site, Split, SplitSummary, Summary, slurm,
+};
 use retally_store::snapshot::{Root, Snapshot, Status};
 
 const EXAMPLES: &str = "\

@@ -15,7 +15,6 @@ use super::{ContractPath, Exit, Global, console};
 use crate::attest::gate::{About, Artifact, Code, Decision, Demands, Grounds, Today, decide};
 use crate::attest::{self, Signers};
 use crate::bundle;
-use crate::extract::{self, Site};
 use crate::judge::Verdict;
 use crate::report::{self, Hashed, Input, InputStatus, Report};
 use crate::verify::{self, Setting, Survey};
@@ -23,6 +22,7 @@ use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::text::counted;
 use retally_contract::Contract;
+use retally_extract::{self as extract, Site};
 use retally_store::snapshot::{self, Root, Snapshot};
 
 /// An edited list of claims can differ in thousands of places. `--json` has them all.

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::trial::{STORE, Trial};
-use crate::extract::{self, Job, Options, Site, Split};
 use retally_base::error::Result;
 use retally_base::progress::Silent;
 use retally_contract::Contract;
+use retally_extract::{self as extract, Job, Options, Site, Split};
 use retally_formats::{self as formats, File, Wanted};
 use retally_store::Store;
 use retally_store::snapshot::Root;

@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 
 use super::Setting;
 use crate::evaluate::{Evaluator, Halt, unknown_column};
-use crate::extract::{self, Checked, Provenance};
 use crate::judge::{Published, References};
 use crate::report;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::table::Table;
 use retally_contract::plan::Usage;
 use retally_contract::{self as contract, Relation, Written};
+use retally_extract::{self as extract, Checked, Provenance};
 use retally_formats::{self as formats, File, Wanted};
 use retally_store::snapshot::{Held, Request, Snapshot, Status};
 

@@ -11,6 +11,7 @@ mod elements;
 mod job;
 mod process;
 mod provenance;
+pub mod receipt;
 mod records;
 mod reuse;
 mod rows;

@@ -10,7 +10,8 @@ use super::*;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::progress::Silent;
 
-const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1/extraction/records");
+const FROZEN: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/format-1/extraction/records");
 
 struct Sample {
     folder: Folder,

@@ -21,7 +21,7 @@ pub fn contract(bytes: &[u8]) {
     let (plan, cycles) = Plan::draft(&contract);
     plan.usage(&plan.everything());
     if problems.is_empty() && cycles.is_empty() {
-        let registration = crate::registration::record(&contract);
+        let registration = retally_verify::registration::record(&contract);
         Contract::parse("registration.toml", registration.as_bytes()).expect(&registration);
     }
 }

@@ -7,17 +7,12 @@ mod amend;
 mod attest;
 mod bundle;
 mod cli;
-mod evaluate;
 #[cfg(test)]
 mod faults;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
-mod judge;
-mod registration;
 mod render;
-mod report;
 mod suggest;
-mod verify;
 
 pub use cli::run;

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 
 use super::{Amendment, Change, Left, Revision};
-use crate::judge::{Anchor, Check, Slot, Status};
-use crate::report::Claim;
-use crate::verify::Verified;
 use retally_base::error::{IoContext, Result};
 use retally_base::value::Scalar;
 use retally_contract::{Contract, Tolerance};
 use retally_store::snapshot::{Listing, Root};
+use retally_verify::Verified;
+use retally_verify::judge::{Anchor, Check, Slot, Status};
+use retally_verify::report::Claim;
 use retally_writeup::{Figure, Source, Splice, spliced};
 
 /// Where a figure ends: in a write-up's file, or else in the contract.

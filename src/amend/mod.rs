@@ -14,14 +14,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::judge::Status;
-use crate::report::{InputStatus, Report};
-use crate::verify::{self, Setting};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
 use retally_contract::Contract;
 use retally_store::durable::Batch;
 use retally_store::snapshot::Snapshot;
+use retally_verify::judge::Status;
+use retally_verify::report::{InputStatus, Report};
+use retally_verify::{self as verify, Setting};
 use retally_writeup::Splice;
 
 /// What is to change, and what is not. Nothing is written until [`Amendment::write`].

@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 use regex::Regex;
 
 use super::{Amendment, Change, Left};
-use crate::registration;
-use crate::verify::{self, Setting};
 use retally_base::error::Result;
 use retally_contract::{Contract, Input, Pins, Source};
 use retally_store::snapshot::{self, Hashes, Snapshot, Status};
+use retally_verify::registration;
+use retally_verify::{self as verify, Setting};
 use retally_writeup::{Splice, spliced};
 
 const REGISTERED: &str = "it differs from what was registered, so its pin stays; restore the file, \

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::report::Report;
 use bag::PAYLOAD;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
@@ -22,6 +21,7 @@ use retally_base::progress::{Progress, Unit};
 use retally_base::text::printable;
 use retally_store::snapshot::{Contents, Layout, Snapshot};
 use retally_store::{Manifest, Store};
+use retally_verify::report::Report;
 
 /// The snapshot's manifest, whose `format` is the bundle's too.
 const SNAPSHOT: &str = "snapshot.json";

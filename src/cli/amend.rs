@@ -6,10 +6,10 @@ use similar::TextDiff;
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
 use crate::amend::{self, Amendment, Change};
-use crate::report::Report;
-use crate::verify::Setting;
 use retally_base::error::Result;
 use retally_base::text::{counted, printable};
+use retally_verify::Setting;
+use retally_verify::report::Report;
 
 /// Write today's hashes of the inputs into the contract, keeping its comments and layout
 #[derive(clap::Args)]

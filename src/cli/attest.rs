@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::{Exit, Global, console};
 use crate::attest::{self, Key};
-use crate::judge::Verdict;
-use crate::report::Report;
 use retally_base::error::{Error, IoContext, Result};
+use retally_verify::judge::Verdict;
+use retally_verify::report::Report;
 
 /// Sign a JSON report with an OpenSSH key
 #[derive(clap::Args)]

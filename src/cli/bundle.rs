@@ -9,13 +9,13 @@ use super::progress::Stderr;
 use super::verify::{Kept, Source};
 use super::{Exit, Global, console};
 use crate::bundle;
-use crate::judge::Verdict;
-use crate::report::{InputStatus, Report};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::text::counted;
 use retally_store::durable;
+use retally_verify::judge::Verdict;
+use retally_verify::report::{InputStatus, Report};
 
 /// Pack a contract, its write-ups and its inputs into one archive for a checker
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Exit, Global, console};
 use crate::render::Difference;
-use crate::report::Report;
 use retally_base::error::{IoContext, Result};
+use retally_verify::report::Report;
 
 /// Show what moved between two JSON reports
 #[derive(clap::Args)]

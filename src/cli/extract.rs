@@ -8,8 +8,6 @@ use serde_json::json;
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use crate::evaluate::Halt;
-use crate::verify::{self, Setting};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::text::{counted, suggest, thousands};
 use retally_contract::plan::Plan;
@@ -18,6 +16,8 @@ use retally_extract::{
     self as extract, Job, Options, Shard, Site, Split, SplitSummary, Summary, slurm,
 };
 use retally_store::snapshot::{Root, Snapshot, Status};
+use retally_verify::evaluate::Halt;
+use retally_verify::{self as verify, Setting};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -15,15 +15,15 @@ use super::{ContractPath, Exit, Global, console};
 use crate::attest::gate::{About, Artifact, Code, Decision, Demands, Grounds, Today, decide};
 use crate::attest::{self, Signers};
 use crate::bundle;
-use crate::judge::Verdict;
-use crate::report::{self, Hashed, Input, InputStatus, Report};
-use crate::verify::{self, Setting, Survey};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::text::counted;
 use retally_contract::Contract;
 use retally_extract::{self as extract, Site};
 use retally_store::snapshot::{self, Root, Snapshot};
+use retally_verify::judge::Verdict;
+use retally_verify::report::{self, Hashed, Input, InputStatus, Report};
+use retally_verify::{self as verify, Setting, Survey};
 
 /// An edited list of claims can differ in thousands of places. `--json` has them all.
 const DIFFERENCES_SHOWN: usize = 10;

@@ -8,8 +8,6 @@ use unicode_width::UnicodeWidthStr;
 
 use super::verify::{Source, parse_override};
 use super::{ContractPath, Exit, Global, console};
-use crate::evaluate::Halt;
-use crate::verify;
 use retally_base::error::{Error, Result};
 use retally_base::table::Table;
 use retally_base::text::{counted, printable, suggest};
@@ -18,6 +16,8 @@ use retally_contract::plan::{self, Plan};
 use retally_contract::{Contract, Source as Text};
 use retally_sql as sql;
 use retally_sql::query::{Answer, Failure};
+use retally_verify as verify;
+use retally_verify::evaluate::Halt;
 
 /// An optional contract, and then what to look at in it.
 #[derive(clap::Args)]

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use crate::registration;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
 use retally_base::files;
@@ -15,6 +14,7 @@ use retally_contract::plan::Plan;
 use retally_contract::{self as contract, Contract};
 use retally_store::durable;
 use retally_store::snapshot::{self, Snapshot};
+use retally_verify::registration;
 
 /// Record each claim's definition and each input's pin, before the outcomes are seen
 #[derive(clap::Args)]

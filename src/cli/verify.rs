@@ -6,10 +6,7 @@ use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, attest, console, watch};
 use crate::attest::Key;
 use crate::bundle::{self, Unpacked};
-use crate::judge::Verdict;
 use crate::render::Rendering;
-use crate::report::Report;
-use crate::verify::{self, Setting};
 use retally_base::error::{Error, Result};
 use retally_base::files;
 use retally_base::limits::Budget;
@@ -17,6 +14,9 @@ use retally_contract::{Contract, Input};
 use retally_store::Store;
 use retally_store::durable;
 use retally_store::snapshot::{self, Snapshot};
+use retally_verify::judge::Verdict;
+use retally_verify::report::Report;
+use retally_verify::{self as verify, Setting};
 
 const EXAMPLES: &str = "\
 Examples:

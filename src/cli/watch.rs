@@ -5,10 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use super::verify::Source;
 use super::{Exit, console};
-use crate::verify;
 use retally_base::error::Result;
 use retally_contract::Draft;
 use retally_store::snapshot::Snapshot;
+use retally_verify as verify;
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
 

@@ -12,8 +12,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::amend;
-use crate::judge::Verdict;
-use crate::verify::{self, Setting};
 use retally_base::digest::Blake3;
 use retally_base::error::Result;
 use retally_base::limits::Budget;
@@ -21,6 +19,8 @@ use retally_base::progress::Silent;
 use retally_remote::Remote;
 use retally_store::snapshot::{Contents, Snapshot, hash_path};
 use retally_store::{Store, collect_garbage};
+use retally_verify::judge::Verdict;
+use retally_verify::{self as verify, Setting};
 use trial::{STORE, Trial};
 
 #[test]

@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 
 use super::terminal::{BOLD, DIM, badge};
-use crate::report::wording::{mark, on_one_line};
-use crate::report::{Claim, Report};
 use retally_base::text::{printable, thousands};
 use retally_base::value::Scalar;
+use retally_verify::report::wording::{mark, on_one_line};
+use retally_verify::report::{Claim, Report};
 
 /// One claim in full. Empty if the report has no such claim.
 pub fn explain(report: &Report, name: &str) -> String {

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use crate::judge::{Check, Status, Verdict};
-use crate::report::{Claim, InputStatus, Report};
 use retally_base::text::printable;
+use retally_verify::judge::{Check, Status, Verdict};
+use retally_verify::report::{Claim, InputStatus, Report};
 
 struct Case {
     class: &'static str,

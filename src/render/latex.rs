@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use crate::judge::shifted;
-use crate::report::{Claim, Report};
 use retally_base::digest::Sha256;
 use retally_base::text::printable;
 use retally_base::value::Scalar;
+use retally_verify::judge::shifted;
+use retally_verify::report::{Claim, Report};
 
 /// How a file of ours begins.
 pub const MARK: &str = "% Written by retally.";

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use crate::report::wording::{mark, on_one_line, place_of, signed};
-use crate::report::{Claim, Report};
 use retally_base::text::{counted, printable, thousands};
+use retally_verify::report::wording::{mark, on_one_line, place_of, signed};
+use retally_verify::report::{Claim, Report};
 
 pub fn render(report: &Report, out: &mut String) -> fmt::Result {
     writeln!(out, "# {}\n", text(report.heading()))?;

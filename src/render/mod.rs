@@ -19,8 +19,8 @@ pub use diff::Difference;
 pub use explain::explain;
 pub use terminal::terminal;
 
-use crate::report::Report;
 use retally_base::error::{Error, Result};
+use retally_verify::report::Report;
 
 /// A form in which a report is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,9 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::judge::{Place, Status, Verdict};
-use crate::report::Report;
-use crate::report::wording::place_of;
+use retally_verify::judge::{Place, Status, Verdict};
+use retally_verify::report::Report;
+use retally_verify::report::wording::place_of;
 
 const RULES: [(&str, &str); 8] = [
     ("refuted", "A figure disagrees with the value recomputed from the data."),

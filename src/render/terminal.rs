@@ -9,10 +9,10 @@ use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 use unicode_width::UnicodeWidthStr;
 
-use crate::judge::{Check, Status, Verdict};
-use crate::report::wording::{mark, place_of, short, signed};
-use crate::report::{Claim, Report};
 use retally_base::text::{counted, printable, thousands};
+use retally_verify::judge::{Check, Status, Verdict};
+use retally_verify::report::wording::{mark, place_of, short, signed};
+use retally_verify::report::{Claim, Report};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -22,10 +22,10 @@ use serde::Serialize;
 use self::context::Context;
 use self::dataset::Dataset;
 use self::weigh::Explanation;
-use crate::judge::Place;
 use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Unit};
+use retally_verify::judge::Place;
 use retally_writeup::Figure;
 
 pub struct Suggestion {

@@ -18,10 +18,10 @@ pub use staleness::Code;
 use super::comparison::{Difference, differences};
 use super::signature::{Signature, fingerprint};
 use super::signers::Signers;
-use crate::judge::{Status, Verdict};
-use crate::report::{self, Hashed, Input, InputStatus, Registration, Report, Writeup};
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::text::counted;
+use retally_verify::judge::{Status, Verdict};
+use retally_verify::report::{self, Hashed, Input, InputStatus, Registration, Report, Writeup};
 use staleness::{explained, input_fault, moved, paired, writeup_faults};
 
 /// The files on disk, as a report written now would list them.

@@ -2,8 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::report::{Input, InputStatus, Writeup};
 use retally_base::digest::Sha256;
+use retally_verify::report::{Input, InputStatus, Writeup};
 
 /// An extraction's code.
 pub struct Code {

@@ -8,12 +8,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::evaluate::Basis;
-use crate::judge::{Check, Slot, Status, Verdict};
-use crate::report::wording::{on_one_line, place_of};
-use crate::report::{Claim, FORMAT, Input, Report};
 use retally_base::digest::Sha256;
 use retally_base::value::Scalar;
+use retally_verify::evaluate::Basis;
+use retally_verify::judge::{Check, Slot, Status, Verdict};
+use retally_verify::report::wording::{on_one_line, place_of};
+use retally_verify::report::{Claim, FORMAT, Input, Report};
 
 #[derive(Debug, Serialize)]
 pub struct Difference {

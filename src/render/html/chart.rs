@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::judge::{Slot, Status};
-use crate::report::Claim;
+use retally_verify::judge::{Slot, Status};
+use retally_verify::report::Claim;
 
 /// The plot's part of the template's `viewBox`.
 const LEFT: f64 = 86.0;

@@ -11,12 +11,12 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 use serde_json::{Value as Json, json};
 
-use crate::judge::{Check, Status};
-use crate::report::wording::{mark, on_one_line, signed};
-use crate::report::{Claim, Report};
 use retally_base::digest::Sha256;
 use retally_base::text::{printable, thousands};
 use retally_base::value::Scalar;
+use retally_verify::judge::{Check, Status};
+use retally_verify::report::wording::{mark, on_one_line, signed};
+use retally_verify::report::{Claim, Report};
 
 const TEMPLATE: &str = include_str!("report.html");
 const STYLE: &str = include_str!("report.css");

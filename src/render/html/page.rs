@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use serde_json::{Value as Json, json};
 
-use crate::evaluate::Basis;
-use crate::judge::{Anchor, Status};
-use crate::report::wording::mark;
-use crate::report::{Report, Writeup};
+use retally_verify::evaluate::Basis;
+use retally_verify::judge::{Anchor, Status};
+use retally_verify::report::wording::mark;
+use retally_verify::report::{Report, Writeup};
 use retally_writeup::BlockKind;
 
 /// Marked figures by where they start: where they end, and what the template shows.

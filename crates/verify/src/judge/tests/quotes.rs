@@ -80,7 +80,7 @@ fn every_match_in_every_writeup_must_agree() {
 fn a_figure_in_a_pdf_is_placed_by_its_page() {
     let case = Case::real(0.0, "quote = 'base {}'").under("writeups = ['memo.pdf']");
     let (contract, bytes) =
-        (case.contract(), include_bytes!("../../../fixtures/writeups/memo.pdf"));
+        (case.contract(), include_bytes!("../../../../../fixtures/writeups/memo.pdf"));
     let memo = Writeup::read("memo.pdf", bytes, '.', &mut |_| Ok(None)).unwrap();
     let writeups = [Some(&memo)];
     let mut quotes = Quotes::new(&contract, &writeups);

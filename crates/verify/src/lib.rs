@@ -3,8 +3,12 @@
 //! It writes to a store only if the snapshot was told to be kept in one.
 
 mod documents;
+pub mod evaluate;
 mod explain;
 mod inputs;
+pub mod judge;
+pub mod registration;
+pub mod report;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -18,8 +22,7 @@ pub use inputs::Found;
 
 use crate::evaluate::Evaluator;
 use crate::judge::References;
-use crate::registration;
-use crate::report::{self, Evidence, Report};
+use crate::report::{Evidence, Report};
 use retally_base::digest::Sha256;
 use retally_base::error::{IoContext, Result};
 use retally_base::limits::Budget;

@@ -5,13 +5,13 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::attest::Signers;
 use retally_base::digest::Blake3;
 use retally_base::limits::Budget;
 use retally_contract::plan::Plan;
 use retally_contract::{Contract, Draft};
 use retally_extract::receipt::Folder;
 use retally_formats::{File, Wanted};
+use retally_report::attest::Signers;
 use retally_sql::{Expression, Query};
 use retally_writeup::{Figure, Quote, Vocabulary, Writeup};
 

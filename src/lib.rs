@@ -4,15 +4,12 @@
 //! library exports only its entry point. `docs/architecture.md` maps the modules.
 
 mod amend;
-mod attest;
-mod bundle;
 mod cli;
 #[cfg(test)]
 mod faults;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
-mod render;
 mod suggest;
 
 pub use cli::run;

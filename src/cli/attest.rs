@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Exit, Global, console};
-use crate::attest::{self, Key};
 use retally_base::error::{Error, IoContext, Result};
+use retally_report::attest::{self, Key};
 use retally_verify::judge::Verdict;
 use retally_verify::report::Report;
 

@@ -38,7 +38,7 @@ impl Demo {
         console::print(&if global.json {
             kept.json
         } else {
-            crate::render::terminal(&kept.report)
+            retally_report::terminal(&kept.report)
         })?;
         if !global.json {
             let folder = self.folder.display();

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Exit, Global, console};
-use crate::render::Difference;
 use retally_base::error::{IoContext, Result};
+use retally_report::Difference;
 use retally_verify::report::Report;
 
 /// Show what moved between two JSON reports

@@ -12,14 +12,16 @@ use serde_json::Value;
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use crate::attest::gate::{About, Artifact, Code, Decision, Demands, Grounds, Today, decide};
-use crate::attest::{self, Signers};
-use crate::bundle;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::text::counted;
 use retally_contract::Contract;
 use retally_extract::{self as extract, Site};
+use retally_report::attest::gate::{
+    About, Artifact, Code, Decision, Demands, Grounds, Today, decide,
+};
+use retally_report::attest::{self, Signers};
+use retally_report::bundle;
 use retally_store::snapshot::{self, Root, Snapshot};
 use retally_verify::judge::Verdict;
 use retally_verify::report::{self, Hashed, Input, InputStatus, Report};

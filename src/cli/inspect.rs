@@ -189,7 +189,7 @@ impl Explain {
             verify::explain(&contract, snapshot, source.setting(&budget), &name)?;
         if !global.json {
             let hint = reproduced_by.as_deref().map(hint).unwrap_or_default();
-            return console::print(&(crate::render::explain(&report, &name) + &hint))
+            return console::print(&(retally_report::explain(&report, &name) + &hint))
                 .map(|()| Exit::Holds);
         }
         report.claims.retain(|claim| claim.name == name);

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, attest, console, watch};
-use crate::attest::Key;
-use crate::bundle::{self, Unpacked};
-use crate::render::Rendering;
 use retally_base::error::{Error, Result};
 use retally_base::files;
 use retally_base::limits::Budget;
 use retally_contract::{Contract, Input};
+use retally_report::Rendering;
+use retally_report::attest::Key;
+use retally_report::bundle::{self, Unpacked};
 use retally_store::Store;
 use retally_store::durable;
 use retally_store::snapshot::{self, Snapshot};
@@ -173,7 +173,7 @@ impl Verify {
                 attest::sign(key, path, text.as_bytes())?;
             }
         }
-        console::print(&if global.json { json } else { crate::render::terminal(&report) })?;
+        console::print(&if global.json { json } else { retally_report::terminal(&report) })?;
         bundle.inspect(|bundle| super::bundle::compare(&bundle.report, &report));
         Ok(exit(report.verdict, self.allow_partial))
     }

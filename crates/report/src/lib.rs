@@ -3,6 +3,8 @@
 //! - Nothing here decides a verdict.
 //! - In every rendering, users' text stays text.
 
+pub mod attest;
+pub mod bundle;
 mod diff;
 mod explain;
 mod html;

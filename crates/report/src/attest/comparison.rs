@@ -148,7 +148,7 @@ mod tests {
 
     /// The frozen report, with each kind of entry that it lacks, and names that spell our keys.
     fn report() -> Value {
-        let frozen = include_str!("../../fixtures/format-1/report.json");
+        let frozen = include_str!("../../../../fixtures/format-1/report.json");
         let mut report: Value = serde_json::from_str(frozen).unwrap();
         report["registration"] = json!({ "path": "plan", "message": "a" });
         report["inputs"]["runtime"] = json!({ "bytes": 1, "message": "a" });

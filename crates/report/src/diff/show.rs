@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use super::{Change, Difference, Pair, Side};
-use crate::render::markdown::{code, table, text};
-use crate::render::terminal::{BOLD, DIM};
-use crate::render::written;
+use crate::markdown::{code, table, text};
+use crate::terminal::{BOLD, DIM};
+use crate::written;
 use retally_base::text::printable;
 
 impl Difference {

@@ -3,13 +3,11 @@
 //! The stable interface is the command line and the files that it reads and writes, so the
 //! library exports only its entry point. `docs/architecture.md` maps the modules.
 
-mod amend;
 mod cli;
 #[cfg(test)]
 mod faults;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
-mod suggest;
 
 pub use cli::run;

@@ -5,7 +5,7 @@ use similar::TextDiff;
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use crate::amend::{self, Amendment, Change};
+use retally_author::amend::{self, Amendment, Change};
 use retally_base::error::Result;
 use retally_base::text::{counted, printable};
 use retally_verify::Setting;

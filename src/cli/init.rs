@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::progress::Stderr;
 use super::{Exit, Global, console};
-use crate::suggest::{self, Finding, Outcome, Suggestion};
+use retally_author::suggest::{self, Finding, Outcome, Suggestion};
 use retally_base::error::{Error, Result};
 use retally_base::text::{counted, printable};
 use retally_store::durable;

@@ -11,7 +11,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::amend;
+use retally_author::amend;
 use retally_base::digest::Blake3;
 use retally_base::error::Result;
 use retally_base::limits::Budget;

@@ -4,8 +4,6 @@
 //! library exports only its entry point. `docs/architecture.md` maps the modules.
 
 mod cli;
-#[cfg(test)]
-mod faults;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::faults::simulation::{self, Image, Plan, Record, image_of};
+use crate::simulation::{self, Image, Plan, Record, image_of};
 use retally_base::error::{Kind, Result};
 use retally_base::progress::Silent;
 use retally_store::Store;

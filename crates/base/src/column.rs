@@ -103,6 +103,44 @@ impl Column {
             Data::Mixed(values) => values[row].borrowed(),
         }
     }
+
+    /// A column of these rows, in this order.
+    pub fn pick(&self, rows: &[u32]) -> Column {
+        fn gather<T: Clone>(all: &[T], rows: &[u32]) -> Vec<T> {
+            rows.iter().map(|&row| all[row as usize].clone()).collect()
+        }
+        let data = match &self.data {
+            Data::Integer(integers) => Data::Integer(gather(integers, rows)),
+            Data::Real(reals) => Data::Real(gather(reals, rows)),
+            Data::Text { codes, words } => {
+                Data::Text { codes: gather(codes, rows), words: words.clone() }
+            }
+            Data::Vector(all) => {
+                Data::Vector(Arc::new(PickedVectors { all: all.clone(), rows: rows.into() }))
+            }
+            Data::Mixed(values) => Data::Mixed(gather(values, rows)),
+        };
+        let missing =
+            if self.missing.is_empty() { Vec::new() } else { gather(&self.missing, rows) };
+        Column { data, missing }
+    }
+}
+
+/// Some rows of a column of vectors, which are not copied.
+#[derive(Debug)]
+struct PickedVectors {
+    all: Arc<dyn Vectors>,
+    rows: Vec<u32>,
+}
+
+impl Vectors for PickedVectors {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn row(&self, row: usize) -> Cow<'_, [f64]> {
+        self.all.row(self.rows[row] as usize)
+    }
 }
 
 /// Collects values into the narrowest column that holds them all exactly.

@@ -3,6 +3,7 @@
 pub mod column;
 pub mod decode;
 pub mod digest;
+pub mod doubts;
 pub mod error;
 pub mod files;
 pub mod limits;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::column::Column;
+use crate::doubts::Doubts;
 
 /// The rows of an input, of a `[tables]` query, or of a claim's results.
 #[derive(Clone, Debug, Default)]
@@ -15,4 +16,6 @@ pub struct Table {
     pub columns: BTreeMap<String, Result<Arc<Column>, String>>,
     /// Each cell's own text, or its number in a format that holds no text.
     pub printed: BTreeMap<String, Arc<Column>>,
+    /// What the reader could not decide.
+    pub doubts: Doubts,
 }

@@ -8,6 +8,7 @@ mod simulation;
 mod trial;
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use retally_base::error::Result;
 use retally_base::limits::Budget;
 use retally_base::progress::Silent;
 use retally_remote::Remote;
+use retally_store::durable::{Batch, Draft};
 use retally_store::snapshot::{Contents, Snapshot, hash_path};
 use retally_store::{Store, collect_garbage};
 use retally_verify::judge::Verdict;
@@ -134,8 +136,12 @@ fn verify(root: &Path) -> Result<()> {
 #[test]
 fn every_draft_of_a_large_batch_is_synced() {
     let scratch = tempfile::tempdir().unwrap();
-    let (root, mut batch) = (scratch.path(), retally_store::durable::Batch::default());
-    (0..40).for_each(|name| batch.replace(&root.join(name.to_string()), &[name]).unwrap());
+    let (root, mut batch) = (scratch.path(), Batch::default());
+    for name in 0..40 {
+        let mut draft = Draft::in_folder(root, 0o666).unwrap();
+        draft.write_all(&[name]).unwrap();
+        batch.add(draft, root.join(name.to_string()));
+    }
     let (published, record) = simulation::watch(root, simulation::Plan::Sound, || batch.publish());
     published.unwrap();
     assert_eq!(record.syncs.iter().collect::<std::collections::BTreeSet<_>>().len(), 40 + 1);

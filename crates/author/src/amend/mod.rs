@@ -17,7 +17,7 @@ use serde::Serialize;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
 use retally_contract::Contract;
-use retally_store::durable::Batch;
+use retally_store::durable::Destination;
 use retally_store::snapshot::Snapshot;
 use retally_verify::judge::Status;
 use retally_verify::report::{InputStatus, Report};
@@ -124,16 +124,13 @@ fn refuse_errors(report: &Report, state: &str, left: &[Left]) -> Result<()> {
 impl Amendment {
     /// Refuses if a file was edited while the claims were being recomputed.
     pub fn write(&self) -> Result<()> {
-        let mut batch = Batch::default();
+        let mut drafts = Vec::new();
         for file in &self.files {
-            if Sha256::of_file(&file.target)? != file.read_as {
-                let message =
-                    format!("{} was edited meanwhile, so nothing was written", file.name());
-                return Err(Error::could_not_run(message).hint("run the command again"));
-            }
-            batch.replace(&file.target, &file.bytes)?;
+            let destination = Destination::editing(&file.target, file.read_as)?;
+            let draft = destination.draft_of(&file.bytes)?;
+            drafts.push((destination, draft));
         }
-        batch.publish()
+        Destination::publish_all(drafts)
     }
 
     fn revise_contract(&mut self, path: &Path, original: &Contract, after: String) {

@@ -12,8 +12,9 @@ use std::thread::JoinHandle;
 
 use tempfile::TempPath;
 
+use super::disk::{sync, sync_folder};
 use super::intercept::{change, flush};
-use super::{replacement, sync, sync_folder};
+use super::temporary::Listed;
 use retally_base::error::{IoContext, Result};
 use retally_base::files::{demand_regular, folder_of};
 
@@ -24,26 +25,59 @@ pub fn is_draft(name: impl AsRef<OsStr>) -> bool {
     name.as_ref().as_encoded_bytes().starts_with(PREFIX.as_bytes())
 }
 
-/// Writes are not buffered: wrap it in a `BufWriter` for small ones.
+/// Puts bytes under a name in a folder that retally owns. A link of that name is replaced.
+pub fn publish(path: &Path, bytes: &[u8]) -> Result<()> {
+    drafted(path, bytes)?.publish(path)
+}
+
+/// Like [`publish`], but fails if the name is taken.
+pub fn publish_new(path: &Path, bytes: &[u8]) -> Result<()> {
+    drafted(path, bytes)?.publish_new(path)
+}
+
+fn drafted(path: &Path, bytes: &[u8]) -> Result<Draft> {
+    let mut draft = Draft::beside(path)?;
+    draft.write_all(bytes).cannot("write", path)?;
+    Ok(draft)
+}
+
+/// A file that is being written under a temporary name. Writes are not buffered.
 #[derive(Debug)]
 pub struct Draft {
     file: File,
+    name: DraftName,
+}
+
+/// Removes its file when it is dropped, or when a signal ends the process.
+#[derive(Debug)]
+struct DraftName {
     path: TempPath,
+    _listed: Listed,
 }
 
 impl Draft {
     /// A draft of the file `path`, in the same folder, since a rename cannot cross file systems.
     pub fn beside(path: &Path) -> Result<Self> {
+        Self::beside_with_mode(path, 0o666)
+    }
+
+    /// Like [`Self::beside`], created with `mode` less the umask.
+    pub fn beside_with_mode(path: &Path, mode: u32) -> Result<Self> {
         // Publishing over `/dev/null` or a pipe would replace it with a file.
         if let Ok(old) = fs::metadata(path) {
             demand_regular(&old).cannot("write", path)?;
         }
-        Self::create(folder_of(path), 0o666).cannot("write", path)
+        Self::create(folder_of(path), mode).cannot("write", path)
     }
 
     /// A draft whose name is not known yet. Once published, it is read-only.
     pub fn read_only_in(folder: &Path) -> Result<Self> {
-        Self::create(folder, 0o444).cannot("write in", folder)
+        Self::in_folder(folder, 0o444)
+    }
+
+    /// A draft whose name is not known yet, created with `mode` less the umask.
+    pub fn in_folder(folder: &Path, mode: u32) -> Result<Self> {
+        Self::create(folder, mode).cannot("write in", folder)
     }
 
     fn create(folder: &Path, mode: u32) -> io::Result<Self> {
@@ -51,16 +85,19 @@ impl Draft {
         builder.prefix(PREFIX).rand_bytes(12).permissions(Permissions::from_mode(mode));
         // tempfile's message would name the draft, which means nothing to a user.
         let create = || builder.tempfile_in(folder).map_err(|cause| cause.kind().into());
-        let (file, path) = change(folder, create)?.into_parts();
-        Ok(Self { file, path })
+        let (made, _listed) = change(folder, || Listed::create(create))?;
+        let (file, path) = made.into_parts();
+        Ok(Self { file, name: DraftName { path, _listed } })
     }
 
+    /// Its temporary name.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.name.path
     }
 
+    /// Sets its mode exactly, whatever the umask.
     pub fn set_permissions(&self, permissions: Permissions) -> Result<()> {
-        change(&self.path, || self.file.set_permissions(permissions)).cannot("write", &self.path)
+        change(self.path(), || self.file.set_permissions(permissions)).cannot("write", self.path())
     }
 
     /// Makes an empty draft a copy-on-write clone of `source`, and gives the clone to read.
@@ -69,10 +106,10 @@ impl Draft {
         clone_file(source, &self.file).then_some(&self.file)
     }
 
-    /// Sets the disk to work on what is written so far, so that the sync has less to wait for.
+    /// Starts writing the bytes so far to the disk, so that the sync has less to wait for.
     pub fn start_writeback(&self) {
         #[cfg(target_os = "linux")]
-        // SAFETY: the descriptor is open, and the call takes no pointers.
+        // SAFETY: the descriptor is open, and the call takes no pointers. rustix lacks it.
         unsafe {
             libc::sync_file_range(self.file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE);
         }
@@ -80,25 +117,40 @@ impl Draft {
 
     /// Syncs the draft, renames it and syncs the folder.
     pub fn publish(self, path: &Path) -> Result<()> {
-        self.publish_by(path, |draft| Ok(draft.persist(path)?))
+        self.sync().and_then(|()| self.rename(path)).cannot("write", path)?;
+        sync_folder(folder_of(path))
     }
 
     /// Like [`Self::publish`], but fails if the name is taken.
     pub fn publish_new(self, path: &Path) -> Result<()> {
-        self.publish_by(path, |draft| Ok(draft.persist_noclobber(path)?))
+        self.sync().and_then(|()| self.rename_new(path)).cannot("write", path)?;
+        sync_folder(folder_of(path))
     }
 
-    fn publish_by(self, path: &Path, name: impl FnOnce(TempPath) -> io::Result<()>) -> Result<()> {
-        flush(&self.path, || self.file.sync_all()).cannot("write", path)?;
-        change(path, || name(self.path)).cannot("write", path)?;
-        sync_folder(folder_of(path))
+    pub(super) fn sync(&self) -> io::Result<()> {
+        flush(self.path(), || self.file.sync_all())
+    }
+
+    pub(super) fn rename(self, to: &Path) -> io::Result<()> {
+        self.name.rename(to)
+    }
+
+    pub(super) fn rename_new(self, to: &Path) -> io::Result<()> {
+        let DraftName { path, _listed } = self.name;
+        change(to, || Ok(path.persist_noclobber(to)?))
+    }
+}
+
+impl DraftName {
+    fn rename(self, to: &Path) -> io::Result<()> {
+        let Self { path, _listed } = self;
+        change(to, || Ok(path.persist(to)?))
     }
 }
 
 #[cfg(target_os = "linux")]
 fn clone_file(source: &File, target: &File) -> bool {
-    // SAFETY: both descriptors are open, and this request takes no pointer.
-    unsafe { libc::ioctl(target.as_raw_fd(), libc::FICLONE, source.as_raw_fd()) == 0 }
+    rustix::fs::ioctl_ficlone(target, source).is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -108,7 +160,7 @@ fn clone_file(_: &File, _: &File) -> bool {
 
 impl Write for Draft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        change(&self.path, || self.file.write(bytes))
+        change(&self.name.path, || self.file.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -126,34 +178,32 @@ impl Seek for Draft {
 #[derive(Debug, Default)]
 pub struct Batch {
     /// Closed, so that a batch can be larger than the limit on open files.
-    drafts: Vec<(TempPath, PathBuf)>,
-    /// The system tells of a failed write only once, so each of these must be heard.
+    drafts: Vec<(DraftName, PathBuf)>,
+    /// The system reports a failed write only once, so each of these results must be checked.
     early_syncs: Vec<(JoinHandle<io::Result<()>>, PathBuf)>,
 }
 
 impl Batch {
+    /// Adds a draft, to be published as `path`.
     pub fn add(&mut self, draft: Draft, path: PathBuf) {
         draft.start_writeback();
-        self.drafts.push((draft.path, path));
+        self.drafts.push((draft.name, path));
     }
 
     /// Like [`Self::add`], for a large draft that there is time to sync while other work goes on.
-    pub fn add_and_start_sync(&mut self, Draft { file, path: draft }: Draft, path: PathBuf) {
+    pub fn add_and_start_sync(&mut self, Draft { file, name: draft }: Draft, path: PathBuf) {
         let started = std::thread::Builder::new().spawn(move || file.sync_all());
         self.early_syncs.extend(started.ok().map(|sync| (sync, path.clone())));
         self.drafts.push((draft, path));
     }
 
-    /// Edits a user's file as an editor would: through its link, and keeping its permissions.
-    pub fn replace(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        replacement(path, bytes).map(|(draft, target)| self.add(draft, target))
-    }
-
+    /// Takes over the drafts of another batch.
     pub fn append(&mut self, mut other: Batch) {
         self.drafts.append(&mut other.drafts);
         self.early_syncs.append(&mut other.early_syncs);
     }
 
+    /// Whether it has no draft.
     pub fn is_empty(&self) -> bool {
         self.drafts.is_empty()
     }
@@ -166,7 +216,7 @@ impl Batch {
         sync_all(&self.drafts)?;
         let mut folders = BTreeSet::new();
         for (draft, path) in self.drafts {
-            change(&path, || Ok(draft.persist(&path)?)).cannot("write", &path)?;
+            draft.rename(&path).cannot("write", &path)?;
             folders.insert(folder_of(&path).to_owned());
         }
         folders.iter().try_for_each(|folder| sync_folder(folder))
@@ -174,11 +224,11 @@ impl Batch {
 }
 
 /// A sync waits on the device or the network, not the processor, and several can share one wait.
-fn sync_all(drafts: &[(TempPath, PathBuf)]) -> Result<()> {
+fn sync_all(drafts: &[(DraftName, PathBuf)]) -> Result<()> {
     const THREADS: usize = 16;
     const FEWEST_EACH: usize = 16;
-    let sync_each = |share: &[(TempPath, PathBuf)]| {
-        share.iter().try_for_each(|(draft, path)| sync(draft).cannot("write", path))
+    let sync_each = |share: &[(DraftName, PathBuf)]| {
+        share.iter().try_for_each(|(draft, path)| sync(&draft.path).cannot("write", path))
     };
     let mut shares = drafts.chunks(drafts.len().div_ceil(THREADS).max(FEWEST_EACH));
     let own = shares.next().unwrap_or_default();

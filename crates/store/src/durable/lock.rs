@@ -5,8 +5,11 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use super::{change, demand_regular};
 use retally_base::error::{IoContext, Result};
+use retally_base::files::demand_regular;
+use rustix::fs::OFlags;
+
+use super::intercept::change;
 
 /// Held until it is dropped. The file is created if need be, and is never removed.
 #[derive(Debug)]
@@ -31,7 +34,7 @@ impl Lock {
 }
 
 impl Drop for Lock {
-    /// Closing is not enough while a child that was forked meanwhile has yet to start its program.
+    /// Closing the file is not enough: a child process shares the lock between its fork and its exec.
     fn drop(&mut self) {
         _ = self.0.unlock();
     }
@@ -39,7 +42,7 @@ impl Drop for Lock {
 
 fn open(path: &Path) -> io::Result<File> {
     let mut options = File::options();
-    options.read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    options.read(true).custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed());
     let file = match change(path, || options.clone().append(true).create(true).open(path)) {
         // A folder that is read-only, or somebody else's, can still be locked to read it.
         Err(cause)

@@ -9,19 +9,31 @@ use super::letters::is_letter;
 use super::token::Token;
 use super::{BlockKind, Writeup};
 
+/// How far back a name is looked for, so that a long chain such as `1-1-1-…` takes linear time.
+const LONGEST_LABEL: usize = 64;
+
 /// Links, dates and list numbers. Where a pattern has a group, only the group is meant.
 static NOT_FIGURES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let month = "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
                  |Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)";
-    let day = "(?:[12][0-9]|3[01]|0?[1-9])(?:\\^?(?:st|nd|rd|th))?";
+    let (number, ordinal) = ("(?:[12][0-9]|3[01]|0?[1-9])", r"(?:\^?(?:st|nd|rd|th))");
+    let day = format!("{number}{ordinal}?");
+    let days = format!("{day}(?:[-–]{day})?");
     let year = "(?:19|20)[0-9][0-9]";
     let time = "(?:(?:T|,? |,? at )[0-9]{1,2}:[0-9:.]+(?:Z|[+-][0-9:]+)?)?";
     let edge = r"(?-u:\b)";
+    let linking = "until|at|in|for|when|with|was|is";
+    let counts_nothing = format!(
+        r"(?:[.,;:)\]](?:[ \t]|$)|$|\t| [|&(–-]| (?:the|we|I|a|an|it|they|and|or|to|through|{linking}){edge})"
+    );
     let patterns = [
         r"(?:://|www\.|mailto:|doi: ?|DOI: ?|arXiv: ?)[^ \t\n|]+".to_string(),
         format!("{edge}{year}[-/](?:0[1-9]|1[0-2])(?:[-/][0-3][0-9]{time})?{edge}"),
         format!("{edge}(?:[0-3]?[0-9]/[0-3]?[0-9]/|[0-3]?[0-9]-[0-3]?[0-9]-){year}{edge}{time}"),
-        format!(r"{edge}{month}\.? (?:{year}|{day}(?:[-–]{day})?(?:,? {year})?){edge}{time}"),
+        format!(r"{edge}{month}\.? (?:{year}|{days},? {year}|{number}{ordinal}){edge}{time}"),
+        // Without a year, a day may be a count: "In March 29 patients withdrew".
+        format!(r"{edge}(?:[Oo]n|[Dd]ated|[A-Z][a-z]+day,?) {month}\.? {days}{edge}{time}"),
+        format!(r"(?m){edge}{month}\.? {days}{time}{counts_nothing}"),
         format!(
             r"{edge}(?:{day}[-–])?{day}\.?[ -](?:of )?{month}{edge}(?:\.?,?[ -]{year}{edge})?{time}"
         ),
@@ -44,11 +56,13 @@ impl Writeup {
                 excused[found.get(1).unwrap_or(found.get_match()).range()].fill(true);
             }
         }
-        let runs = self.tokens.all.chunk_by(|left, right| left.run == right.run);
+        let runs = self.tokens().all.chunk_by(|left, right| left.run == right.run);
         let counted = runs.filter(|run| !self.is_label(run)).map(|run| {
             let is_figure = |token: &&Token| {
                 let is_excused = excused[token.body] && excused[token.end - 1];
-                !token.is_word && !token.in_name && !is_excused
+                // `??` is also what LaTeX prints for a reference that it cannot find.
+                let is_question = self.text()[token.body..token.end].bytes().all(|b| b == b'?');
+                !token.is_word && !token.in_name && !is_excused && !is_question
             };
             run.iter().filter(is_figure).map(|token| token.start..token.end).collect::<Vec<_>>()
         });
@@ -59,7 +73,9 @@ impl Writeup {
     fn is_label(&self, run: &[Token]) -> bool {
         let (text, first, last) = (self.text(), &run[0], &run[run.len() - 1]);
         let (block, kind) = self.prose.block_at(first.body);
-        let (head, digits) = (&text[block.start..first.body], &text[first.body..last.end]);
+        let near = text.ceil_char_boundary(first.body.saturating_sub(LONGEST_LABEL));
+        let (head, digits) =
+            (&text[block.start.max(near)..first.body], &text[first.body..last.end]);
         let (suffix, tail) = (&text[last.end..last.run.end], &text[last.end..block.end]);
         let is_dotted = digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
         let is_version = is_dotted && run.len() > 1 && digits.matches('.').count() > 1;
@@ -78,7 +94,7 @@ impl Writeup {
             && suffix.is_empty()
             && tail.trim_start_matches(['.', ' ', '\t']).starts_with(char::is_uppercase);
         kind == BlockKind::Code
-            || self.prose.is_aside(first.body)
+            || self.prose.asides.touching(&(first.body..first.body + 1)).is_some()
             || head.ends_with('#')
             || is_version
             || is_hash

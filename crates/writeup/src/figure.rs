@@ -2,40 +2,25 @@
 
 use std::ops::Range;
 
-use super::numeral::{self, Digits, Form, Numeral, WORDS};
+use crate::numeral::{self, Comparison, Digits, Form, Numeral, WORDS};
+use crate::unit::Unit;
 
+/// A number as it is printed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
     /// As printed, with its comparison and sign.
     pub text: String,
-    /// In the printed units: 52 for `52%`.
+    /// In the printed units: 52 for `52%`. NaN for a placeholder.
     pub value: f64,
     /// Half a unit of the last digit. A number word is exact, so 0.
     pub half_unit: f64,
     pub comparison: Option<Comparison>,
     /// Whether the text ends in a per cent sign.
     pub percent: bool,
+    /// The sign or word after it that scales it, such as `%` or `million`.
+    pub unit: Option<Unit>,
     numeral: Numeral,
     decimal: char,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-impl Comparison {
-    pub fn holds(self, value: f64, bound: f64) -> bool {
-        match self {
-            Comparison::Less => value < bound,
-            Comparison::AtMost => value <= bound,
-            Comparison::Greater => value > bound,
-            Comparison::AtLeast => value >= bound,
-        }
-    }
 }
 
 impl Figure {
@@ -48,11 +33,18 @@ impl Figure {
             "%" | "\\%" => true,
             _ => return None,
         };
-        let (value, half_unit) = numeral.value(text, decimal)?;
+        let (value, half_unit) = numeral.value(text)?;
+        let unit = percent.then_some(Unit::PER_CENT);
         let (text, comparison) = (text.to_string(), numeral.comparison);
-        Some(Figure { text, value, half_unit, comparison, percent, numeral, decimal })
+        Some(Figure { text, value, half_unit, comparison, percent, unit, numeral, decimal })
     }
 
+    /// Whether it is typed as `??.?`, for `update` to fill in.
+    pub fn is_placeholder(&self) -> bool {
+        self.numeral.is_placeholder(&self.text)
+    }
+
+    /// Whether it is a word, such as `four`.
     pub fn is_word(&self) -> bool {
         matches!(self.numeral.form, Form::Word(_))
     }
@@ -99,28 +91,32 @@ impl Figure {
             return vec![(old.mantissa.clone(), self.punctuated(old, &plain))];
         };
         let old_exponent = &self.text[exponent.clone()];
-        let leading = old_mantissa.split(self.decimal).next().unwrap_or_default();
-        let (plain, power) = if (leading.len() == 1 && leading != "0") || self.value == 0.0 {
-            let scientific = format!("{magnitude:.decimals$e}");
-            let (plain, power) = scientific.split_once('e').expect("`e` formats with an exponent");
-            (plain.to_string(), power.parse().expect("an exponent is an integer"))
-        } else {
-            // An author who wrote 12.5e-3 or 0.4e6 chose the power, so it stays.
-            let power = numeral::power(old_exponent);
-            let scaled = magnitude / libm::pow(10.0, power.into());
-            (format!("{scaled:.decimals$}"), power)
+        let leading = old_mantissa.split(old.point).next().unwrap_or_default();
+        let (plain, power) =
+            if (leading.len() == 1 && leading != "0") || self.value == 0.0 || old.is_bare_power {
+                let scientific = format!("{magnitude:.decimals$e}");
+                let (plain, power) =
+                    scientific.split_once('e').expect("`e` formats with an exponent");
+                (plain.to_string(), power.parse().expect("an exponent is an integer"))
+            } else {
+                // An author who wrote 12.5e-3 or 0.4e6 chose the power, so it stays.
+                let power = numeral::power(old_exponent);
+                let scaled = magnitude / libm::pow(10.0, power.into());
+                (format!("{scaled:.decimals$}"), power)
+            };
+        let mantissa = match self.punctuated(old, &plain) {
+            factor if !old.is_bare_power => factor,
+            factor if factor == "1" => "10".into(),
+            factor => format!("{factor} × 10"),
         };
-        vec![
-            (old.mantissa.clone(), self.punctuated(old, &plain)),
-            (exponent, power_like(old_exponent, power)),
-        ]
+        vec![(old.mantissa.clone(), mantissa), (exponent, power_like(old_exponent, power))]
     }
 
     /// Gives `1234.5` the old figure's separator and decimal mark, or its bare leading point.
     fn punctuated(&self, old: &Digits, plain: &str) -> String {
         let (whole, fraction) = plain.split_once('.').unwrap_or((plain, ""));
         let mut text = String::new();
-        if whole != "0" || !self.text[old.mantissa.clone()].starts_with(self.decimal) {
+        if whole != "0" || !self.text[old.mantissa.clone()].starts_with(old.point) {
             for (index, digit) in whole.char_indices() {
                 if index > 0 && (whole.len() - index) % 3 == 0 {
                     text.extend(old.separator);
@@ -129,7 +125,7 @@ impl Figure {
             }
         }
         if !fraction.is_empty() {
-            text.push(self.decimal);
+            text.push(old.point);
         }
         text + fraction
     }
@@ -214,6 +210,12 @@ mod tests {
             ("Four", 12.0, "Twelve"),
             ("four", 21.0, "21"),
             ("< .05", 0.0612, ".0612"),
+            ("0·72", 1.456, "1·46"),
+            ("10⁻⁵", 1.1e-12, "10⁻¹²"),
+            ("10^-5", 3.2e-4, "3 × 10^-4"),
+            ("??.?", -73.08, "-73.1"),
+            (".???", 0.0312, ".031"),
+            ("??", 7.2, "7"),
         ] {
             assert_eq!(figure(old).restyle(value), new, "{old}");
         }

@@ -1,5 +1,7 @@
 //! When a quote's words and a write-up's are the same: what is passed over, and what is alike.
 
+use std::ops::Range;
+
 use super::numeral::{is_minus, is_raised, lowered};
 use super::prose::SOFT_HYPHEN;
 
@@ -27,7 +29,7 @@ impl Literal {
         };
         let characters =
             text.chars().zip(previous).filter(|(c, _)| !is_blank(*c)).map(tight).collect();
-        Self { characters, skeleton: text.chars().filter_map(bone).collect() }
+        Self { characters, skeleton: text.chars().filter_map(skeleton_char).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -62,7 +64,7 @@ impl Skeleton {
         let (mut text, mut offsets) =
             (String::with_capacity(full.len()), Vec::with_capacity(full.len()));
         for (at, c) in full.char_indices() {
-            text.extend(bone(c));
+            text.extend(skeleton_char(c));
             offsets.resize(text.len(), at as u32);
         }
         Self { text, offsets }
@@ -74,7 +76,7 @@ impl Skeleton {
 }
 
 /// What a character leaves in a skeleton. Dashes leave nothing, since a PDF's may be optional.
-pub fn bone(c: char) -> Option<char> {
+pub fn skeleton_char(c: char) -> Option<char> {
     Some(fold(c)).filter(|&c| c != '-' && !is_blank(c))
 }
 
@@ -92,7 +94,10 @@ pub fn fold(c: char) -> char {
         '⩾' => '≥',
         '\u{b5}' => 'μ',
         '\u{2206}' => 'Δ',
-        '⋅' => '·',
+        '⋅' | '∙' => '·',
+        'ϵ' => 'ε',
+        'ϕ' => 'φ',
+        '\u{2126}' => 'Ω',
         '∼' => '~',
         '—' | SOFT_HYPHEN => '-',
         _ if is_minus(c) => '-',
@@ -124,4 +129,12 @@ pub fn char_at(text: &str, at: usize) -> Option<char> {
 /// Whether `at` lies between two characters of one word.
 pub fn splits_word(text: &str, at: usize) -> bool {
     char_before(text, at).is_some_and(in_word) && char_at(text, at).is_some_and(in_word)
+}
+
+/// A span without the white space at its ends. A blank one comes back empty.
+pub fn trimmed(text: &str, span: &Range<usize>) -> Range<usize> {
+    // An accent that was composed after a reader took a position can move it inside a character.
+    let end = text.ceil_char_boundary(span.end);
+    let start = end - text[text.ceil_char_boundary(span.start).min(end)..end].trim_start().len();
+    start..start + text[start..end].trim_end().len()
 }

@@ -7,33 +7,44 @@
 mod census;
 mod figure;
 mod letters;
+mod matcher;
 mod names;
 mod numeral;
 mod prose;
 mod quote;
 mod read;
+mod reading;
 mod rewrite;
+mod scribe;
 mod search;
 mod sentence;
 mod source;
+mod table;
 mod token;
+mod unit;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-pub use figure::{Comparison, Figure};
+pub use figure::Figure;
+pub use letters::fold;
 pub use names::{Names, Vocabulary};
-pub use prose::BlockKind;
-pub use quote::{Quote, Slot};
-pub use read::Include;
-pub use rewrite::{Splice, spliced};
-pub use search::{Match, Reading};
-pub use source::Source;
-
-use read::Format;
+pub use numeral::Comparison;
+pub use prose::{BlockKind, BoldMarkup};
+pub use quote::{Part, Quote, Slot};
+use read::{Format, PlaceUnit};
+pub use read::{Include, plainly};
+pub use reading::Reading;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
+pub use rewrite::{Splice, spliced};
+pub use search::{Match, Template};
+pub use source::{SourceFile, SourceFile as Source};
+pub use table::{Cell, Table};
+use token::{Splits, Tokens};
+pub use unit::Unit;
 
+/// A write-up that has been read: its text, its figures and tables, and where each is written.
 #[derive(Debug)]
 pub struct Writeup {
     /// As the contract gives it.
@@ -42,10 +53,12 @@ pub struct Writeup {
     format: Format,
     decimal: char,
     /// Its own file, then those that it includes. A PDF or a Word file has none.
-    sources: Vec<Source>,
+    sources: Vec<SourceFile>,
     macros: read::Macros,
     prose: prose::Prose,
-    tokens: token::Tokens,
+    tables: Vec<Table>,
+    /// For each way of splitting figures, found when it is first needed.
+    tokens: [[OnceLock<Tokens>; 2]; 2],
     skeleton: OnceLock<letters::Skeleton>,
     sentences: OnceLock<sentence::Index>,
 }
@@ -70,20 +83,47 @@ impl Writeup {
             _ => error,
         };
         let format = Format::of(path).map_err(without_folder)?;
-        let read::Document { prose, sources, macros } =
-            format.read(path, bytes, include).map_err(without_folder)?;
-        Ok(Writeup {
-            path: path.to_string(),
-            sha256: Sha256::of(bytes),
-            tokens: token::Tokens::find(&prose.text, decimal),
+        let document = format.read(path, bytes, decimal, include).map_err(without_folder)?;
+        Ok(Self::of(path.to_string(), Sha256::of(bytes), format, decimal, document))
+    }
+
+    fn of(
+        path: String,
+        sha256: Sha256,
+        format: Format,
+        decimal: char,
+        document: read::Document,
+    ) -> Self {
+        let read::Document { prose, tables, sources, macros } = document;
+        let (tokens, skeleton, sentences) = Default::default();
+        Self {
+            path,
+            sha256,
             format,
             decimal,
             sources,
             macros,
             prose,
-            skeleton: OnceLock::new(),
-            sentences: OnceLock::new(),
-        })
+            tables,
+            tokens,
+            skeleton,
+            sentences,
+        }
+    }
+
+    /// A piece of text to be searched as this write-up would be.
+    fn with_text(&self, text: String) -> Self {
+        let document = read::Document { prose: prose::Prose::of_text(text), ..Default::default() };
+        Self::of(String::new(), self.sha256, self.format, self.decimal, document)
+    }
+
+    fn tokens(&self) -> &Tokens {
+        self.tokens_with(Splits::default())
+    }
+
+    fn tokens_with(&self, splits: Splits) -> &Tokens {
+        self.tokens[usize::from(splits.pairs)][usize::from(splits.powers)]
+            .get_or_init(|| Tokens::find(self.text(), self.decimal, splits))
     }
 
     /// Whether a path's extension names a format of write-up.
@@ -91,7 +131,8 @@ impl Writeup {
         Format::of(path).is_ok()
     }
 
-    pub fn sources(&self) -> &[Source] {
+    /// Its own text file, then those that it includes.
+    pub fn sources(&self) -> &[SourceFile] {
         &self.sources
     }
 
@@ -110,16 +151,36 @@ impl Writeup {
         self.prose.blocks()
     }
 
+    /// Its tables, in order.
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    /// Whether a figure is bold. Its last character decides, since a sign is often left out.
+    pub fn is_bold(&self, figure: &Range<usize>) -> bool {
+        self.bold_at_end(figure).is_some()
+    }
+
+    /// The one piece of markup that makes a figure bold.
+    pub fn bold_markup(&self, figure: &Range<usize>) -> Option<&BoldMarkup> {
+        self.bold_at_end(figure)?.as_ref()
+    }
+
+    fn bold_at_end(&self, span: &Range<usize>) -> Option<&Option<BoldMarkup>> {
+        self.prose.bold.touching(&(span.clone().next_back()?..span.end))
+    }
+
+    /// Where the character at `at` is written.
     pub fn locate(&self, at: usize) -> Location<'_> {
         let (file, origin) = self.prose.origin(at);
-        match self.format {
-            Format::Pdf => Location { file: &self.path, line: None, page: Some(origin.start) },
-            Format::Word => Location {
+        match self.format.unit {
+            PlaceUnit::Page => Location { file: &self.path, line: None, page: Some(origin.start) },
+            PlaceUnit::Block => Location {
                 file: &self.path,
                 line: Some(self.prose.block_index(at) + 1),
                 page: None,
             },
-            _ => {
+            PlaceUnit::Line => {
                 let source = &self.sources[file];
                 Location { file: &source.path, line: Some(source.line(origin.start)), page: None }
             }

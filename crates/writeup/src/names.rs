@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::letters::{Literal, bone, char_at, char_before, in_word, is_letter};
+use super::letters::{Literal, char_at, char_before, in_word, is_letter, skeleton_char};
 use super::{Figure, Writeup, read};
 use retally_base::value::Scalar;
 
@@ -20,6 +20,8 @@ pub struct Vocabulary {
 pub struct Names {
     by_skeleton: HashMap<String, Vec<(Literal, usize)>>,
     by_value: HashMap<u64, usize>,
+    /// The names that are nothing but stars, by how many.
+    by_stars: HashMap<usize, usize>,
     /// The most characters in a name.
     pub(super) longest: usize,
 }
@@ -32,6 +34,11 @@ impl Names {
             if let Some(number) = name.number() {
                 all.by_value.insert((number + 0.0).to_bits(), index);
             }
+            if let Scalar::Text(text) = name
+                && text.chars().all(|c| c == '*' || c == ' ')
+            {
+                all.by_stars.insert(text.matches('*').count(), index);
+            }
             // A whole number is also spelled out, since a real cannot tell large ones apart.
             if !matches!(name, Scalar::Real(_)) {
                 let literal = Literal::new(&read::plainly(&name.to_string()));
@@ -42,12 +49,23 @@ impl Names {
         all
     }
 
+    /// Whether they mark significance: one is stars, or the only one is empty.
+    pub(crate) fn has_stars(&self) -> bool {
+        self.by_stars.keys().any(|&count| count > 0)
+            || (self.longest == 0 && self.of_stars(0).is_some())
+    }
+
+    /// The name that is this many stars.
+    pub(crate) fn of_stars(&self, count: usize) -> Option<usize> {
+        self.by_stars.get(&count).copied()
+    }
+
     /// The longest name that starts at `at`, and its end.
     pub(super) fn longest_at(&self, writeup: &Writeup, at: usize) -> Option<(usize, usize)> {
         let text = writeup.text();
         let (mut skeleton, mut best) = (String::new(), None::<(usize, usize)>);
-        let mut bones =
-            text[at..].chars().take(3 * self.longest).filter_map(bone).take(self.longest);
+        let mut upcoming =
+            text[at..].chars().take(3 * self.longest).filter_map(skeleton_char).take(self.longest);
         loop {
             for (literal, index) in self.by_skeleton.get(&skeleton).into_iter().flatten() {
                 let end =
@@ -55,11 +73,11 @@ impl Names {
                 let is_better = |&end: &usize| best.is_none_or(|(_, best)| end > best);
                 best = end.filter(is_better).map(|end| (*index, end)).or(best);
             }
-            let Some(next) = bones.next() else { break };
+            let Some(next) = upcoming.next() else { break };
             skeleton.push(next);
         }
         let number = || {
-            let token = writeup.tokens.entered_at(at)?;
+            let token = writeup.tokens().entered_at(at)?;
             let figure = Figure::parse(&text[token.sign..token.end], writeup.decimal)?;
             Some((*self.by_value.get(&(figure.value + 0.0).to_bits())?, token.end))
         };
@@ -73,7 +91,7 @@ pub(super) fn parts_names(writeup: &Writeup, at: usize) -> bool {
     let within = char_before(text, at).zip(char_at(text, at)).is_some_and(|(left, right)| {
         in_word(left) && in_word(right) && is_letter(left) == is_letter(right)
     });
-    !within && !writeup.tokens.split_at(at)
+    !within && !writeup.tokens().split_at(at)
 }
 
 /// Whether what lies beside a name, read outwards from it, makes it part of a longer one.

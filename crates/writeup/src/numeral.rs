@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::Comparison;
-
 pub const WORDS: [&str; 21] = [
     "zero",
     "one",
@@ -43,6 +41,9 @@ const RAISED: [(char, char); 12] = [
     ('+', '⁺'),
 ];
 
+/// Decimal points as medical journals print them: `0·72`.
+pub const RAISED_POINTS: [char; 3] = ['·', '⋅', '∙'];
+
 /// Where the parts of a figure lie in the text that was scanned.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Numeral {
@@ -63,9 +64,34 @@ pub enum Form {
 pub struct Digits {
     pub mantissa: Range<usize>,
     pub separator: Option<&'static str>,
+    /// The decimal mark that it has, or would have.
+    pub point: char,
     pub decimals: usize,
     /// The power of ten, with its sign.
     pub exponent: Option<Range<usize>>,
+    /// Whether it is `10⁻⁵` alone. `mantissa` is then the `10`.
+    pub is_bare_power: bool,
+}
+
+/// The sign that makes a figure a bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    /// Whether `value` is on the stated side of `bound`.
+    pub fn holds(self, value: f64, bound: f64) -> bool {
+        match self {
+            Comparison::Less => value < bound,
+            Comparison::AtMost => value <= bound,
+            Comparison::Greater => value > bound,
+            Comparison::AtLeast => value >= bound,
+        }
+    }
 }
 
 pub const COMPARISONS: [(&str, Comparison); 8] = [
@@ -84,14 +110,15 @@ pub fn scan(text: &str, decimal: char) -> Option<Numeral> {
     let start = compared.map_or(0, |(sign, _)| past_spaces(text, sign.len()));
     let sign = text[start..].chars().next().filter(|&c| c == '+' || is_minus(c));
     let sign = start..start + sign.map_or(0, char::len_utf8);
-    let (form, end) = match digits(text, sign.end, decimal) {
-        Some((digits, end)) => (Form::Digits(digits), end),
-        None if sign.is_empty() => {
-            let end = past(text, start, char::is_alphabetic);
-            (Form::Word(word_value(&text[start..end])?), end)
-        }
-        None => return None,
-    };
+    let (form, end) =
+        match placeholder(text, sign.end, decimal).or_else(|| digits(text, sign.end, decimal)) {
+            Some((digits, end)) => (Form::Digits(digits), end),
+            None if sign.is_empty() => {
+                let end = past(text, start, char::is_alphabetic);
+                (Form::Word(word_value(&text[start..end])?), end)
+            }
+            None => return None,
+        };
     Some(Numeral { comparison: compared.map(|(_, comparison)| *comparison), sign, form, end })
 }
 
@@ -100,20 +127,30 @@ impl Numeral {
         text[self.sign.clone()].starts_with(is_minus)
     }
 
+    /// Whether it is typed as `??.?`, to be filled in.
+    pub fn is_placeholder(&self, text: &str) -> bool {
+        text[..self.end].ends_with('?')
+    }
+
     /// The value, and half a unit of its last digit. `None` if either is past a real's range.
-    pub fn value(&self, text: &str, decimal: char) -> Option<(f64, f64)> {
+    pub fn value(&self, text: &str) -> Option<(f64, f64)> {
         let digits = match &self.form {
             Form::Word(value) => return Some((*value as f64, 0.0)),
             Form::Digits(digits) => digits,
         };
         let significant =
-            |c: char| if c == decimal { Some('.') } else { c.is_ascii_digit().then_some(c) };
-        let mantissa: String =
-            text[digits.mantissa.clone()].chars().filter_map(significant).collect();
+            |c: char| if c == digits.point { Some('.') } else { c.is_ascii_digit().then_some(c) };
+        let mantissa: String = match digits.is_bare_power {
+            true => "1".into(),
+            false => text[digits.mantissa.clone()].chars().filter_map(significant).collect(),
+        };
         let power = digits.exponent.clone().map_or(0, |range| power(&text[range]));
-        let magnitude: f64 = format!("{mantissa}e{power}").parse().ok()?;
         let half_unit: f64 =
             format!("5e{}", i64::from(power) - digits.decimals as i64 - 1).parse().ok()?;
+        if self.is_placeholder(text) {
+            return Some((f64::NAN, half_unit));
+        }
+        let magnitude: f64 = format!("{mantissa}e{power}").parse().ok()?;
         let value = if self.is_negative(text) { -magnitude } else { magnitude };
         (value.is_finite() && half_unit.is_finite()).then_some((value, half_unit))
     }
@@ -137,40 +174,77 @@ fn digits(text: &str, start: usize, decimal: char) -> Option<(Digits, usize)> {
     while let Some(separator) = separator.filter(|separator| group_at(end, separator)) {
         end += separator.len() + 3;
     }
-    let decimals =
-        if text[end..].starts_with(decimal) { past_digits(text, end + 1) - end - 1 } else { 0 };
+    let is_point = |&c: &char| {
+        c == decimal
+            || (decimal == '.' && RAISED_POINTS.contains(&c) && exponent(text, end).is_none())
+    };
+    let point = text[end..].chars().next().filter(is_point);
+    let fraction = point.map_or(end, |point| end + point.len_utf8());
+    let decimals = past_digits(text, fraction) - fraction;
     if decimals > 0 {
-        end += 1 + decimals;
+        end = fraction + decimals;
     }
     if end == start {
         return None;
     }
-    let (exponent, after) = exponent(text, end).unzip();
-    Some((Digits { mantissa: start..end, separator, decimals, exponent }, after.unwrap_or(end)))
+    let point = point.filter(|_| decimals > 0).unwrap_or(decimal);
+    let bare = power_at(text, end).filter(|_| &text[start..end] == "10");
+    let is_bare_power = bare.is_some();
+    let (exponent, after) = bare.or_else(|| exponent(text, end)).unzip();
+    let digits =
+        Digits { mantissa: start..end, separator, point, decimals, exponent, is_bare_power };
+    Some((digits, after.unwrap_or(end)))
+}
+
+/// `??`, `??.?`, `.???` or `0.??`: a figure that is still to be filled in.
+fn placeholder(text: &str, start: usize, point: char) -> Option<(Digits, usize)> {
+    let marks = |at: usize| past(text, at, |c| c == '?') - at;
+    let whole = if text[start..].starts_with('0') { 1 } else { marks(start) };
+    let decimals =
+        if text[start + whole..].starts_with(point) { marks(start + whole + 1) } else { 0 };
+    let end = start + whole + decimals + usize::from(decimals > 0);
+    // One mark alone ends a question.
+    let is_figure = whole + decimals > 1;
+    let (mantissa, separator, exponent) = (start..end, None, None);
+    is_figure.then_some((
+        Digits { mantissa, separator, point, decimals, exponent, is_bare_power: false },
+        end,
+    ))
 }
 
 /// `e-5`, `× 10⁻⁵`, `x 10^-5` or `· 10^{-5}`: where its power lies, and where it ends.
 fn exponent(text: &str, at: usize) -> Option<(Range<usize>, usize)> {
-    let signed = |from: usize, read: fn(char) -> Option<char>| {
-        let is_sign = |c: &char| read(*c).is_some_and(|c| c == '+' || is_minus(c));
-        let first = from + text[from..].chars().next().filter(is_sign).map_or(0, char::len_utf8);
-        let end = past(text, first, |c| read(c).is_some_and(|c| c.is_ascii_digit()));
-        (1..=4).contains(&text[first..end].chars().count()).then_some(from..end)
-    };
     if text[at..].starts_with(['e', 'E']) {
-        return signed(at + 1, Some).map(|power| (power.clone(), power.end));
+        return signed(text, at + 1, Some).map(|power| (power.clone(), power.end));
     }
-    let times = text[past_spaces(text, at)..].strip_prefix(['×', 'x', '·', '⋅', '*'])?;
+    let times = text[past_spaces(text, at)..].strip_prefix(['×', 'x', '·', '⋅', '∙', '*'])?;
     let rest = text[past_spaces(text, text.len() - times.len())..].strip_prefix("10")?;
-    let from = text.len() - rest.len();
-    for (open, close) in [("^{", "}"), ("^(", ")"), ("^", "")] {
-        if rest.starts_with(open) {
-            let power = signed(from + open.len(), Some)?;
-            let end = power.end + close.len();
-            return text[power.end..].starts_with(close).then_some((power, end));
-        }
+    power_at(text, text.len() - rest.len())
+}
+
+/// Whether a text starts with what could be the power of a ten before it.
+pub fn starts_power(text: &str) -> bool {
+    power_at(text, 0).is_some()
+}
+
+/// `⁻⁵`, `^-5`, `^{-5}` or pandoc's `^-5^`: where its power lies, and where it ends.
+fn power_at(text: &str, at: usize) -> Option<(Range<usize>, usize)> {
+    if !text[at..].starts_with('^') {
+        let power = signed(text, at, |c| is_raised(c).then(|| lowered(c)))?;
+        return Some((power.clone(), power.end));
     }
-    signed(from, |c| is_raised(c).then(|| lowered(c))).map(|power| (power.clone(), power.end))
+    [("^{", "}"), ("^(", ")"), ("^", "^"), ("^", "")].into_iter().find_map(|(open, close)| {
+        let power = text[at..].starts_with(open).then(|| signed(text, at + open.len(), Some))??;
+        text[power.end..].starts_with(close).then(|| (power.clone(), power.end + close.len()))
+    })
+}
+
+/// Up to four digits after an optional sign. `read` gives each character's ordinary form.
+fn signed(text: &str, from: usize, read: fn(char) -> Option<char>) -> Option<Range<usize>> {
+    let is_sign = |c: &char| read(*c).is_some_and(|c| c == '+' || is_minus(c));
+    let first = from + text[from..].chars().next().filter(is_sign).map_or(0, char::len_utf8);
+    let end = past(text, first, |c| read(c).is_some_and(|c| c.is_ascii_digit()));
+    (1..=4).contains(&text[first..end].chars().count()).then_some(from..end)
 }
 
 /// The value of an exponent that [`scan`] found.

@@ -1,20 +1,23 @@
-//! The text that every format becomes, and the scribe that readers write it with.
+//! The text that every format becomes, with where each character came from.
 //!
 //! Within a block, white space is one space, or one tab where it is wide enough to part two
 //! figures. Raised digits are Unicode superscripts, and other raised text follows a `^`.
 
 use std::ops::Range;
 
-use unicode_normalization::char::{compose, decompose_compatible};
-
-use super::numeral;
-use retally_base::limits::TEXT_BYTES;
+pub use crate::scribe::Scribe;
 
 /// Stands for a placeholder while a quote goes through a reader. Unicode never assigns it.
 pub const HOLE: char = '\u{fdd0}';
 /// A hyphen at the end of a PDF's line, which may or may not belong to the word.
 pub const SOFT_HYPHEN: char = '\u{ad}';
+/// Stands for something printed that a reader cannot name. A figure that it touches is an error.
+pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
+/// Why a figure with a line through it is in doubt.
+pub const STRUCK_OUT: &str = "is struck out; pass over it with `{_}`";
+
+/// What a line of the text is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BlockKind {
     #[default]
@@ -27,26 +30,54 @@ pub enum BlockKind {
     Code,
 }
 
+/// Whether text stands on the line, above it or below it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Script {
+    #[default]
+    Level,
+    Raised,
+    Lowered,
+}
+
+/// The bytes of a source file that make some text bold. Without them it is not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BoldMarkup {
+    /// The file's index among the write-up's sources.
+    pub file: usize,
+    pub open: Range<usize>,
+    /// Empty for a switch such as `\bfseries`.
+    pub close: Range<usize>,
+}
+
 #[derive(Debug, Default)]
 pub struct Prose {
     pub text: String,
-    pieces: Vec<Piece>,
-    starts: Vec<(usize, BlockKind)>,
-    /// Links, references and drawings, sorted and disjoint. Their digits are not figures.
-    asides: Vec<Range<usize>>,
+    pub pieces: Vec<Piece>,
+    /// Where each block starts.
+    pub starts: Vec<(usize, BlockKind)>,
+    /// Addresses, references and drawings. Their digits are not figures.
+    pub asides: Stretches<()>,
+    pub bold: Stretches<Option<BoldMarkup>>,
+    /// Text whose figures cannot be trusted, and why.
+    pub doubts: Stretches<String>,
 }
 
 /// The text from `at` up to the next piece, and where it came from: bytes, or a PDF's page.
 #[derive(Debug)]
-struct Piece {
-    at: usize,
-    file: usize,
-    origin: Range<usize>,
+pub struct Piece {
+    pub at: usize,
+    pub file: usize,
+    pub origin: Range<usize>,
     /// Whether text and origin run byte for byte. If not, each character has all of the origin.
-    parallel: bool,
+    pub parallel: bool,
 }
 
 impl Prose {
+    /// One paragraph that came from nowhere.
+    pub fn of_text(text: String) -> Self {
+        Self { text, starts: vec![(0, BlockKind::Paragraph)], ..Self::default() }
+    }
+
     /// The file and the bytes behind the character at `at`.
     pub fn origin(&self, at: usize) -> (usize, Range<usize>) {
         let piece = &self.pieces[self.pieces.partition_point(|piece| piece.at <= at) - 1];
@@ -73,174 +104,29 @@ impl Prose {
         let (start, kind) = self.starts[index];
         (start..self.starts.get(index + 1).map_or(self.text.len(), |(next, _)| next - 1), kind)
     }
-
-    pub fn is_aside(&self, at: usize) -> bool {
-        let next = self.asides.partition_point(|aside| aside.end <= at);
-        self.asides.get(next).is_some_and(|aside| aside.contains(&at))
-    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Script {
-    #[default]
-    Level,
-    Raised,
-    Lowered,
-}
+/// Ranges of the text that are sorted and disjoint, each with a value.
+#[derive(Debug, Default)]
+pub struct Stretches<T>(Vec<(Range<usize>, T)>);
 
-#[derive(Default)]
-pub struct Scribe {
-    prose: Prose,
-    /// The index of the source that origins lie in.
-    pub file: usize,
-    /// Set while the source holds what readers never see.
-    pub muted: bool,
-    /// Set inside a table's row, which stays one block whatever its cells hold.
-    pub in_row: bool,
-    script: Script,
-    script_is_new: bool,
-    // These wait for the next visible character, which decides whether they are kept.
-    next_block: Option<BlockKind>,
-    gap: Option<(char, usize, Range<usize>)>,
-    star: bool,
-}
-
-impl Scribe {
-    pub fn push(&mut self, c: char, origin: Range<usize>) {
-        match c {
-            _ if self.muted || self.is_full() => {}
-            _ if c.is_whitespace() => _ = self.gap.get_or_insert((' ', self.file, origin)),
-            '*' | '∗' => self.star = true,
-            '`' | SOFT_HYPHEN | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}' => {}
-            'ﬀ'..='ﬆ' | '…' => decompose_compatible(c, |c| self.visible(c, origin.clone())),
-            _ if c.is_control() => self.visible(char::REPLACEMENT_CHARACTER, origin),
-            _ => self.visible(c, origin),
-        }
-    }
-
-    /// Writes several characters that one piece of the source prints.
-    pub fn push_str(&mut self, text: &str, origin: Range<usize>) {
-        text.chars().for_each(|c| self.push(c, origin.clone()));
-    }
-
-    /// White space too wide to be a thousands separator.
-    pub fn wide_gap(&mut self, origin: Range<usize>) {
-        if !self.muted {
-            self.gap = Some(('\t', self.file, origin));
-        }
-    }
-
-    pub fn soft_hyphen(&mut self, origin: Range<usize>) {
-        self.visible(SOFT_HYPHEN, origin);
-    }
-
-    /// Ends the current block, and names the kind of the next.
-    pub fn block(&mut self, kind: BlockKind) {
-        if self.in_row && kind != BlockKind::Row {
-            self.wide_gap(0..0);
-        } else if !self.muted {
-            self.next_block = Some(kind);
-        }
-    }
-
-    /// The `|` before a cell, or after a row's last.
-    pub fn cell_border(&mut self, origin: Range<usize>) {
-        if !self.muted {
-            self.gap = None;
-            self.push_str(" | ", origin);
-        }
-    }
-
-    /// Returns the script that it replaces.
-    pub fn set_script(&mut self, script: Script) -> Script {
-        self.script_is_new |= script != self.script;
-        std::mem::replace(&mut self.script, script)
-    }
-
-    pub fn position(&self) -> usize {
-        self.prose.text.len()
-    }
-
-    /// Marks all that was written since `start` as holding no figures.
-    pub fn set_aside(&mut self, mut start: usize) {
-        while let Some(inner) = self.prose.asides.pop_if(|aside| aside.end > start) {
-            start = start.min(inner.start);
-        }
-        self.prose.asides.push(start..self.prose.text.len());
-    }
-
-    /// Past the limit nothing more is kept, and the write-up is refused.
-    pub fn is_full(&self) -> bool {
-        self.position() > TEXT_BYTES
-    }
-
-    pub fn finish(self) -> Prose {
-        self.prose
-    }
-
-    fn visible(&mut self, mut c: char, origin: Range<usize>) {
-        let is_digit = |c: char| c.is_ascii_digit() || c == HOLE;
-        let last = self.prose.text.chars().next_back();
-        let between_digits = is_digit(c) && last.is_some_and(is_digit);
-        let (star, gap) = (std::mem::take(&mut self.star), self.gap.take());
-        let touches = gap.is_none() && self.next_block.is_none();
-        if self.next_block.is_some() || last.is_none() {
-            self.prose.text.extend(last.map(|_| '\n'));
-            self.prose.starts.push((self.position(), self.next_block.take().unwrap_or_default()));
-            self.prose.pieces.push(self.piece(self.file, origin.clone(), false));
-        } else {
-            // Dropping it would make one number of 2*3.
-            if star && between_digits {
-                self.write('*', self.file, origin.start..origin.start);
-            }
-            if let Some((space, file, origin)) = gap {
-                self.write(space, file, origin);
-            }
-        }
-        match (self.script, numeral::raised(c)) {
-            (Script::Raised, Some(raised)) => c = raised,
-            (Script::Raised, None) if self.script_is_new && (c.is_alphanumeric() || c == '.') => {
-                self.write('^', self.file, origin.clone());
-                self.script_is_new = false;
-            }
-            (Script::Raised, None) => {}
-            _ => {
-                // A subscript's digits must not join those on either side of it.
-                let was_raised = last.is_some_and(numeral::is_raised);
-                if std::mem::take(&mut self.script_is_new)
-                    && between_digits
-                    && touches
-                    && !was_raised
-                {
-                    self.write('_', self.file, origin.clone());
-                }
-            }
-        }
-        if let Some(composed) =
-            last.filter(|_| touches && !c.is_ascii()).and_then(|last| compose(last, c))
-        {
-            self.prose.text.pop();
-            self.prose.pieces.push(self.piece(self.file, origin, false));
-            self.prose.text.push(composed);
+impl<T> Stretches<T> {
+    /// Adds a range that ends after all the others. It takes in those that it overlaps, and
+    /// `value` is told whether there were any.
+    pub fn push(&mut self, mut span: Range<usize>, value: impl FnOnce(bool) -> T) {
+        if span.is_empty() {
             return;
         }
-        self.write(c, self.file, origin);
-    }
-
-    fn write(&mut self, c: char, file: usize, origin: Range<usize>) {
-        let (at, parallel) = (self.position(), origin.len() == c.len_utf8());
-        let continues = self.prose.pieces.last().is_some_and(|last| {
-            let follows = last.origin.start + at - last.at == origin.start;
-            last.file == file
-                && if last.parallel { parallel && follows } else { last.origin == origin }
-        });
-        if !continues {
-            self.prose.pieces.push(self.piece(file, origin, parallel));
+        let count = self.0.len();
+        while let Some((inner, _)) = self.0.pop_if(|(inner, _)| inner.end > span.start) {
+            span.start = span.start.min(inner.start);
         }
-        self.prose.text.push(c);
+        self.0.push((span, value(self.0.len() < count)));
     }
 
-    fn piece(&self, file: usize, origin: Range<usize>, parallel: bool) -> Piece {
-        Piece { at: self.position(), file, origin, parallel }
+    /// The value of the first range that shares a byte with `span`.
+    pub fn touching(&self, span: &Range<usize>) -> Option<&T> {
+        let next = self.0.partition_point(|(own, _)| own.end <= span.start);
+        self.0.get(next).filter(|(own, _)| own.start < span.end).map(|(_, value)| value)
     }
 }

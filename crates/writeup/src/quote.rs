@@ -5,9 +5,13 @@ use serde::{Deserialize, Serialize};
 /// More than any sentence or table row needs. It bounds the depth of a search.
 const MOST_HOLES: usize = 200;
 
+/// Words and placeholders, to be found in a write-up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Quote {
+    /// As the contract writes it.
     pub text: String,
+    /// Whether it is a printed table's, whose `= {p}` always matches `< .001` too.
+    pub(crate) is_template: bool,
     pub(super) parts: Vec<Part>,
 }
 
@@ -31,10 +35,15 @@ impl std::fmt::Display for Slot {
     }
 }
 
+/// A piece of a quote.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Part {
+pub enum Part {
     Literal(String),
     Figure(Slot),
+    /// A figure and then one of these units, each with its scale. An empty unit makes it optional.
+    Measure(&'static [(&'static str, f64)]),
+    /// Stars of significance, of which there may be none.
+    Stars,
     /// The name of a group, by its column's place in `by`.
     Group(usize),
     /// `{_}`.
@@ -45,6 +54,7 @@ impl Slot {
     const ALL: [Slot; 6] =
         [Slot::Value, Slot::Low, Slot::High, Slot::Se, Slot::Level, Slot::Margin];
 
+    /// What a message calls it.
     pub fn noun(self) -> &'static str {
         match self {
             Slot::Value => "value",
@@ -95,13 +105,20 @@ impl Quote {
         }
         parts.push(Part::Literal(literal + rest));
         parts.retain(|part| !matches!(part, Part::Literal(text) if text.is_empty()));
-        Ok(Quote { text: text.to_string(), parts })
+        Ok(Quote { text: text.to_string(), is_template: false, parts })
+    }
+
+    /// A template whose placeholders the caller has parsed from `text`.
+    pub fn of_parts(text: &str, mut parts: Vec<Part>) -> Quote {
+        parts.retain(|part| !matches!(part, Part::Literal(text) if text.is_empty()));
+        Quote { text: text.to_string(), is_template: true, parts }
     }
 
     /// The figures that it checks, in order.
     pub fn slots(&self) -> impl Iterator<Item = Slot> + '_ {
         self.parts.iter().filter_map(|part| match part {
             Part::Figure(slot) => Some(*slot),
+            Part::Measure(_) | Part::Stars => Some(Slot::Value),
             _ => None,
         })
     }

@@ -1,15 +1,17 @@
 //! What each format reads as, and what quotes find in it. Expected values are read off by eye.
 
+mod figures;
+
 use super::*;
 use retally_base::error::Kind;
 use retally_base::value::Scalar;
 
-fn open(path: &str, source: impl AsRef<[u8]>) -> Result<Writeup> {
+pub(crate) fn open(path: &str, source: impl AsRef<[u8]>) -> Result<Writeup> {
     Writeup::read(path, source.as_ref(), '.', &mut |_| Ok(None))
 }
 
 /// What a quote's placeholders hold, in all its matches.
-fn readings(writeup: &Writeup, quote: &str, vocabulary: &Vocabulary) -> String {
+pub(crate) fn readings(writeup: &Writeup, quote: &str, vocabulary: &Vocabulary) -> String {
     let quote = Quote::parse(quote, &["g".into()]).unwrap();
     let mut all = Vec::new();
     for found in writeup.search(&quote, vocabulary) {
@@ -25,8 +27,22 @@ fn readings(writeup: &Writeup, quote: &str, vocabulary: &Vocabulary) -> String {
     all.join(" ")
 }
 
+/// The figures that coverage counts.
+pub(crate) fn listed(writeup: &Writeup) -> Vec<String> {
+    let whole =
+        |parts: Vec<Range<usize>>| writeup.excerpt(parts[0].start..parts[parts.len() - 1].end);
+    writeup.figures().into_iter().map(whole).collect()
+}
+
+/// The text at each position of a table, as in `a|b / c|d`.
+pub(crate) fn grid(text: &str, table: &Table) -> String {
+    let at = |row, column| table.cell_at(row, column).map_or("", |cell| &text[cell.span.clone()]);
+    let row = |row| (0..table.columns).map(|column| at(row, column)).collect::<Vec<_>>().join("|");
+    (0..table.rows).map(row).collect::<Vec<_>>().join(" / ").replace('\t', " ")
+}
+
 #[track_caller]
-fn finds(path: &str, cases: &[(&str, &str, &str)]) {
+pub(crate) fn finds(path: &str, cases: &[(&str, &str, &str)]) {
     let wrong = cases.iter().filter_map(|(source, quote, expected)| {
         let writeup = open(path, source).unwrap();
         let found = readings(&writeup, quote, &Vocabulary::default());
@@ -84,7 +100,7 @@ fn a_figure_that_runs_on_must_be_spelled_out() {
         "3 million",
         "3k",
         "0.91²",
-        "10⁻⁵",
+        "2⁻⁵",
         "1½",
         "2*3",
         "3:1",
@@ -216,95 +232,6 @@ fn markdown_is_matched_as_it_is_seen_or_as_it_is_typed() {
 }
 
 #[test]
-fn latex_is_read_as_it_prints() {
-    finds(
-        "a.tex",
-        &[
-            (
-                "is 1 % is 2\n\\iffalse is 3 \\ifx a \\else \\fi is 4 \\else is 5 \\fi \\begin{comment} is 6 \\end{comment}",
-                "is {}",
-                "1 5",
-            ),
-            (
-                r"\newif\ifdraft \ifdraft is 1 \fi \drafttrue \ifdraft is 2 \else is 3 \fi",
-                "is {}",
-                "2",
-            ),
-            (
-                r"\documentclass[11pt]{a} \title{It is 1} is 2 \begin{document} is 3 \end{document} is 4",
-                "is {}",
-                "1 3",
-            ),
-            (
-                r"\newcommand{\n}{12\,863} \def\gone#1{} \newcommand\two[2][x]{#2} is \n \gone{is 2} is \two{3}",
-                "is {}",
-                "12863 3",
-            ),
-            (r"\newcommand{\ours}{Net} \ours{} gets 5\% now", r"\ours gets {}% now", "5"),
-            (
-                r"is $-$\textbf{1.5}, is {\bf 2}, is \textcolor{red}{3}, is \SI{4}{\percent}, is~\num{5}",
-                "is {}",
-                "-1.5 2 3 4 5",
-            ),
-            (r"is $\mathbf{5}$\%", r"is \textbf{{}}\%", "5"),
-            (
-                r"is $0.91^2$, is 7\textsuperscript{a}, is $8^{**}$, is $\frac{1}{3}$",
-                "is {}",
-                "RunsOn(0.91²) RunsOn(7^a) 8 RunsOn(1/3)",
-            ),
-            (r"is $52.3_{\pm 0.4}$", "is {} ± {margin}", "52.3 0.4"),
-            (r"is $52_{4}$", "is {}", "RunsOn(52_4)"),
-            (
-                r"In Table~\ref{t:1} it\footnote{It is 9.} is 2--6",
-                "Table {_} it is {low}–{high}",
-                "2 6",
-            ),
-            (r#"na\"ive is 5"#, "naïve is {}", "5"),
-        ],
-    );
-}
-
-#[test]
-fn a_macro_means_what_it_does_where_it_is_used() {
-    let case = |source, expected| (source, "is {}", expected);
-    finds(
-        "a.tex",
-        &[
-            case(r"\def\n{1}\def\m{2}\let\n=\m \def\m{3} is \n", "2"),
-            case(r"\def\n{1}\edef\n{2} is \n", "2"),
-            case(r"\def\n{1}{\def\n{2}\def\n{3} is \n,} is \n", "3 1"),
-            case(r"\def\n{1}\begingroup\def\n{2}\endgroup is \n", "1"),
-            case(r"\def\n{1}\begin{table}\renewcommand\n{2} is \n\end{table} is \n", "2 1"),
-            case(r"\def\n{1}{\def\n{2}{\gdef\n{3}}} is \n, {\global\def\n{4}} is \n", "3 4"),
-            case(r"\def\n{1} So\footnote{It is \n.} \def\n{2} it is \n", "2 1"),
-            case(r"\def\n{1}\def\n@old{2}\let\n@new\relax, is \n", "1"),
-            case(r"\newif\ifdraft \let\ifdraft\iftrue \ifdraft is 1 \else is 2 \fi", "1"),
-            case(r"\newif\ifdraft {\drafttrue} \ifdraft is 1 \else is 2 \fi", "2"),
-            case(r"\newif\if@draft \@drafttrue \if@draft is 1 \fi", "1"),
-            // These are not followed, and the old figure is not what is printed.
-            case(r"\def\n{1}\edef\n{\the\value{runs}} is \n", ""),
-            case(r"\def\n{1}\RenewDocumentCommand{\n}{}{2} is \n", ""),
-            case(r"\def\n{1}\def\n.{2} is \n.", ""),
-        ],
-    );
-}
-
-#[test]
-fn footnotes_cannot_keep_endless_copies_of_the_macros() {
-    let name = |number: u32| {
-        number
-            .to_string()
-            .replace('0', "z")
-            .bytes()
-            .map(|byte| char::from(byte | 0x40))
-            .collect::<String>()
-    };
-    let source: String =
-        (1..3000).map(|number| format!(r"\def\{}{{}}\footnote{{}}", name(number))).collect();
-    assert_eq!(open("a.tex", source).unwrap_err().kind, Kind::CouldNotRun);
-}
-
-#[test]
 fn a_tag_that_is_left_open_in_markdown_ends_with_its_block() {
     let case = |source, expected| (source, "is {}", expected);
     finds(
@@ -349,13 +276,7 @@ fn names_dates_list_numbers_links_and_code_are_not_figures() {
         2) March 4, 2026, 4 March 2026, 03/04/2026, Lee (2019), in 2020.\n\n\
         [part 3](a/4) https://a.org/5 <http://a.org/6>\n\n```\n7\n```\n\n\
         We ran 2024 games, `8` times, three of them 3k or 1/3, at -0.5% and < 9.";
-    let writeup = open("a.md", source).unwrap();
-    let whole =
-        |parts: Vec<Range<usize>>| writeup.excerpt(parts[0].start..parts[parts.len() - 1].end);
-    assert_eq!(
-        writeup.figures().into_iter().map(whole).collect::<Vec<_>>(),
-        ["2024", "8", "3", "1/3", "-0.5", "< 9"]
-    );
+    assert_eq!(listed(&open("a.md", source).unwrap()), ["2024", "8", "3", "1/3", "-0.5", "< 9"]);
 }
 
 #[test]

@@ -1,0 +1,129 @@
+//! The words that name a table: its caption, and the heading and paragraph above it.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Table;
+use crate::letters::{Literal, in_word, is_blank, splits_word};
+use crate::prose::{BlockKind, Prose};
+use crate::{Writeup, read};
+
+/// How a caption starts where no markup says that it is one. The group is its title, if any.
+/// "Table 2 shows" is a sentence.
+static CAPTION: LazyLock<Regex> = LazyLock::new(|| {
+    let word = "(?:(?:Supplementary|Supplemental|Appendix|Extended Data) )?\
+                (?:Table|TABLE|Tab\\.|Tabelle|Tableau|Tabla|Tabela|Tabella|Tabel)";
+    let number = "(?:[A-Z]?\\.?[0-9]+(?:[.-][0-9]+)*[a-z]?|[IVX]+)";
+    let pattern =
+        format!(r"^(?:{word} ?{number}(?:\.?$|( ?[.:|–—-]|\t| [A-Z]))|((?:[Tt]able)?: ))");
+    Regex::new(&pattern).expect("the pattern is fixed")
+});
+
+/// A block of the text, as far as it bears on the tables around it.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Free,
+    InTable,
+    /// The caption of the table at this index.
+    Caption(usize),
+}
+
+/// Gives each table its heading and paragraph, and a caption if its reader found none.
+/// `tables` are in the order of the text.
+pub fn find_captions(tables: &mut [Table], prose: &Prose) {
+    if tables.is_empty() {
+        return;
+    }
+    let blocks: Vec<_> = prose.blocks().collect();
+    let blocks_of =
+        |span: &Range<usize>| prose.block_index(span.start)..prose.block_index(span.end - 1) + 1;
+    let mut roles = vec![Role::Free; blocks.len()];
+    for (index, table) in tables.iter().enumerate() {
+        roles[blocks_of(&table.span)].fill(Role::InTable);
+        for caption in table.caption.iter().chain(&table.outer_caption) {
+            roles[blocks_of(caption)].fill(Role::Caption(index));
+        }
+    }
+    // From the end, so that a caption between two tables goes above the later one unless that
+    // table has another below it.
+    for (index, table) in tables.iter_mut().enumerate().rev() {
+        if table.caption.is_none()
+            && let Some(own) = caption_beside(blocks_of(&table.span), &blocks, &roles, &prose.text)
+        {
+            table.caption = Some(blocks[own.start].0.start..blocks[own.end - 1].0.end);
+            roles[own].fill(Role::Caption(index));
+        }
+    }
+    let (mut next, mut heading, mut paragraph) = (0, None, None);
+    // A caption above one table also names those that follow it with none, such as its panels.
+    let mut running_caption = None;
+    for index in 0..tables.len() {
+        let first = prose.block_index(tables[index].span.start).max(next);
+        for ((span, kind), role) in blocks[next..first].iter().zip(&roles[next..first]) {
+            match (role, kind) {
+                (Role::Caption(owner), _) if *owner >= index => {
+                    running_caption = tables[*owner].caption.clone();
+                }
+                (Role::Free, BlockKind::Heading) => {
+                    (heading, paragraph, running_caption) = (Some(span.clone()), None, None);
+                }
+                (Role::Free, BlockKind::Paragraph | BlockKind::Item)
+                    if prose.text[span.clone()].contains(in_word) =>
+                {
+                    (paragraph, running_caption) = (Some(span.clone()), None);
+                }
+                _ => {}
+            }
+        }
+        next = first;
+        let table = &mut tables[index];
+        let inherited = running_caption.clone().filter(|_| table.caption.is_none());
+        (table.heading, table.paragraph) = (heading.clone(), inherited.or(paragraph.clone()));
+    }
+}
+
+/// The blocks just above or below a table that read as its caption.
+fn caption_beside(
+    table: Range<usize>,
+    blocks: &[(Range<usize>, BlockKind)],
+    roles: &[Role],
+    text: &str,
+) -> Option<Range<usize>> {
+    let free = |at: usize| {
+        let (span, kind) = blocks.get(at).filter(|_| roles[at] == Role::Free)?;
+        (!matches!(kind, BlockKind::Code | BlockKind::Row)).then(|| &text[span.clone()])
+    };
+    // Whether the block has a title after its number, if it starts a caption.
+    let is_titled =
+        |at: usize| Some(CAPTION.captures(free(at)?)?.iter().skip(1).any(|title| title.is_some()));
+    let starting = |distance: usize| table.start.checked_sub(distance).map(|at| at..table.start);
+    let above = starting(1).filter(|own| is_titled(own.start).is_some()).or_else(|| {
+        // APA style puts the number and the title on lines of their own.
+        starting(2).filter(|own| is_titled(own.start) == Some(false) && free(own.end - 1).is_some())
+    });
+    let below = is_titled(table.end).map(|_| table.end..table.end + 1);
+    let follows_table = |own: &Range<usize>| own.start > 0 && roles[own.start - 1] == Role::InTable;
+    match above {
+        Some(own) if follows_table(&own) => below.or(Some(own)),
+        above => above.or(below),
+    }
+}
+
+impl Writeup {
+    /// Whether `phrase` is a table's label, or is in its caption or in the heading or paragraph
+    /// above it. It matches whole words, in any case.
+    pub fn is_called(&self, table: &Table, phrase: &str) -> bool {
+        let words = Literal::new(&read::plainly(phrase).to_lowercase());
+        let holds_words = |span: &Range<usize>| {
+            let text = self.text()[span.clone()].to_lowercase();
+            let starts =
+                text.char_indices().filter(|&(at, c)| !is_blank(c) && !splits_word(&text, at));
+            starts.filter_map(|(at, _)| words.end_in(&text, at)).any(|end| !splits_word(&text, end))
+        };
+        let spans = [&table.caption, &table.outer_caption, &table.heading, &table.paragraph];
+        table.label.iter().chain(&table.other_labels).any(|label| label == phrase.trim())
+            || (!words.is_empty() && spans.into_iter().flatten().any(holds_words))
+    }
+}

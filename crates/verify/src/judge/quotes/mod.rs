@@ -198,6 +198,8 @@ impl<'a> Subject<'a> {
             Reading::RunsOn => {
                 unclear(format!("\"{text}\" is more than one plain figure; {}", remedy(text)))
             }
+            Reading::Stars(count) => Said::Exact(Scalar::Text("*".repeat(*count).into())),
+            Reading::Doubtful(why) => unclear(format!("\"{text}\" {why}")),
             Reading::TooLarge => unclear(format!("\"{text}\" is too large for a number")),
         }
     }

@@ -94,3 +94,122 @@ fn a_margin_is_half_the_intervals_width() {
     project.verify().exits(0);
     project.replace("post.md", "2.48", "0.58").verify().exits(1).says("recomputed 2.48");
 }
+
+/// The scores, and a claim `c` on them with these keys.
+fn with_claim(keys: &str) -> Project {
+    Project::with_csv(SCORES, &format!("[claims.c]\nfrom = 'd'\n{keys}"))
+}
+
+/// The scores, a write-up, and more of the contract after these top-level keys.
+fn with_post(post: &str, top: &str, rest: &str) -> Project {
+    let project = Project::new();
+    project.write("d.csv", SCORES).write("post.md", post);
+    project
+        .contract(&format!("writeups = 'post.md'\n{top}\n[inputs.d]\npath = 'd.csv'\nPIN\n{rest}"));
+    project
+}
+
+#[test]
+fn the_verdict_follows_the_claims() {
+    let unheld = "no claim that rests on an input was held against a figure";
+    for (keys, exit, reasons) in [
+        ("reported = 4", 0, json!([])),
+        ("", 3, json!([unheld])),
+        ("[claims.two]\nvalue = '1 + 1'\nreported = 2", 3, json!([unheld])),
+        ("reported = 4\nreview = true", 3, json!(["1 claim is marked `review = true`"])),
+        (
+            "reported = 5\nknown = 'a typo'",
+            3,
+            json!(["1 claim is refuted, as the contract admits"]),
+        ),
+        ("by = 'model'\nreported = { a = 1, b = 1 }", 1, json!(["2 claims are refuted"])),
+        ("reported = 'many'", 1, json!(["1 claim is in error"])),
+    ] {
+        let run = with_claim(&format!("value = 'count(*)'\n{keys}")).verify().exits(exit);
+        assert_eq!(run.json()["reasons"], reasons, "{keys}");
+    }
+}
+
+#[test]
+fn the_verdict_follows_the_coverage() {
+    let count = "[claims.c]\nfrom = 'd'\nvalue = 'count(*)'";
+    for (post, top, keys, exit) in [
+        ("No figure.", "coverage = 'all'", "reported = 4", 0),
+        ("Of 4 runs, 3 ended.", "", "quote = 'Of {} runs'", 0),
+        ("Of 4 runs, 3 ended.", "", "reported = 4", 3),
+        ("Of 4 runs, 3 ended.", "coverage = 'all'", "quote = 'Of {} runs'", 1),
+    ] {
+        with_post(post, top, &format!("{count}\n{keys}")).verify().exits(exit);
+    }
+}
+
+#[test]
+fn the_verdict_says_how_many_figures_met_the_data() {
+    let claims = "[intervals.t]\nmethod = 't'\n\
+        [claims.runs]\nfrom = 'd'\nvalue = 'count(*)'\nquote = 'Of {} runs'\nreported = 4\n\
+        [claims.again]\nfrom = 'd'\nvalue = 'count(v)'\nquote = '{} runs'\n\
+        [claims.mean]\nfrom = 'd'\nvalue = 'avg(v)'\ninterval = 't'\nquote = 'at {level}%'\n\
+        [claims.constant]\nvalue = '1 + 2'\nquote = '{} ended'\nreported = 3";
+    let project = with_post("Of 4 runs, 3 ended, 2 of them at 95%.", "", claims);
+    let extent = "2 of 5 figures checked";
+    project.run(&["verify"]).exits(0).says(&format!("verdict: confirmed ({extent})"));
+    for report in ["o.md", "o.html", "o.xml", "o.sarif"] {
+        project.run(&["verify", "--report", report]).exits(0);
+        assert!(project.read(report).contains(extent), "{report}");
+    }
+}
+
+#[test]
+fn a_contract_that_checks_nothing_is_never_confirmed() {
+    let project = Project::new();
+    project.contract("").run(&["verify"]).exits(2).says("no input and no claim");
+
+    project.write("d.csv", SCORES).contract("[inputs.d]\npath = 'd.csv'\nPIN\nprivate = true");
+    project.verify().exits(0);
+    std::fs::remove_file(project.path("d.csv")).unwrap();
+    project.verify().exits(3).says("no input is here to hash");
+}
+
+#[test]
+fn a_figure_that_the_value_is_read_from_checks_nothing() {
+    let board = "model,right,asked,share\na,1,2,0.5\nb,1,4,0.25\n";
+    let tables = "[tables.renamed]\nsql = 'select model, avg(share) as score from d group by 1'\n\
+        [tables.afresh]\nsql = 'select model, \"right\" / asked as share from d'\n\
+        [inputs.copy]\npath = 'd.csv'\nPIN";
+    for (from, value, input, status) in [
+        ("d", "share", "d", "computed"),
+        ("d", "max(share)", "copy", "computed"),
+        ("renamed", "score", "d", "computed"),
+        ("d", "\"right\" / asked", "d", "confirmed"),
+        ("afresh", "share", "d", "confirmed"),
+    ] {
+        let claim = format!(
+            "{tables}\n[claims.c]\nfrom = '{from}'\nvalue = '{value}'\nby = 'model'\n\
+             reported = {{ input = '{input}', column = 'share' }}"
+        );
+        let run = Project::with_csv(board, &claim).verify();
+        assert_eq!(run.claim("c/a")["status"], status, "{from}: {value}");
+        run.exits(if status == "computed" { 3 } else { 0 });
+    }
+    for (value, exit) in [("share", 3), ("hits / 4", 0)] {
+        let project = Project::new();
+        project.write("r.json", r#"{"run": [{"hits": 1, "share": 0.25}]}"#).contract(&format!(
+            "[inputs.r]\npath = 'r.json'\nPIN\npointer = '/run'\n[claims.c]\nfrom = 'r'\n\
+             value = '{value}'\nreported = {{ input = 'r', pointer = '/run/0/share' }}"
+        ));
+        project.verify().exits(exit);
+    }
+}
+
+#[test]
+fn a_passage_that_is_set_aside_is_named_with_its_reason_and_never_rewritten() {
+    let post = "We made 5 runs.\n\nCorrection: we first said that we made 7 runs.\n";
+    let project = with_post(
+        post,
+        "ignore = [{ quote = 'first said that we made {} runs', why = 'A correction notice.' }]",
+        "[claims.c]\nfrom = 'd'\nvalue = 'count(*)'\nquote = 'made {} runs'",
+    );
+    project.run(&["update"]).exits(0);
+    assert_eq!(project.read("post.md"), post.replace('5', "4"));
+    project.run(&["verify"]).exits(0).says("at post.md:3 is set aside: A correction notice.");
+}

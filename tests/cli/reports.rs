@@ -35,7 +35,10 @@ fn a_refuted_figure_is_shown_in_its_sentence_before_anything_else() {
     assert_eq!(lines[0], "refuted: tuned_accuracy at post.md:6: reported 77.0, recomputed 77.1");
     let column = |words| lines[1..].iter().find_map(|line| line.find(words));
     assert_eq!(column("77.0%"), column("^^^^ recomputed 77.1"));
-    assert_eq!(lines.last(), Some(&"verdict: failed, because 1 claim is refuted"));
+    assert_eq!(
+        lines.last(),
+        Some(&"verdict: failed, because 1 claim is refuted (10 of 10 figures checked)")
+    );
     run.says("difference is -0.0833").says("truncated");
 }
 

@@ -24,6 +24,20 @@ pub fn check(contract: &Contract) -> Vec<Problem> {
     problems
 }
 
+impl Contract {
+    /// Why a contract that parses still cannot be verified. Empty if it can.
+    pub fn nothing_to_verify(&self) -> Vec<Problem> {
+        let is_empty = self.inputs.is_empty() && self.claims.is_empty();
+        let empty = is_empty.then(|| {
+            let message = "the contract has no input and no claim, so it would check nothing";
+            let hint = "add them, or have `retally init DATA WRITEUP` propose some";
+            self.source.problem(&(0..0), message).hint(hint.to_string())
+        });
+        empty.into_iter().collect()
+    }
+}
+
+/// A problem for each `:name` that names a claim with groups.
 fn grouped_as_one<'a>(
     contract: &Contract,
     span: &std::ops::Range<usize>,

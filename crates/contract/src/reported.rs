@@ -1,4 +1,4 @@
-//! What the author says: `reported` and its kin, `tolerance` and `known`.
+//! What the author says: `reported` and its kin, `tolerance`, `known` and `ignore`.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,9 @@ use super::parse::{self, Names};
 use super::{Spanned, keys};
 use retally_base::text::suggest;
 use retally_sql as sql;
+use retally_writeup::Quote;
 
+/// A figure or a table of figures, with its place in the contract.
 pub type Reported = Spanned<Written>;
 
 /// The forms of `reported`, `reported_interval` and `reported_se`.
@@ -145,6 +147,7 @@ fn too_deep<T>(item: Item) -> Option<T> {
     None
 }
 
+/// How far a figure may be from its value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tolerance {
@@ -181,5 +184,25 @@ impl Known {
             (true, 0) => too_deep(item),
             (true, _) => groups(item, |group| Known::read(group, unkeyed - 1)).map(Known::Groups),
         }
+    }
+}
+
+/// An entry of `ignore`. The figures that its quote matches are never listed as unchecked.
+#[derive(Clone, Debug)]
+pub struct Ignored {
+    pub quote: Quote,
+    /// With a reason, the passage is also set aside: no claim checks its figures.
+    pub why: Option<String>,
+}
+
+impl Ignored {
+    pub(super) fn read(item: Item) -> Option<Self> {
+        let quote = |item| parse::quote(item, &[]).map(|quote| quote.value);
+        if !item.is_table() {
+            return Some(Self { quote: quote(item)?, why: None });
+        }
+        let fields = item.fields("", &keys::SET_ASIDE)?;
+        let (quote, why) = (fields.read("quote", quote), fields.read("why", parse::reason));
+        Some(Self { quote: quote?, why: Some(why?.value) })
     }
 }

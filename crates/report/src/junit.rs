@@ -51,8 +51,8 @@ fn cases(report: &Report) -> Vec<Case> {
         Verdict::Partial => Some(("skipped", reasons)),
         Verdict::Failed => Some(("failure", reasons)),
     };
-    let mut cases =
-        vec![Case { details: report.remarks(), ..case("verdict", "verdict".into(), verdict) }];
+    let details = [vec![report.extent()], report.remarks()].concat();
+    let mut cases = vec![Case { details, ..case("verdict", "verdict".into(), verdict) }];
     for (name, input) in &report.inputs {
         let why = input.message.clone().unwrap_or_else(|| input.status.to_string());
         let tag = if input.is_excused() { "skipped" } else { "failure" };

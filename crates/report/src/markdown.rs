@@ -8,7 +8,13 @@ use retally_verify::report::{Claim, Report};
 
 pub fn render(report: &Report, out: &mut String) -> fmt::Result {
     writeln!(out, "# {}\n", text(report.heading()))?;
-    writeln!(out, "**Verdict: {}.** {}.", report.verdict, report.summary.describe())?;
+    writeln!(
+        out,
+        "**Verdict: {}.** {}; {}.",
+        report.verdict,
+        report.extent(),
+        report.summary.describe()
+    )?;
     let remarks = [report.reasons.clone(), report.remarks()].concat();
     list(out, None, remarks.iter().map(|remark| prose(remark)))?;
     failures(report, out)?;

@@ -26,7 +26,7 @@ pub fn render(report: &Report) -> String {
         "runs": [{
             "tool": { "driver": { "name": name, "version": version, "rules": rules } },
             "results": results(report),
-            "properties": { "verdict": report.verdict, "resultsDigest": report.results_digest },
+            "properties": { "verdict": report.verdict, "extent": report.extent(), "resultsDigest": report.results_digest },
         }],
     }))
 }

@@ -156,10 +156,11 @@ fn conclusion(report: &Report, out: &mut String) -> fmt::Result {
     writeln!(out, "{}; {}", report.summary.describe(), counted(report.inputs.len(), "input"))?;
     writeln!(out, "{DIM}results digest {}{DIM:#}", report.results_digest)?;
     write!(out, "{BOLD}verdict:{BOLD:#} {style}{}{style:#}", report.verdict)?;
+    let extent = report.extent();
     match &report.reasons[..] {
-        [] => writeln!(out),
-        [reason] => writeln!(out, ", because {}", printable(reason)),
-        reasons => writeln!(out, ", because").and(folded(out, "  - ", reasons.to_vec())),
+        [] => writeln!(out, " ({extent})"),
+        [reason] => writeln!(out, ", because {} ({extent})", printable(reason)),
+        reasons => writeln!(out, " ({extent}), because").and(folded(out, "  - ", reasons.to_vec())),
     }
 }
 
@@ -229,8 +230,7 @@ fn sentence(check: &Check) -> Option<Snippet<'static, Annotation<'static>>> {
 }
 
 fn footnote(label: &'static str, text: &str) -> Message<'static> {
-    let lines: Vec<_> = text.lines().map(printable).collect();
-    Level::NOTE.with_name(label).message(lines.join("\n"))
+    Level::NOTE.with_name(label).message(printable(text).into_owned())
 }
 
 fn show(out: &mut String, group: Group) -> fmt::Result {

@@ -1,5 +1,6 @@
 //! The one graph of inputs, tables and claims: order, cycles, and the columns in use.
 
+mod lineage;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -44,6 +44,7 @@ pub fn render(report: &Report) -> String {
     let mut context = json!({
         "heading": report.heading(),
         "verdict": report.verdict,
+        "extent": report.extent(),
         "reasons": report.reasons,
         "faults": report.faults().iter().filter_map(|fault| fault.detail.as_ref()).collect::<Vec<_>>(),
         "remarks": report.remarks(),

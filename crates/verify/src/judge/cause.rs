@@ -1,7 +1,8 @@
 //! Why a figure may have come out wrong. A cause changes no status.
 
-use super::Origin;
-use super::compare::{Stated, shifted};
+use super::finding::{Check, Origin};
+use super::numbers::shifted;
+use super::stated::{HUNDREDTH, Stated};
 use super::statement::Statement;
 use retally_writeup::Figure;
 
@@ -9,7 +10,7 @@ const LACKS_PERCENT: &str =
     "it is a factor of 100 too large: if it is in per cent, set `percent = true`";
 const STRAY_PERCENT: &str = "it is a factor of 100 too small: it was read as per cent";
 
-impl super::Check {
+impl Check {
     /// Whether the figure would hold with, or without, `percent = true`.
     pub fn mistakes_percent(&self) -> bool {
         let says = |cause| self.message.as_ref().is_some_and(|message| message.contains(cause));
@@ -26,7 +27,7 @@ pub fn likely(statement: &Statement, stated: &Stated, other_end: Option<f64>) ->
     let printed = stated.figure.cloned().or_else(|| Figure::parse(text, '.'));
     let half_unit = printed.map_or(0.0, |figure| figure.half_unit);
     let near = |result: f64| (stated.value - result).abs() <= half_unit * (1.0 + 1e-9);
-    // Zero is near too much to point at anything.
+    // A figure of zero is near every small result, so it points to no cause.
     let explains = |result: f64| stated.value != 0.0 && (stated.holds(result) || near(result));
     let result = stated.result;
     // How far the figure falls short of the result, in units of its last digit.
@@ -44,11 +45,11 @@ pub fn likely(statement: &Statement, stated: &Stated, other_end: Option<f64>) ->
         "it has the other sign"
     } else if other_end.is_some_and(explains) {
         "it is the other end of the interval"
-    } else if stated.places == 0 && explains(shifted(result, 2)) {
+    } else if stated.unit == 1.0 && explains(shifted(result, 2)) {
         LACKS_PERCENT
     } else if explains(shifted(result, 2)) {
         "it is a factor of 100 too large"
-    } else if stated.places != 0 && explains(shifted(result, -2)) {
+    } else if stated.unit == HUNDREDTH && explains(shifted(result, -2)) {
         STRAY_PERCENT
     } else if explains(shifted(result, -2)) {
         "it is a factor of 100 too small"

@@ -1,27 +1,15 @@
 //! Holds one figure against one result.
-//!
-//! Numbers meet in the figure's own units, so `7%` is exactly the value 0.07.
 
+use super::cause;
+use super::finding::{Check, Status};
+use super::numbers::{beside, in_units, within};
+use super::stated::{Rules, Stated};
 use super::statement::{Said, Statement};
-use super::{Check, Origin, Slot, Status, cause};
 use crate::evaluate::{Bounds, Estimate, Halt};
 use retally_base::value::Scalar;
-use retally_contract::Tolerance;
-use retally_writeup::{Comparison, Figure};
+use retally_writeup::Slot;
 
-/// Relative room for the order in which floating-point sums were taken.
-const NOISE: f64 = 1e-12;
-
-/// A tolerance of 0.1 admits 1.1 against 1, though their doubles are a little further apart.
-const TOLERANCE_ROUNDING: f64 = 1.0 + 1e-9;
-
-/// The keys of a claim and its contract that bear on a comparison.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Rules {
-    pub percent: bool,
-    pub claim_tolerance: Option<Tolerance>,
-    pub contract_tolerance: Option<Tolerance>,
-}
+const OWN_DATA: &str = "the value is read from this very figure, so this checks nothing";
 
 pub fn check(statement: &Statement, estimate: &Estimate, rules: Rules) -> Check {
     let failed = |message: &str| unjudged(statement, Status::Error, Some(message.into()));
@@ -43,9 +31,12 @@ pub fn check(statement: &Statement, estimate: &Estimate, rules: Rules) -> Check 
         },
     };
     if statement.text.is_none() {
-        // Each of these would give away a private cell, or how it is printed.
+        // The difference, the range and the cause would each give away a private cell.
         let recomputed = Some(target.result.to_string());
         check = Check { recomputed, ..unjudged(statement, check.status, None) };
+    }
+    if statement.is_own_data && check.status.holds() {
+        (check.status, check.message) = (Status::Computed, Some(OWN_DATA.into()));
     }
     check
 }
@@ -69,6 +60,7 @@ pub fn unjudged(statement: &Statement, status: Status, message: Option<String>) 
         difference: None,
         range: None,
         by_tolerance: false,
+        wanted: None,
         message,
     }
 }
@@ -91,12 +83,8 @@ fn conclusion(statement: &Statement, said: &Scalar, target: &Target) -> Check {
     Check { recomputed: Some(target.result.to_string()), ..unjudged(statement, status, None) }
 }
 
-fn within(number: f64, [from, to]: [f64; 2]) -> bool {
-    (from..=to).contains(&number)
-}
-
 fn number(statement: &Statement, stated: &Stated, target: &Target) -> Check {
-    let in_units = |value: f64| shifted(value, stated.places);
+    let in_units = |value: f64| in_units(value, stated.unit);
     let exact = stated.result;
     let range = match target.leeway {
         Leeway::Chance(range, _) | Leeway::Doubt(range, _) => Some(range.map(in_units)),
@@ -116,7 +104,7 @@ fn number(statement: &Statement, stated: &Stated, target: &Target) -> Check {
     let leeway = match (&target.leeway, range) {
         (Leeway::Chance(_, why) | Leeway::Doubt(_, why), Some(range)) => {
             let side = if status.holds() { "within" } else { "outside" };
-            let [from, to] = range.map(|end| super::beside(end, range[1] - range[0]));
+            let [from, to] = range.map(|end| beside(end, range[1] - range[0]));
             Some(format!("{side} {from} to {to}, {why}"))
         }
         (Leeway::Unknown(why), _) if !status.holds() => {
@@ -132,7 +120,7 @@ fn number(statement: &Statement, stated: &Stated, target: &Target) -> Check {
     let strict = Stated { tolerance: None, ..*stated };
     let recomputed = match (stated.figure, &target.result) {
         (Some(figure), _) => figure.restyle(exact),
-        (None, result) if stated.places == 0 => result.to_string(),
+        (None, result) if stated.unit == 1.0 => result.to_string(),
         (None, _) => Scalar::Real(exact).to_string(),
     };
     Check {
@@ -153,7 +141,7 @@ struct Target {
     other_end: Option<f64>,
 }
 
-/// Where else than at the result an honest figure may lie. Each range has its description.
+/// How far from the result an honest figure may lie. Each range comes with its description.
 enum Leeway {
     None,
     /// The author drew at random, so even a figure that equals the result is only consistent.
@@ -213,98 +201,4 @@ fn margin_band(low: [f64; 2], high: [f64; 2]) -> [f64; 2] {
     let centre = (high[0].midpoint(high[1]) - low[0].midpoint(low[1])) / 2.0;
     let radius = libm::hypot(low[1] - low[0], high[1] - high[0]) / 4.0;
     [centre - radius, centre + radius]
-}
-
-/// A number that an author states, and how close the result must come.
-#[derive(Clone, Copy)]
-pub struct Stated<'a> {
-    pub value: f64,
-    /// `None` for a bare number.
-    pub figure: Option<&'a Figure>,
-    /// The result, in the figure's units.
-    pub result: f64,
-    /// 2 when those units are hundredths.
-    pub places: i32,
-    tolerance: Option<Tolerance>,
-    /// The figure less the result, where whole numbers past 2⁵³ would lose it.
-    whole_gap: Option<f64>,
-}
-
-impl<'a> Stated<'a> {
-    fn of(statement: &'a Statement, result: &Scalar, rules: Rules) -> Option<Self> {
-        let is_level = statement.part == Slot::Level;
-        let (value, figure, tolerance) = match &statement.said {
-            Said::Printed(figure) => {
-                let own = rules.claim_tolerance.filter(|_| !figure.is_word() && !is_level);
-                (figure.value, Some(figure), own)
-            }
-            Said::Exact(scalar) => {
-                let given = rules.claim_tolerance.or(rules.contract_tolerance);
-                (scalar.number()?, None, given.or(Some(Tolerance::Relative(NOISE))))
-            }
-            Said::Halted(_) => return None,
-        };
-        let signed = statement.place.origin != Origin::Quote && figure.is_some_and(|f| f.percent);
-        let places = if rules.percent || signed || is_level { 2 } else { 0 };
-        let whole_gap = match &statement.said {
-            Said::Exact(said) if places == 0 => whole(said).zip(whole(result)),
-            _ => None,
-        };
-        let whole_gap = whole_gap.map(|(said, result)| (said - result) as f64);
-        let result = shifted(result.number()?, places);
-        let finite = value.is_finite() && result.is_finite();
-        finite.then_some(Self { value, figure, result, places, tolerance, whole_gap })
-    }
-
-    /// Whether the figure would hold for a result, given in the figure's units.
-    pub fn holds(&self, result: f64) -> bool {
-        if let Some(comparison) = self.comparison() {
-            return comparison.holds(result, self.value);
-        }
-        let tolerance = match self.tolerance {
-            Some(Tolerance::Absolute(room)) => shifted(room, self.places),
-            Some(Tolerance::Relative(share)) => share * result.abs(),
-            None => 0.0,
-        };
-        let printing = self.figure.map_or(0.0, |figure| figure.half_unit + NOISE * result.abs());
-        self.gap(result).abs() <= printing + tolerance * TOLERANCE_ROUNDING
-    }
-
-    pub fn is_bound(&self) -> bool {
-        self.comparison().is_some()
-    }
-
-    fn comparison(&self) -> Option<Comparison> {
-        self.figure?.comparison
-    }
-
-    /// Whether the figure would hold for any result in a range.
-    fn reaches(&self, [from, to]: [f64; 2]) -> bool {
-        let inside = !self.is_bound() && within(self.value, [from, to]);
-        inside || self.holds(from) || self.holds(to)
-    }
-
-    fn gap(&self, result: f64) -> f64 {
-        self.whole_gap.filter(|_| result == self.result).unwrap_or(self.value - result)
-    }
-}
-
-fn whole(scalar: &Scalar) -> Option<i128> {
-    match *scalar {
-        Scalar::Integer(integer) => Some(integer.into()),
-        Scalar::Real(real) if real.fract() == 0.0 && real.abs() < 1e30 => Some(real as i128),
-        _ => None,
-    }
-}
-
-/// Moves the decimal point. Multiplying would make 0.07 into 7.000000000000001.
-pub fn shifted(value: f64, places: i32) -> f64 {
-    if places == 0 {
-        return value;
-    }
-    let scientific = format!("{value:e}");
-    let moved = scientific.split_once('e').and_then(|(digits, power)| {
-        format!("{digits}e{}", power.parse::<i32>().ok()? + places).parse().ok()
-    });
-    moved.unwrap_or(value)
 }

@@ -2,19 +2,20 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use retally_writeup::Slot;
 
-/// From best to worst.
+/// How a figure or a claim stands, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Confirmed,
     /// Chance or rounding leaves a range, and the figure lies in it.
     Consistent,
-    /// Nothing was reported.
+    /// Nothing was reported that could check the value.
     Computed,
     Skipped,
     Refuted,
@@ -22,6 +23,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// Every status, from best to worst.
     pub const ALL: [Self; 6] = [
         Self::Confirmed,
         Self::Consistent,
@@ -31,16 +33,18 @@ impl Status {
         Self::Error,
     ];
 
+    /// Whether a figure agrees with its result.
     pub fn holds(self) -> bool {
         matches!(self, Self::Confirmed | Self::Consistent)
     }
 
+    /// Whether this fails the verdict, unless the contract admits it as `known`.
     pub fn fails(self) -> bool {
         matches!(self, Self::Refuted | Self::Error)
     }
 }
 
-/// From best to worst.
+/// How a whole contract stands, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -62,7 +66,7 @@ pub enum Origin {
 }
 
 /// Where a figure is written.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Place {
     pub origin: Origin,
@@ -78,19 +82,22 @@ pub struct Place {
     pub pointer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sentence: Option<Sentence>,
+    /// What labels the figure's cell in a printed table.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<String>,
     #[serde(skip)]
     pub anchor: Option<Anchor>,
 }
 
 /// The words on either side of a figure.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sentence {
     pub before: String,
     pub after: String,
 }
 
 /// A figure's own bytes, for marking or rewriting it. A saved report does not keep them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Anchor {
     /// In the contract's source, a string's quotes included.
     Contract(Range<usize>),
@@ -122,9 +129,21 @@ pub struct Check {
     /// A printed figure that would be refuted without its claim's `tolerance`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_tolerance: bool,
+    /// Set when this checks a figure's stars or bold, and not its digits: what it should have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wanted: Option<Mark>,
     /// The likely cause of a refuted figure, or why it has any other status but `confirmed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+}
+
+/// How a figure is marked out in print.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mark {
+    /// This many stars follow it.
+    Stars(usize),
+    Bold(bool),
 }
 
 /// A figure in a write-up that no claim resting on an input checks.
@@ -144,6 +163,14 @@ pub struct Unchecked {
     pub span: Range<usize>,
 }
 
+/// A passage that `ignore` sets aside, so that no claim checks its figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetAside {
+    #[serde(flatten)]
+    pub passage: Unchecked,
+    pub why: String,
+}
+
 /// How much of one write-up the claims reach.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -153,6 +180,8 @@ pub struct Coverage {
     /// Figures that a quote in `ignore` passes over.
     pub ignored: usize,
     pub unchecked: Vec<Unchecked>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<SetAside>,
 }
 
 impl Check {
@@ -190,6 +219,12 @@ impl fmt::Display for Place {
             _ => out.write_str(file),
         }
     }
+}
+
+/// A path as a report shows it. An absolute one is cut down to its file's name.
+pub fn shown_path(path: &str) -> &str {
+    let name = Path::new(path).file_name().and_then(|name| name.to_str());
+    if Path::new(path).is_absolute() { name.unwrap_or_default() } else { path }
 }
 
 /// Each of these prints as the word that JSON has for it.

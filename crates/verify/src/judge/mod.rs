@@ -1,68 +1,95 @@
-//! Values and figures in, statuses and a verdict out. Touches no file and no clock.
+//! Holds each figure that an author gives against its result. Touches no file and no clock.
 //!
-//! - Every figure that an author gives is judged, or is an error that says why it cannot be.
-//! - Nothing is confirmed that chance or rounding had to explain.
-//! - No cell of a private input comes out.
+//! - Every figure is judged, or is an error that says why it cannot be.
+//! - A figure that only chance or rounding explains is `consistent`, never `confirmed`.
+//! - No cell of a private input is copied into a check.
 
 mod cause;
-mod claim;
 mod compare;
+mod corpus;
+mod coverage;
+mod entry;
 mod finding;
+mod known;
+mod names;
+mod numbers;
 mod quotes;
 mod reported;
 mod scope;
+mod stated;
 mod statement;
 #[cfg(test)]
 mod tests;
-mod verdict;
-
-use std::path::Path;
 
 use indexmap::IndexMap;
 
-pub use claim::Judged;
-pub use compare::shifted;
-pub use finding::{Anchor, Check, Coverage, Origin, Place, Sentence, Status, Unchecked, Verdict};
-pub use quotes::Quotes;
+pub use entry::Judged;
+pub use finding::{
+    Anchor, Check, Coverage, Mark, Origin, Place, Sentence, SetAside, Status, Unchecked, Verdict,
+    shown_path,
+};
+pub use numbers::{beside, shifted};
 pub use reported::{Published, References};
 pub use retally_writeup::Slot;
-pub use verdict::{ClaimFacts, Facts, verdict};
 
 use crate::evaluate::{Halt, Outcome};
-use compare::Rules;
-use retally_base::value::Scalar;
+use corpus::Corpus;
+use retally_contract::Relation;
 use retally_contract::plan::Plan;
-use retally_contract::{Claim, Relation};
+use retally_writeup::Writeup;
+use stated::Rules;
 use statement::Statement;
 
-/// Judges every claim, in contract order. `quoted` finds a claim's figures in the write-ups.
-pub fn claims<'a>(
+/// Each claim's entries by its name, in contract order.
+pub type Entries<'a> = IndexMap<&'a str, Vec<Judged<'a>>>;
+
+/// What judging a whole contract finds.
+pub struct Judgement<'a> {
+    pub claims: Entries<'a>,
+    /// One for each write-up, in contract order.
+    pub coverage: Vec<Coverage>,
+}
+
+/// Judges every claim. `writeups` are in contract order, with `None` for one that was not read.
+pub fn judge<'a>(
     plan: &Plan,
     outcomes: &'a IndexMap<String, Outcome>,
     references: &References,
-    mut quoted: impl FnMut(&Claim, &Outcome) -> Vec<Statement>,
-) -> IndexMap<&'a str, Vec<Judged<'a>>> {
+    writeups: &[Option<&Writeup>],
+) -> Judgement<'a> {
+    let mut corpus = Corpus::new(plan.contract, writeups);
+    let quoted = (plan.contract.claims.iter())
+        .map(|(name, claim)| quotes::statements(&mut corpus, claim, &outcomes[name]))
+        .collect();
+    let claims = judge_claims(plan, outcomes, references, quoted);
+    Judgement { claims, coverage: corpus.coverage() }
+}
+
+/// `quoted` holds what the write-ups say of each claim, in contract order.
+fn judge_claims<'a>(
+    plan: &Plan,
+    outcomes: &'a IndexMap<String, Outcome>,
+    references: &References,
+    quoted: Vec<Vec<Statement>>,
+) -> Entries<'a> {
     let contract = plan.contract;
-    let reader = reported::Context::new(contract, references);
+    let reported = reported::Figures::new(plan, references);
     let mut judged = IndexMap::new();
-    for (name, claim) in &contract.claims {
+    for ((name, claim), quoted) in contract.claims.iter().zip(quoted) {
         let (name, outcome) = outcomes.get_key_value(name).expect("every claim has an outcome");
-        let quoted = quoted(claim, outcome);
         let entries = match &outcome.groups {
-            Err(halt) => vec![claim::halted(halt, &quoted)],
+            Err(halt) => vec![entry::halted(halt, &quoted)],
             Ok(groups) if groups.is_empty() => {
-                vec![claim::halted(&Halt::Error("its table has no rows".into()), &quoted)]
+                vec![entry::halted(&Halt::Error("its table has no rows".into()), &quoted)]
             }
             Ok(groups) => {
-                let mut statements = reader.statements(claim, groups);
+                let mut statements = reported.statements(claim, groups);
                 statements.extend(quoted);
-                let rules = Rules {
-                    percent: claim.percent,
-                    claim_tolerance: claim.tolerance,
-                    contract_tolerance: contract.tolerance,
-                };
-                let mut entries = claim::groups(groups, &statements, rules);
-                claim.known.iter().for_each(|known| claim::admit(known, &mut entries));
+                let rules = Rules { claim, contract_tolerance: contract.tolerance };
+                let mut entries = entry::by_group(groups, &statements, rules);
+                if let Some(known) = &claim.known {
+                    known::admit(known, &mut [&mut entries]);
+                }
                 entries
             }
         };
@@ -73,7 +100,7 @@ pub fn claims<'a>(
 }
 
 /// A claim built on one that is skipped or in error shares that status, whatever caused it.
-fn share_halts(plan: &Plan, judged: &mut IndexMap<&str, Vec<Judged>>) {
+fn share_halts(plan: &Plan, judged: &mut Entries) {
     let halt = |entries: &Vec<Judged>| {
         let statuses = entries.iter().map(|entry| entry.status);
         statuses.filter(|status| matches!(status, Status::Skipped | Status::Error)).max()
@@ -89,18 +116,4 @@ fn share_halts(plan: &Plan, judged: &mut IndexMap<&str, Vec<Judged>>) {
             entries.iter_mut().for_each(|entry| entry.worsen(status, &message));
         }
     }
-}
-
-/// A path for a report, which holds no absolute one.
-pub fn shown_path(path: &str) -> &str {
-    let name = Path::new(path).file_name().and_then(|name| name.to_str());
-    if Path::new(path).is_absolute() { name.unwrap_or_default() } else { path }
-}
-
-/// Rounds `value` for a reader, to the third significant digit of `scale`.
-pub fn beside(value: f64, scale: f64) -> String {
-    let power = |number: f64| libm::log10(number.abs()).floor();
-    let digits = (power(value) - power(scale) + 2.0).clamp(0.0, 16.0);
-    let digits = if digits.is_nan() { 16 } else { digits as usize };
-    Scalar::Real(format!("{value:.digits$e}").parse().unwrap_or(value)).to_string()
 }

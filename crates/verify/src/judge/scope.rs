@@ -1,5 +1,6 @@
 //! Finds the groups that an author's keys name, one `by` column at a time.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::statement::About;
@@ -63,6 +64,12 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// The order of a claim's groups. A key comes before the longer keys that start with it.
+pub fn key_order(a: &[Scalar], b: &[Scalar]) -> Ordering {
+    let mut orders = a.iter().zip(b).map(|(a, b)| a.value().order(&b.value()));
+    orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+}
+
 /// Whether a written key names one part of a group's key.
 pub fn names(written: &str, part: &Scalar) -> bool {
     match part {
@@ -78,6 +85,7 @@ fn number(written: &str) -> Option<Scalar> {
     whole.map(Scalar::Integer).or_else(real)
 }
 
+/// `true` or `false`, in any case.
 pub fn truth(written: &str) -> Option<bool> {
     written.to_ascii_lowercase().parse().ok()
 }

@@ -1,9 +1,9 @@
 //! What an author says, gathered from the contract, stored results and write-ups.
 
-use super::{Place, Slot};
+use super::finding::Place;
 use crate::evaluate::Halt;
 use retally_base::value::Scalar;
-use retally_writeup::Figure;
+use retally_writeup::{Figure, Slot};
 
 /// One figure, not yet judged.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Statement {
     /// As written. `None` if it could not be had, or is a cell of a private input.
     pub text: Option<String>,
     pub place: Place,
+    /// The figure is a cell of the data that the value is read from, so agreeing proves nothing.
+    pub is_own_data: bool,
 }
 
 /// Which of a claim's groups a statement is about.
@@ -34,4 +36,15 @@ pub enum Said {
     Printed(Figure),
     /// There is no figure to judge, and why.
     Halted(Halt),
+}
+
+impl Statement {
+    pub fn new(about: About, part: Slot, said: Said, text: Option<String>, place: Place) -> Self {
+        Self { about, part, said, text, place, is_own_data: false }
+    }
+
+    /// Says why a figure that the contract asks for could not be found.
+    pub fn error(about: About, why: String, place: Place) -> Self {
+        Self::new(about, Slot::Value, Said::Halted(Halt::Error(why)), None, place)
+    }
 }

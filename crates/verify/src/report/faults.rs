@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 
 use super::{Input, InputStatus, Registration, Report, Writeup};
 
+/// An input, a write-up or a registration that is not as the contract has it.
 #[derive(Debug)]
-pub struct Fault {
+pub struct FileProblem {
     /// `input`, `writeup` or `registration`.
     pub kind: &'static str,
     /// A whole statement, such as "the input `d` is changed".
@@ -15,7 +16,8 @@ pub struct Fault {
 }
 
 impl Report {
-    pub fn faults(&self) -> Vec<Fault> {
+    /// What fails the verdict apart from claims and coverage.
+    pub fn faults(&self) -> Vec<FileProblem> {
         outside_claims(&self.inputs, &self.writeups, self.registration.as_ref())
     }
 }
@@ -27,7 +29,8 @@ impl Input {
     }
 }
 
-impl Fault {
+impl FileProblem {
+    /// The title, and then any detail.
     pub fn describe(&self) -> String {
         self.detail.iter().fold(self.title.clone(), |title, detail| format!("{title}: {detail}"))
     }
@@ -37,10 +40,10 @@ pub fn outside_claims(
     inputs: &IndexMap<String, Input>,
     writeups: &IndexMap<String, Writeup>,
     registration: Option<&Registration>,
-) -> Vec<Fault> {
+) -> Vec<FileProblem> {
     let mut faults = Vec::new();
     let mut add = |kind, title, file: &str, detail: Option<&String>| {
-        faults.push(Fault { kind, title, file: file.into(), detail: detail.cloned() });
+        faults.push(FileProblem { kind, title, file: file.into(), detail: detail.cloned() });
     };
     for (name, input) in inputs {
         if input.status != InputStatus::Ok && !input.is_excused() {

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{Claim, Definition, Input, Report, Standing, Summary};
 use crate::evaluate::Basis;
-use crate::judge::{Check, Place, Status, Unchecked, beside, shifted};
+use crate::judge::{Check, Place, SetAside, Status, Unchecked, beside, shifted};
 use retally_base::text::{counted, thousands};
 use retally_base::value::Scalar;
 use retally_contract::Tolerance;
@@ -39,16 +39,22 @@ impl Report {
         self.claims.chunk_by(|a, b| a.name == b.name)
     }
 
+    /// The title, or else the contract's name.
     pub fn heading(&self) -> &str {
         self.title.as_deref().unwrap_or(&self.contract.path)
     }
 
-    /// What a reader should know whatever the verdict: the summary's notes, then deviations.
+    /// What a reader should know whatever the verdict: notes, deviations and passages set aside.
     pub fn remarks(&self) -> Vec<String> {
         let deviations = self.registration.iter().flat_map(|registration| &registration.deviations);
         let deviations =
             deviations.map(|(key, reason)| format!("declared deviation for `{key}`: {reason}"));
-        self.summary.notes.iter().cloned().chain(deviations).collect()
+        let passages = self.writeups.iter().flat_map(|(path, writeup)| {
+            writeup.coverage.set_aside.iter().map(|SetAside { passage, why }| {
+                format!("\"{}\" at {} is set aside: {why}", passage.text, place_of(passage, path))
+            })
+        });
+        self.summary.notes.iter().cloned().chain(deviations).chain(passages).collect()
     }
 
     /// What identifies the run.
@@ -216,6 +222,7 @@ impl Input {
         columns.map(|(name, kind)| format!("{name}: {kind}")).collect::<Vec<_>>().join(", ")
     }
 
+    /// Remarks on how it was read.
     pub fn notes(&self) -> impl Iterator<Item = &String> {
         self.read.iter().flat_map(|read| &read.notes)
     }

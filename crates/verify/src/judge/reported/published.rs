@@ -1,8 +1,9 @@
 //! Figures in a column of a published table, joined on the claim's `by` columns.
 
-use super::{Expected, Reader, Source, loaded};
+use super::reader::{Expected, Holder, Reader};
+use super::references::{Published, loaded};
 use crate::evaluate::Halt;
-use crate::judge::Origin;
+use crate::judge::finding::Origin;
 use crate::judge::scope::{Scope, names};
 use retally_base::column::Data;
 use retally_base::table::Table;
@@ -11,28 +12,21 @@ use retally_base::value::{Scalar, Value};
 use retally_sql as sql;
 use retally_writeup::Figure;
 
-/// A table of results, with its `printed` cells and the `by` columns of the claims that cite it.
-#[derive(Debug)]
-pub struct Published {
-    pub table: Table,
-    /// The decimal mark that it was read with, if its format has one.
-    pub decimal: Option<char>,
-}
-
 /// How published tables leave a cell without a figure.
 const BLANKS: [&str; 8] = ["", "NA", "N/A", "NaN", "null", "-", "–", "—"];
 
 impl Reader<'_> {
     pub(super) fn published(&mut self, input: &str, column: &str, slot: Expected, scope: &Scope) {
-        let source = self.source(input, Origin::Published);
+        let holder = self.holder(input, Origin::Published);
         let joined = loaded(&self.references.published, input).and_then(|published| {
-            let declared = self.contract.inputs[input].read.decimal;
+            let declared = self.plan.contract.inputs[input].read.decimal;
             let decimal = declared.unwrap_or_else(|| published.decimal_mark(column));
-            let source = Source { decimal, ..source.clone() };
-            self.join(&published.table, input, column, source, slot, scope).map_err(Halt::Error)
+            let is_own_data = self.plan.takes_value_from(self.claim, input, column);
+            let holder = Holder { decimal, is_own_data, ..holder.clone() };
+            self.join(&published.table, input, column, holder, slot, scope).map_err(Halt::Error)
         });
         if let Err(halt) = joined {
-            self.halt(halt, &source, slot, scope);
+            self.halt(halt, &holder, slot, scope);
         }
     }
 
@@ -42,7 +36,7 @@ impl Reader<'_> {
         table: &Table,
         input: &str,
         column: &str,
-        mut source: Source,
+        mut holder: Holder,
         slot: Expected,
         scope: &Scope,
     ) -> Result<(), String> {
@@ -64,7 +58,7 @@ impl Reader<'_> {
             let rows = counted(table.rows, "row");
             return Err(format!("`{input}` has {rows}, and the claim has no `by` to join them on"));
         }
-        let missing = &self.contract.inputs[input].read.missing;
+        let missing = &self.plan.contract.inputs[input].read.missing;
         let blank = |text: &str| BLANKS.contains(&text) || missing.iter().any(|word| word == text);
         let before = self.statements.len();
         for row in 0..table.rows {
@@ -81,8 +75,8 @@ impl Reader<'_> {
             let (keyed, rest) = key.split_at(scope.prefix.len());
             if keyed.iter().zip(&scope.prefix).all(|(part, own)| names(&part.to_string(), own)) {
                 let group = rest.iter().fold(scope.clone(), |s, part| s.narrow(&part.to_string()));
-                source.place.row = Some(row + 1);
-                self.figure(cell.clone(), cell.to_string(), &source, slot, &group);
+                holder.place.row = Some(row + 1);
+                self.figure(cell.clone(), cell.to_string(), &holder, slot, &group);
             }
         }
         if self.statements.len() == before {

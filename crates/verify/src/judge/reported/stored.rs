@@ -2,20 +2,22 @@
 
 use serde_json::Value as Json;
 
-use super::{ENDS, Expected, Reader, Source, loaded};
+use super::reader::{ENDS, Expected, Holder, Reader};
+use super::references::loaded;
 use crate::evaluate::Halt;
-use crate::judge::Origin;
+use crate::judge::finding::Origin;
 use crate::judge::scope::{Scope, names};
 use retally_base::text::suggest;
 use retally_base::value::Scalar;
 
 impl Reader<'_> {
     pub(super) fn stored(&mut self, input: &str, pointer: &str, slot: Expected, scope: &Scope) {
-        let mut source = self.source(input, Origin::Stored);
-        source.place.pointer = Some(pointer.into());
+        let mut holder = self.holder(input, Origin::Stored);
+        holder.place.pointer = Some(pointer.into());
+        holder.is_own_data = self.points_at_own_data(input, pointer);
         let document = match loaded(&self.references.documents, input) {
             Ok(document) => document,
-            Err(halt) => return self.halt(halt, &source, slot, scope),
+            Err(halt) => return self.halt(halt, &holder, slot, scope),
         };
         let by = &self.claim.by;
         let slots: Vec<String> = by.iter().map(|column| format!("{{{}}}", column.value)).collect();
@@ -25,27 +27,39 @@ impl Reader<'_> {
             (keyed..by.len()).rfind(|&column| named(column)).map_or(keyed, |last| last + 1);
         if let Some(passed) = (keyed..columns).find(|&column| !named(column)) {
             let message = format!("the pointer lacks `{}`", slots[passed]);
-            return self.halt(Halt::Error(message), &source, slot, scope);
+            return self.halt(Halt::Error(message), &holder, slot, scope);
         }
         let scopes = if columns == keyed { vec![scope.clone()] } else { scope.split(columns) };
         if scopes.is_empty() {
             let halt = Halt::Error("the data has no such group".into());
-            return self.halt(halt, &source, slot, scope);
+            return self.halt(halt, &holder, slot, scope);
         }
         for scope in scopes {
             let fills: Vec<_> = slots.iter().map(String::as_str).zip(&scope.prefix).collect();
-            let (found, spelled) = follow(document, pointer, &fills, source.private);
-            source.place.pointer = Some(spelled);
+            let (found, spelled) = follow(document, pointer, &fills, holder.private);
+            holder.place.pointer = Some(spelled);
             match found {
-                Ok(node) => self.json(node, &source, slot, &scope),
-                Err(message) => self.halt(Halt::Error(message), &source, slot, &scope),
+                Ok(node) => self.json(node, &holder, slot, &scope),
+                Err(message) => self.halt(Halt::Error(message), &holder, slot, &scope),
             }
         }
     }
 
-    fn json(&mut self, node: &Json, source: &Source, slot: Expected, scope: &Scope) {
+    /// Whether a pointer ends at the one cell from which each group's value is read.
+    fn points_at_own_data(&self, input: &str, pointer: &str) -> bool {
+        let rows = self.plan.contract.inputs[input].read.pointer.as_deref().unwrap_or_default();
+        let mut steps = rows.split('/').zip(pointer.split('/'));
+        let is_among_rows = steps.all(|(row, step)| row == "*" || row == step);
+        // A member that is a bare number is a row, whose one column is called `value`.
+        let column = pointer.rsplit('/').next().filter(|last| !last.contains('{'));
+        is_among_rows
+            && self.groups.iter().all(|group| group.rows == Some(1))
+            && self.plan.takes_value_from(self.claim, input, column.unwrap_or("value"))
+    }
+
+    fn json(&mut self, node: &Json, holder: &Holder, slot: Expected, scope: &Scope) {
         let inside = |step: &str| {
-            let mut inner = source.clone();
+            let mut inner = holder.clone();
             inner.place.pointer.get_or_insert_default().push_str(&format!("/{}", escaped(step)));
             inner
         };
@@ -64,7 +78,7 @@ impl Reader<'_> {
             }
             Json::Null => {
                 let halt = Halt::Error("the stored result is missing: null or NaN".into());
-                return self.halt(halt, source, slot, scope);
+                return self.halt(halt, holder, slot, scope);
             }
             Json::Object(_) | Json::Array(_) => None,
             Json::Bool(truth) => Some(Scalar::Boolean(*truth)),
@@ -74,8 +88,8 @@ impl Reader<'_> {
             }
         };
         match scalar {
-            Some(scalar) => self.figure(scalar.clone(), scalar.to_string(), source, slot, scope),
-            None => self.misshapen(source, slot, scope),
+            Some(scalar) => self.figure(scalar.clone(), scalar.to_string(), holder, slot, scope),
+            None => self.misshapen(holder, slot, scope),
         }
     }
 }

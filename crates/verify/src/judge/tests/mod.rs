@@ -1,10 +1,10 @@
 //! Judging, on results given by hand. Every expected status was worked out on paper.
 
+mod entries;
 mod figures;
 mod quotes;
 mod ranges;
 mod references;
-mod verdicts;
 
 use indexmap::IndexMap;
 
@@ -12,6 +12,7 @@ use super::statement::{About, Said, Statement};
 use super::*;
 use crate::evaluate::{Bands, Basis, Bounds, Estimate, Group};
 use Status::*;
+use retally_base::value::Scalar;
 use retally_contract::Contract;
 
 /// A claim `c` on the input `d`, beside an input `r` of results and a private one, `secret`.
@@ -107,7 +108,7 @@ impl Case {
             Said::Printed(figure) => Some(figure.text.clone()),
             _ => Some("…".into()),
         };
-        self.quoted.push(Statement { about, part, said, text, place });
+        self.quoted.push(Statement::new(about, part, said, text, place));
         self
     }
 
@@ -118,9 +119,9 @@ impl Case {
 
     #[track_caller]
     fn entries(self) -> Vec<Entry> {
-        let quoted = self.quoted.clone();
-        let contract = self.contract();
-        self.judged(&contract, |_, _| quoted.clone())
+        let (contract, quoted) = (self.contract(), vec![self.quoted]);
+        let outcomes = IndexMap::from([("c".to_owned(), outcome(self.groups))]);
+        flattened(judge_claims(&Plan::new(&contract).unwrap(), &outcomes, &self.references, quoted))
     }
 
     fn contract(&self) -> Contract {
@@ -128,23 +129,11 @@ impl Case {
         contract(&self.top, &claim)
     }
 
-    fn judged(
-        self,
-        contract: &Contract,
-        quoted: impl FnMut(&Claim, &Outcome) -> Vec<Statement>,
-    ) -> Vec<Entry> {
-        let outcomes = IndexMap::from([("c".to_owned(), outcome(self.groups))]);
-        let plan = Plan::new(contract).unwrap();
-        let judged = claims(&plan, &outcomes, &self.references, quoted);
-        let entry = |judged: Judged| Entry {
-            key: judged.key.iter().map(Scalar::to_string).collect::<Vec<_>>().join("/"),
-            rows: judged.group.and_then(|group| group.rows),
-            status: judged.status,
-            message: judged.message.unwrap_or_default(),
-            checks: judged.checks,
-            known: judged.known,
-        };
-        judged.into_values().flatten().map(entry).collect()
+    fn judged(self, writeups: &[Option<&Writeup>], basis: Basis) -> (Vec<Entry>, Vec<Coverage>) {
+        let contract = self.contract();
+        let outcomes = IndexMap::from([("c".into(), Outcome { basis, ..outcome(self.groups) })]);
+        let found = judge(&Plan::new(&contract).unwrap(), &outcomes, &self.references, writeups);
+        (flattened(found.claims), found.coverage)
     }
 
     #[track_caller]
@@ -162,6 +151,18 @@ impl Case {
     fn statuses(self) -> String {
         statuses(&self.entries())
     }
+}
+
+fn flattened(judged: Entries) -> Vec<Entry> {
+    let entry = |judged: Judged| Entry {
+        key: judged.key.iter().map(Scalar::to_string).collect::<Vec<_>>().join("/"),
+        rows: judged.group.and_then(|group| group.rows),
+        status: judged.status,
+        message: judged.message.unwrap_or_default(),
+        checks: judged.checks,
+        known: judged.known,
+    };
+    judged.into_values().flatten().map(entry).collect()
 }
 
 /// "a confirmed, b refuted".

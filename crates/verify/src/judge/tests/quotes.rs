@@ -1,7 +1,6 @@
 //! Figures that quotes find in write-ups, and those that they leave unchecked.
 
 use super::*;
-use retally_writeup::Writeup;
 
 /// Stands for a write-up that is absent.
 const ABSENT: &str = "";
@@ -9,12 +8,7 @@ const ABSENT: &str = "";
 impl Case {
     /// Judges against the write-ups `a.md` and `b.md`, and hands back what the quotes reached.
     #[track_caller]
-    fn against<T>(
-        self,
-        posts: [&str; 2],
-        basis: Basis,
-        reached: impl FnOnce(Quotes) -> T,
-    ) -> (Vec<Entry>, T) {
+    fn against(self, posts: [&str; 2], basis: Basis) -> (Vec<Entry>, Vec<Coverage>) {
         let top = format!("writeups = ['a.md', 'b.md']\n{}", self.top);
         let case = self.under(&top);
         let contract = case.contract();
@@ -23,17 +17,12 @@ impl Case {
             (text != ABSENT).then(|| read.unwrap())
         };
         let writeups = [("a.md", posts[0]), ("b.md", posts[1])].map(read);
-        let writeups = writeups.each_ref().map(Option::as_ref);
-        let mut quotes = Quotes::new(&contract, &writeups);
-        let entries = case.judged(&contract, |claim, own| {
-            quotes.statements(claim, &Outcome { basis, ..outcome(own.groups.clone()) })
-        });
-        (entries, reached(quotes))
+        case.judged(&writeups.each_ref().map(Option::as_ref), basis)
     }
 
     #[track_caller]
     fn reading_both(self, posts: [&str; 2]) -> Vec<Entry> {
-        self.against(posts, Basis::Recomputed, |_| ()).0
+        self.against(posts, Basis::Recomputed).0
     }
 
     #[track_caller]
@@ -44,8 +33,9 @@ impl Case {
     /// How many figures of `post` are checked and ignored, and the unchecked ones.
     #[track_caller]
     fn coverage(self, post: &str, basis: Basis) -> (usize, usize, String) {
-        let all = self.against([ABSENT, post], basis, |quotes| quotes.coverage()).1;
-        let [absent, Coverage { figures, checked, ignored, unchecked }] = all.try_into().unwrap();
+        let all = self.against([ABSENT, post], basis).1;
+        let [absent, Coverage { figures, checked, ignored, unchecked, .. }] =
+            all.try_into().unwrap();
         assert_eq!((absent, figures), (Coverage::default(), checked + ignored + unchecked.len()));
         assert!(unchecked.iter().all(|figure| (&figure.file, figure.line) == (&None, Some(1))));
         let texts: Vec<String> = unchecked.into_iter().map(|figure| figure.text).collect();
@@ -79,12 +69,9 @@ fn every_match_in_every_writeup_must_agree() {
 #[test]
 fn a_figure_in_a_pdf_is_placed_by_its_page() {
     let case = Case::real(0.0, "quote = 'base {}'").under("writeups = ['memo.pdf']");
-    let (contract, bytes) =
-        (case.contract(), include_bytes!("../../../../../fixtures/writeups/memo.pdf"));
+    let bytes = include_bytes!("../../../../../fixtures/writeups/memo.pdf");
     let memo = Writeup::read("memo.pdf", bytes, '.', &mut |_| Ok(None)).unwrap();
-    let writeups = [Some(&memo)];
-    let mut quotes = Quotes::new(&contract, &writeups);
-    let entries = case.judged(&contract, |claim, outcome| quotes.statements(claim, outcome));
+    let (entries, _) = case.judged(&[Some(&memo)], Basis::Recomputed);
     assert_eq!(entries[0].checks[0].place.to_string(), "memo.pdf, page 1");
 }
 
@@ -175,4 +162,19 @@ fn only_a_claim_that_rests_on_an_input_checks_a_figure() {
 
     let seeds = Case::by(&[(Scalar::Integer(7), 2.0)], "quote = 'seed {g} gives {}'");
     assert_eq!(seeds.coverage("Our seed 7 gives 2 of 9.", Basis::Copied), (1, 0, "9".into()));
+}
+
+#[test]
+fn a_passage_with_a_reason_is_set_aside_and_a_plain_one_only_excused() {
+    let post = "The mean is 2. We first said that the mean is 3 in 30 runs.";
+    let notice = "first said that the mean is {} in {_} runs";
+    let plain = || mean().under(&format!("ignore = ['{notice}']"));
+    assert_eq!(statuses(&plain().reading(post)), "refuted");
+
+    let aside = || mean().under(&format!("ignore = [{{ quote = '{notice}', why = 'A notice.' }}]"));
+    let entries = aside().reading(post);
+    assert_eq!((entries[0].status, entries[0].checks.len()), (Confirmed, 1));
+    assert_eq!(aside().coverage(post, Basis::Copied), (1, 2, String::new()));
+    let alone = aside().reading("We first said that the mean is 2 in 30 runs.").remove(0);
+    assert!(alone.status == Error && alone.message.contains("`ignore` sets aside"), "{alone:?}");
 }

@@ -1,16 +1,17 @@
-//! A claim's status, group by group, from its figures and its known errata.
+//! A claim's status for each group, from the figures that are stated for it.
 
 use std::collections::BTreeMap;
 
-use super::compare::{self, Rules};
-use super::scope::Scope;
+use super::compare;
+use super::finding::{Check, Status};
+use super::scope::key_order;
+use super::stated::Rules;
 use super::statement::{About, Said, Statement};
-use super::{Check, Slot, Status};
 use crate::evaluate::{Group, Halt};
 use retally_base::value::Scalar;
-use retally_contract::Known;
+use retally_writeup::Slot;
 
-/// One claim's standing for one group.
+/// One claim's status for one group, with the checks behind it.
 #[derive(Clone, Debug)]
 pub struct Judged<'a> {
     pub key: Vec<Scalar>,
@@ -24,9 +25,13 @@ pub struct Judged<'a> {
 }
 
 /// One entry for each group that the data or the author has, in sorted order.
-pub fn groups<'a>(groups: &'a [Group], statements: &[Statement], rules: Rules) -> Vec<Judged<'a>> {
+pub fn by_group<'a>(
+    groups: &'a [Group],
+    statements: &[Statement],
+    rules: Rules,
+) -> Vec<Judged<'a>> {
     let mut own: Vec<Vec<&Statement>> = vec![Vec::new(); groups.len()];
-    let mut absent: BTreeMap<String, (&[Scalar], Vec<Check>)> = BTreeMap::new();
+    let mut absent: BTreeMap<Vec<String>, (&[Scalar], Vec<Check>)> = BTreeMap::new();
     for statement in statements {
         match &statement.about {
             About::Group(group) => own[*group].push(statement),
@@ -36,7 +41,8 @@ pub fn groups<'a>(groups: &'a [Group], statements: &[Statement], rules: Rules) -
                     Said::Halted(Halt::Error(why)) => (Status::Error, why.clone()),
                     _ => (Status::Refuted, "the data has no such group".into()),
                 };
-                let (_, checks) = absent.entry(format!("{key:?}")).or_insert((key, Vec::new()));
+                let names = key.iter().map(Scalar::to_string).collect();
+                let (_, checks) = absent.entry(names).or_insert((key, Vec::new()));
                 checks.push(compare::unjudged(statement, check.0, Some(check.1)));
             }
         }
@@ -53,10 +59,7 @@ pub fn groups<'a>(groups: &'a [Group], statements: &[Statement], rules: Rules) -
     });
     let absent = absent.into_values().map(|(key, checks)| Judged::by_figures(key, None, checks));
     let mut entries: Vec<Judged> = present.chain(absent).collect();
-    entries.sort_by(|a, b| {
-        let orders = a.key.iter().zip(&b.key).map(|(a, b)| a.value().order(&b.value()));
-        orders.into_iter().find(|order| order.is_ne()).unwrap_or(a.key.len().cmp(&b.key.len()))
-    });
+    entries.sort_by(|a, b| key_order(&a.key, &b.key));
     entries
 }
 
@@ -80,58 +83,20 @@ pub fn halted<'a, 'b>(
     entry
 }
 
-/// Gives refuted entries their reasons. An erratum that fits no refuted entry is an error.
-pub fn admit(known: &Known, entries: &mut Vec<Judged>) {
-    let keys: Vec<Vec<Scalar>> = entries.iter().map(|entry| entry.key.clone()).collect();
-    let keys: Vec<&[Scalar]> = keys.iter().map(Vec::as_slice).collect();
-    admit_within(known, &Scope::all(&keys), entries);
-}
-
-fn admit_within(known: &Known, scope: &Scope, entries: &mut Vec<Judged>) {
-    let reason = match known {
-        Known::Reason(reason) => reason,
-        Known::Groups(groups) => {
-            for (key, known) in groups {
-                admit_within(known, &scope.narrow(key), entries);
-            }
-            return;
-        }
-    };
-    if scope.groups.is_empty() {
-        let mut entry = Judged::by_figures(&scope.prefix, None, Vec::new());
-        entry.worsen(
-            Status::Error,
-            "`known` names a group that is neither in the data nor reported",
-        );
-        return entries.push(entry);
-    }
-    let within = &mut entries[scope.groups.clone()];
-    // A skipped or broken entry may be the erratum, for all that can be told.
-    let applies = within.iter().any(|entry| entry.status >= Status::Skipped);
-    for entry in within {
-        if !applies {
-            entry.worsen(
-                Status::Error,
-                "`known` no longer applies: nothing is refuted, so remove it",
-            );
-        } else if entry.status == Status::Refuted {
-            entry.known = Some(reason.value.clone());
-        }
-    }
-}
-
 impl<'a> Judged<'a> {
-    fn by_figures(key: &[Scalar], group: Option<&'a Group>, checks: Vec<Check>) -> Self {
+    /// An entry with the worst status of its figures.
+    pub(super) fn by_figures(key: &[Scalar], group: Option<&'a Group>, checks: Vec<Check>) -> Self {
         // A level that agrees with the contract confirms nothing.
         let telling = |check: &&Check| check.states != Slot::Level || !check.status.holds();
-        let worst = checks.iter().filter(telling).rev().max_by_key(|check| check.status);
+        let rank = |check: &&Check| (check.status != Status::Computed, check.status);
+        let worst = checks.iter().filter(telling).rev().max_by_key(rank);
         let status = worst.map_or(Status::Computed, |check| check.status);
         let message = worst.filter(|_| status != Status::Confirmed).map(Check::describe);
         Self { key: key.to_vec(), group, status, message, checks, known: None }
     }
 
     /// Takes a status for a reason outside its figures, unless it already has one as bad.
-    pub fn worsen(&mut self, status: Status, message: &str) {
+    pub(super) fn worsen(&mut self, status: Status, message: &str) {
         if status > self.status {
             (self.status, self.message, self.known) = (status, Some(message.into()), None);
         }

@@ -1,4 +1,4 @@
-//! Claims with no result, known errata, and the verdict.
+//! Claims with no result, and known errata.
 
 use super::*;
 
@@ -38,7 +38,7 @@ fn a_group_in_error_leaves_the_others_judged() {
 
 #[test]
 fn an_entry_keeps_its_first_reason_for_a_status() {
-    let mut entry = claim::halted(&Halt::Error("its own".into()), []);
+    let mut entry = entry::halted(&Halt::Error("its own".into()), []);
     entry.worsen(Error, "another's");
     assert_eq!(entry.message.as_deref(), Some("its own"));
 }
@@ -68,8 +68,7 @@ fn a_claim_shares_the_error_or_skip_of_one_it_builds_on_but_not_a_refutation() {
     ] {
         let references =
             References { documents: [("r".into(), document)].into(), ..Default::default() };
-        let judged =
-            claims(&Plan::new(&contract).unwrap(), &outcomes, &references, |_, _| Vec::new());
+        let judged = judge(&Plan::new(&contract).unwrap(), &outcomes, &references, &[]).claims;
         assert_eq!(judged.values().map(|entries| entries[0].status).collect::<Vec<_>>(), statuses);
         assert_eq!(judged["top"][0].message.as_deref().unwrap_or(""), message);
     }
@@ -96,65 +95,4 @@ fn a_known_erratum_stays_refuted_and_must_still_apply() {
     unseen.references.documents.insert("r".into(), Err(skipped()));
     let entry = unseen.entry();
     assert_eq!((entry.status, entry.known), (Skipped, None));
-}
-
-/// One claim for each letter: its status's initial, `k` for known, `l` for a level alone,
-/// `n` for a confirmed constant and `g` for a confirmed guess.
-fn decide(letters: &str, rest: Facts) -> (Verdict, Vec<String>) {
-    let check = Case::real(1.0, "reported = 1").entry().checks.remove(0);
-    let entry = |letter: char| {
-        let (status, checks) = match letter {
-            'r' | 'k' => (Refuted, vec![check.clone()]),
-            'e' => (Error, Vec::new()),
-            's' => (Skipped, Vec::new()),
-            'l' => (Computed, vec![Check { states: Slot::Level, ..check.clone() }]),
-            _ => (Confirmed, vec![check.clone()]),
-        };
-        let known = (letter == 'k').then(String::new);
-        [Judged { key: Vec::new(), group: None, status, message: None, checks, known }]
-    };
-    let entries: Vec<_> = letters.chars().map(entry).collect();
-    let claims = letters.chars().zip(&entries).map(|(letter, groups)| {
-        let basis = if letter == 'n' { Basis::Constant } else { Basis::Copied };
-        ClaimFacts { basis, review: letter == 'g', groups }
-    });
-    verdict(&Facts { claims: claims.collect(), ..rest })
-}
-
-#[test]
-fn the_verdict_follows_the_claims() {
-    let unheld = "no claim that rests on an input was held against a figure";
-    for (letters, verdict, reasons) in [
-        ("", Verdict::Confirmed, ""),
-        ("cnl", Verdict::Confirmed, ""),
-        ("nl", Verdict::Partial, unheld),
-        ("s", Verdict::Partial, "1 claim is skipped"),
-        ("cg", Verdict::Partial, "1 claim is marked `review = true`"),
-        ("ck", Verdict::Partial, "1 claim is refuted, as the contract admits"),
-        ("crr", Verdict::Failed, "2 claims are refuted"),
-        ("se", Verdict::Failed, "1 claim is in error; 1 claim is skipped"),
-    ] {
-        let (found, why) = decide(letters, Facts::default());
-        assert_eq!((found, why.join("; ").as_str()), (verdict, reasons), "{letters}");
-    }
-    assert_eq!(
-        decide("c", Facts { faults: vec!["changed".into()], ..Facts::default() }).0,
-        Verdict::Failed
-    );
-}
-
-#[test]
-fn the_verdict_follows_the_coverage() {
-    for (checked, unchecked, cover_all, verdict) in [
-        (0, 0, true, Verdict::Confirmed),
-        (1, 1, false, Verdict::Confirmed),
-        (0, 1, false, Verdict::Partial),
-        (1, 1, true, Verdict::Failed),
-    ] {
-        let unchecked = vec![Unchecked::default(); unchecked];
-        let coverage = Coverage { checked, unchecked, ..Coverage::default() };
-        let facts = Facts { writeups: vec![("post.md", &coverage)], cover_all, ..Facts::default() };
-        assert_eq!(decide("c", facts).0, verdict, "{coverage:?}");
-    }
-    assert_eq!(Status::ALL.map(Status::fails), [false, false, false, false, true, true]);
 }

@@ -1,0 +1,65 @@
+//! Traces a claim's value back to the columns of inputs that it is made from.
+
+use std::collections::BTreeSet;
+
+use super::Plan;
+use crate::{Claim, Input, Relation};
+use retally_sql::{self as sql, Query};
+
+impl<'a> Plan<'a> {
+    /// Whether a claim's value is made from this column of this input, or of a copy of the input.
+    pub fn takes_value_from(&self, claim: &Claim, input: &str, column: &str) -> bool {
+        let (input, wanted) = (&self.contract.inputs[input], sql::key(column));
+        let (mut pending, mut seen) = (self.value_columns(claim), BTreeSet::new());
+        while let Some((relation, column)) = pending.pop() {
+            if !seen.insert((relation, column.clone())) {
+                continue;
+            }
+            match relation {
+                Relation::Input(name) => {
+                    if column == wanted && is_same_table(&self.contract.inputs[name], input) {
+                        return true;
+                    }
+                }
+                Relation::Table(name) => {
+                    for column in made_from(&self.contract.tables[name], column) {
+                        let sources = self.reads(relation).iter();
+                        pending.extend(sources.map(|&source| (source, column.clone())));
+                    }
+                }
+                Relation::Claim(name) if column == "value" => {
+                    pending.extend(self.value_columns(&self.contract.claims[name]));
+                }
+                Relation::Claim(_) => {}
+            }
+        }
+        false
+    }
+
+    /// The columns that a claim's value names. `:other` is the column `value` of that claim.
+    fn value_columns(&self, claim: &Claim) -> Vec<(Relation<'a>, String)> {
+        let (contract, node) = (self.contract, &claim.value.node);
+        let from = claim.from.as_ref().and_then(|from| contract.relation(from));
+        let columns = node.columns().filter_map(|column| Some((from?, column.to_owned())));
+        let others = node.claims().filter_map(|name| contract.claims.get_key_value(name));
+        columns.chain(others.map(|(name, _)| (Relation::Claim(name), "value".into()))).collect()
+    }
+}
+
+fn is_same_table(one: &Input, other: &Input) -> bool {
+    let [hash, other_hash] = [one, other].map(|input| input.pins.sha256.as_deref());
+    let is_same_file = *one.path == *other.path || (hash.is_some() && hash == other_hash);
+    is_same_file && one.read.sheet == other.read.sheet && one.read.pointer == other.read.pointer
+}
+
+/// The columns that a query's column comes from: the last name before each `as COLUMN`, or else
+/// the column itself. That follows a renaming or a lone aggregate, which is all that can turn a
+/// column into an equal one.
+fn made_from(query: &Query, column: String) -> Vec<String> {
+    let text = query.text.to_ascii_lowercase();
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words: Vec<&str> = words.filter(|word| !word.bytes().all(|b| b.is_ascii_digit())).collect();
+    let defining = words.windows(3).filter(|three| three[1..] == ["as", &column]);
+    let sources: Vec<String> = defining.map(|three| three[0].to_owned()).collect();
+    if sources.is_empty() { vec![column] } else { sources }
+}

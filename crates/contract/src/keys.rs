@@ -46,6 +46,7 @@ pub fn names<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {
 
 const TEXTS: Shape = List(&Text);
 const ONE_OR_MORE: Shape = Either(&Text, &TEXTS);
+const IGNORED: Shape = Either(&Text, &SET_ASIDE);
 const MARK: Shape = Choice(|| vec![".", ","]);
 const TOLERANCE: Shape = Either(&Number, &RELATIVE);
 
@@ -59,7 +60,7 @@ pub const CONTRACT: Shape = Fields(&[
     key("writeups", ONE_OR_MORE, "The documents in which quotes are looked for"),
     key("tolerance", TOLERANCE, "How far a bare or stored number may be from its value"),
     key("coverage", Choice(|| vec!["all"]), "Fail if a write-up has a figure that no claim checks"),
-    key("ignore", ONE_OR_MORE, "Quotes whose figures need no claim"),
+    key("ignore", Either(&IGNORED, &List(&IGNORED)), "Quotes whose figures need no claim"),
     key("decimal", MARK, "The decimal mark of printed figures"),
     key("store", Text, "Where snapshots and reports are kept"),
     key("registration", REGISTRATION, "The output of `retally register`"),
@@ -70,6 +71,12 @@ pub const CONTRACT: Shape = Fields(&[
     key("claims", Named(&CLAIM), "The numbers to recompute"),
     key("extractions", Named(&EXTRACTION), "Resumable runs of a worker over rows"),
 ], &["format"]);
+
+#[rustfmt::skip]
+pub const SET_ASIDE: Shape = Fields(&[
+    key("quote", Text, "A passage whose figures no claim may check, such as a correction notice"),
+    key("why", Text, "The reason, which every report shows"),
+], &["quote", "why"]);
 
 #[rustfmt::skip]
 pub const REGISTRATION: Shape = Fields(&[

@@ -23,14 +23,13 @@ pub use extraction::{Array, Code, ColumnKind, Dtype, Extraction, Product};
 pub use input::{Input, Pins};
 pub use interval::Interval;
 pub use path::path_from;
-pub use reported::{Known, Reported, Tolerance, Written};
+pub use reported::{Ignored, Known, Reported, Tolerance, Written};
 pub use schema::schema;
 
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Problem, Result};
 use retally_base::text::counted;
 use retally_sql::Query;
-use retally_writeup::Quote;
 
 /// Maps are in the contract's own order. Paths are as written, relative to its folder.
 #[derive(Debug)]
@@ -41,7 +40,7 @@ pub struct Contract {
     pub tolerance: Option<Tolerance>,
     /// `coverage = "all"`.
     pub cover_all: bool,
-    pub ignore: Vec<Spanned<Quote>>,
+    pub ignore: Vec<Ignored>,
     /// The decimal mark of the write-ups and of printed figures: `.` or `,`.
     pub decimal: char,
     pub store: String,

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::item::{Fields, Item, Reader};
 use super::{Claim, Contract, Draft, Extraction, Input, Interval, Registration, Source, Spanned};
-use super::{Tolerance, consistency, keys};
+use super::{Ignored, Tolerance, consistency, keys};
 use retally_base::error::{Error, Result};
 use retally_base::limits::{NESTING, TEXT_BYTES};
 use retally_base::text::{steers, suggest};
@@ -86,7 +86,7 @@ fn top_level(source: &Source, top: &Fields) -> Contract {
         writeups: writeups(top),
         tolerance: top.read("tolerance", Tolerance::read),
         cover_all: top.read("coverage", |item| item.choice(&[("all", true)])).unwrap_or(false),
-        ignore: top.each("ignore", |item| quote(item, &[])),
+        ignore: top.each("ignore", Ignored::read),
         decimal: top.read("decimal", decimal_mark).unwrap_or('.'),
         store: top.read("store", Item::path).map_or(".retally".into(), |path| path.value),
         registration: top.read("registration", registration),

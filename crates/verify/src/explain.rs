@@ -2,7 +2,7 @@
 
 use super::{Setting, Verified, run_then};
 use crate::evaluate::Group;
-use crate::judge::{self, Check, Quotes, Slot, Status};
+use crate::judge::{self, Check, Slot, Status};
 use crate::report::Report;
 use retally_base::error::Result;
 use retally_contract::Contract;
@@ -35,12 +35,9 @@ pub fn explain(
         }
         let readable: Vec<_> = writeups.iter().map(|read| read.as_ref().ok()).collect();
         let accepts = |groups: &[Group]| {
-            let (mut outcomes, mut quotes) =
-                (evaluator.outcomes(), Quotes::new(contract, &readable));
+            let mut outcomes = evaluator.outcomes();
             outcomes[name].groups = Ok(groups.to_vec());
-            let judged = judge::claims(evaluator.plan, &outcomes, references, |claim, outcome| {
-                quotes.statements(claim, outcome)
-            });
+            let judged = judge::judge(evaluator.plan, &outcomes, references, &readable).claims;
             let checks = judged[name].iter().flat_map(|entry| &entry.checks);
             let mut checks = checks.filter(is_of_the_interval).peekable();
             checks.peek().is_some() && checks.all(|check| check.status.holds())

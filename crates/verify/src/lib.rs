@@ -53,6 +53,9 @@ pub fn contract(snapshot: &mut Snapshot, setting: Setting) -> Result<Contract> {
     problems.extend(contract.unpinned(contract.inputs.keys().map(String::as_str)));
     problems.extend(cycles);
     if problems.is_empty() {
+        problems = contract.nothing_to_verify();
+    }
+    if problems.is_empty() {
         return Ok(contract);
     }
     let setting = Setting { progress: &Silent, ..setting };

@@ -4,12 +4,13 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
 use super::digest::results_digest;
+use super::verdict::Grounds;
 use super::{
     Claim, Definition, FORMAT, Hashed, Input, Pins, Registration, Report, Runtime, Standing,
-    Summary, Verifier, Writeup, faults,
+    Summary, Verifier, Writeup,
 };
 use crate::evaluate::{Basis, Outcome};
-use crate::judge::{self, ClaimFacts, Facts, Judged, Quotes, References, Status};
+use crate::judge::{self, Judged, References, Status};
 use retally_base::digest::Sha256;
 use retally_contract::plan::Plan;
 use retally_contract::{self as contract, Contract, Interval, Relation};
@@ -45,33 +46,25 @@ pub fn assemble(evidence: Evidence) -> Report {
     let Evidence { plan, outcomes, inputs, registration, standings, .. } = evidence;
     let contract = plan.contract;
     let readable: Vec<_> = evidence.writeups.iter().map(|read| read.as_ref().ok()).collect();
-    let mut quotes = Quotes::new(contract, &readable);
-    let judged = judge::claims(plan, outcomes, evidence.references, |claim, outcome| {
-        quotes.statements(claim, outcome)
-    });
+    let judgement = judge::judge(plan, outcomes, evidence.references, &readable);
     let paths = contract.writeups.iter().map(|path| judge::shown_path(path).to_owned());
-    let found = evidence.writeups.iter().zip(quotes.coverage());
+    let found = evidence.writeups.iter().zip(judgement.coverage);
     let writeups: IndexMap<String, Writeup> =
         paths.zip(found.map(|(read, coverage)| writeup_entry(read, coverage))).collect();
 
-    let faults = faults::outside_claims(&inputs, &writeups, registration.as_ref());
-    let (verdict, reasons) = judge::verdict(&Facts {
-        claims: (judged.iter())
-            .map(|(name, groups)| {
-                let (basis, review) = (outcomes[*name].basis, contract.claims[*name].review);
-                ClaimFacts { basis, review, groups }
-            })
-            .collect(),
-        faults: faults.into_iter().map(|fault| fault.title).collect(),
-        writeups: writeups.iter().map(|(path, own)| (path.as_str(), &own.coverage)).collect(),
-        cover_all: contract.cover_all,
-    });
-
     let mut claims = Vec::new();
-    for (name, groups) in judged {
+    for (name, groups) in judgement.claims {
         let blank = blank_entry(plan, name, &outcomes[name], standings.get(name).copied());
         claims.extend(groups.into_iter().map(|judged| entry(&blank, judged)));
     }
+    let grounds = Grounds {
+        claims: &claims,
+        inputs: &inputs,
+        writeups: &writeups,
+        registration: registration.as_ref(),
+        cover_all: contract.cover_all,
+    };
+    let (verdict, reasons) = grounds.verdict();
     Report {
         format: FORMAT,
         title: contract.title.clone(),

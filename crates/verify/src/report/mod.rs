@@ -6,13 +6,14 @@ mod assemble;
 mod digest;
 mod faults;
 mod model;
+mod verdict;
 pub mod wording;
 
 use serde::Deserialize;
 
 pub use assemble::{Evidence, Unread, assemble, writeup_entry};
 pub use digest::results_digest;
-pub use faults::Fault;
+pub use faults::FileProblem;
 pub use model::{
     Claim, Definition, Hashed, Input, Pins, Registration, Report, Runtime, Standing, Summary,
     Verifier, Writeup,

@@ -67,7 +67,7 @@ pub struct Writeup {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location<'a> {
     pub file: &'a str,
-    /// From 1. Word has no lines, so its paragraphs and table rows are counted.
+    /// From 1. In Word it counts paragraphs and table rows, and in a notebook it counts cells.
     pub line: Option<usize>,
     pub page: Option<usize>,
 }
@@ -173,16 +173,15 @@ impl Writeup {
     /// Where the character at `at` is written.
     pub fn locate(&self, at: usize) -> Location<'_> {
         let (file, origin) = self.prose.origin(at);
+        let on_line = |file, line| Location { file, line: Some(line), page: None };
         match self.format.unit {
-            PlaceUnit::Page => Location { file: &self.path, line: None, page: Some(origin.start) },
-            PlaceUnit::Block => Location {
-                file: &self.path,
-                line: Some(self.prose.block_index(at) + 1),
-                page: None,
-            },
             PlaceUnit::Line => {
-                let source = &self.sources[file];
-                Location { file: &source.path, line: Some(source.line(origin.start)), page: None }
+                on_line(&self.sources[file].path, self.sources[file].line(origin.start))
+            }
+            PlaceUnit::Page => Location { file: &self.path, line: None, page: Some(origin.start) },
+            PlaceUnit::Block => on_line(&self.path, self.prose.block_index(at) + 1),
+            PlaceUnit::Part => {
+                on_line(&self.path, self.prose.parts.partition_point(|&start| start <= at))
             }
         }
     }

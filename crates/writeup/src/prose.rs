@@ -55,6 +55,8 @@ pub struct Prose {
     pub pieces: Vec<Piece>,
     /// Where each block starts.
     pub starts: Vec<(usize, BlockKind)>,
+    /// Where each of a notebook's cells starts.
+    pub parts: Vec<usize>,
     /// Addresses, references and drawings. Their digits are not figures.
     pub asides: Stretches<()>,
     pub bold: Stretches<Option<BoldMarkup>>,

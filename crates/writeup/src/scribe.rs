@@ -105,6 +105,12 @@ impl Scribe {
         }
     }
 
+    /// Starts the next of a notebook's cells.
+    pub fn next_part(&mut self) {
+        self.block(BlockKind::Paragraph);
+        self.prose.parts.push(self.position());
+    }
+
     /// The `|` before a cell, or after a row's last.
     pub fn cell_border(&mut self, origin: Range<usize>) {
         if !self.muted {

@@ -1,6 +1,10 @@
 //! What each format reads as, and what quotes find in it. Expected values are read off by eye.
 
 mod figures;
+mod html;
+mod markdown;
+mod notebook;
+mod word;
 
 use super::*;
 use retally_base::error::Kind;
@@ -39,6 +43,17 @@ pub(crate) fn grid(text: &str, table: &Table) -> String {
     let at = |row, column| table.cell_at(row, column).map_or("", |cell| &text[cell.span.clone()]);
     let row = |row| (0..table.columns).map(|column| at(row, column)).collect::<Vec<_>>().join("|");
     (0..table.rows).map(row).collect::<Vec<_>>().join(" / ").replace('\t', " ")
+}
+
+/// Each table's grid.
+pub(crate) fn grids(writeup: &Writeup) -> Vec<String> {
+    writeup.tables().iter().map(|table| grid(writeup.text(), table)).collect()
+}
+
+/// The figures that are bold.
+pub(crate) fn bold(writeup: &Writeup) -> Vec<String> {
+    let figures = writeup.figures().into_iter().flatten();
+    figures.filter(|span| writeup.is_bold(span)).map(|span| writeup.excerpt(span)).collect()
 }
 
 #[track_caller]
@@ -212,65 +227,6 @@ fn a_text_is_all_that_lies_between_the_words_around_it() {
 }
 
 #[test]
-fn markdown_is_matched_as_it_is_seen_or_as_it_is_typed() {
-    finds(
-        "a.md",
-        &[
-            ("is **12**,863, is _5_, is `6`, is [7](http://a.org/1)", "is {}", "12863 5 6 7"),
-            ("is [7](http://a.org) now", "is [{}](http://a.org) now", "7"),
-            (
-                "is 1 <!-- is 2 -->\n\n<!--\n\nis 3\n-->\n\n[//]: # (is 4)\n\n<script>is 5</script>\n\n```\nis 6\n```",
-                "is {}",
-                "1 6",
-            ),
-            ("is 0.91<sup>2</sup>, is 3[^1].\n\n[^1]: is 4", "is {}", "RunsOn(0.91²) 3 4"),
-            (r"so $p \leq 2 \times 10^{-3}$", "so p {}", "AtMost(0.002)"),
-            ("costs $5-$10", "costs ${low}-${high}", "5 10"),
-            ("“it’s” 5", "\"it's\" {}", "5"),
-        ],
-    );
-}
-
-#[test]
-fn a_tag_that_is_left_open_in_markdown_ends_with_its_block() {
-    let case = |source, expected| (source, "is {}", expected);
-    finds(
-        "a.md",
-        &[
-            case("It is 1 <template> is 2\n\nIt is 3", "1 3"),
-            case("# A <sup>\n\n- is 1 <span hidden>\n- is 2", "1 2"),
-            case("|a|b|\n|-|-|\n| <script> is 1 | is 2 |", "2"),
-            case("<metadata>\n\nIt is 1 <math><annotation>is 2</annotation></math>", "1"),
-            case("<div hidden>\n\nIt <b>is</b> 1\n\nIt is 2\n\n</div>\n\nIt is 3", "3"),
-        ],
-    );
-    let anchored = open("a.md", "<a name='a'>\n\n77 games, <a href='b'>part 2</a>").unwrap();
-    assert_eq!(anchored.figures().len(), 1);
-}
-
-#[test]
-fn html_is_read_as_it_shows() {
-    finds(
-        "a.html",
-        &[
-            (
-                "<p title='is 1'>is 2<script>a<b is 3</script><p hidden>is 4<p>is 5<i style='display: none'>is 6</i>",
-                "is {}",
-                "2 5",
-            ),
-            (
-                "is 1<span>2</span>, is 0.91<sup>2</sup>, is 2&times;10<sup>&minus;3</sup>",
-                "is {}",
-                "12 RunsOn(0.91²) 0.002",
-            ),
-            ("<table><tr><td>a<td><p>1</p><tr><th>a</th><td>2</td></table>", "| a | {} |", "1 2"),
-            ("<p>12</p><p>863 runs</p>", "{} runs", "863"),
-            ("<del>4</del><ins>567</ins> runs", "{} runs", "567"),
-        ],
-    );
-}
-
-#[test]
 fn names_dates_list_numbers_links_and_code_are_not_figures() {
     let source = "## 2.1 Methods\n\n1. T-0129, F1, top-5, llama-3.1-8b, v1.2.3, 9f2c and #12 on 2026-03-04T10:30Z,\n\
         2) March 4, 2026, 4 March 2026, 03/04/2026, Lee (2019), in 2020.\n\n\
@@ -404,40 +360,6 @@ fn files_from_real_programs_read_as_their_sources_do() {
     }
     let paper = open("paper.pdf", PAPER_PDF).unwrap();
     assert_eq!(paper.locate(paper.text().find("312").unwrap()).page, Some(2));
-}
-
-#[test]
-fn word_hides_what_is_deleted_or_hidden() {
-    use std::io::Write;
-    let run = |properties: &str, text: &str| {
-        format!("<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>")
-    };
-    let body = [
-        format!(
-            "<w:p>{}<w:del><w:r><w:delText>9</w:delText></w:r></w:del><w:ins>{}</w:ins></w:p>",
-            run("", "is &lt; "),
-            run("", "1")
-        ),
-        format!(
-            "<w:p><w:moveFrom>{}</w:moveFrom>{}</w:p>",
-            run("", "is 2"),
-            run("<w:vanish/>", "is 3")
-        ),
-        format!(
-            "<w:tbl><w:tr><w:trPr><w:del/></w:trPr><w:tc><w:p>{}</w:p></w:tc></w:tr></w:tbl>",
-            run("", "is 4")
-        ),
-        format!("<w:p>{}{}</w:p>", run("", "is 5"), run("<w:rStyle w:val='Up'/>", "2")),
-    ];
-    let styles =
-        "<w:style w:styleId='Up'><w:rPr><w:vertAlign w:val='superscript'/></w:rPr></w:style>";
-    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, xml) in [("word/document.xml", body.concat()), ("word/styles.xml", styles.into())] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        write!(archive, "<w:root>{xml}</w:root>").unwrap();
-    }
-    let writeup = open("a.docx", archive.finish().unwrap().into_inner()).unwrap();
-    assert_eq!(writeup.text(), "is < 1\nis 5²");
 }
 
 #[test]

@@ -4,8 +4,10 @@ mod files;
 mod html;
 mod latex;
 mod markdown;
+mod notebook;
 mod pdf;
 mod plain;
+mod symbol_font;
 mod symbols;
 mod word;
 
@@ -47,6 +49,8 @@ pub enum PlaceUnit {
     Page,
     /// The blocks of the text: paragraphs and table rows.
     Block,
+    /// The parts that the reader marks: a notebook's cells.
+    Part,
 }
 
 /// What most formats have in common.
@@ -67,14 +71,8 @@ const TEXT: Format = Format {
 const FORMATS: &[Format] = &[
     Format {
         extensions: &["md", "markdown", "mdx", "qmd", "rmd"],
-        read: |draft, _| {
-            markdown::read(&mut draft.scribe, &draft.files.sources[0].text);
-            Ok(())
-        },
-        read_quote: |quote, macros| {
-            let as_markdown = written(|scribe| markdown::read(scribe, &quote.into()));
-            [as_markdown].into_iter().chain(as_latex(quote, macros, &['\\'])).collect()
-        },
+        read: markdown::read_file,
+        read_quote: as_markdown,
         has_commands: true,
         ..TEXT
     },
@@ -98,7 +96,7 @@ const FORMATS: &[Format] = &[
             html::read(&mut draft.scribe, &draft.files.sources[0].text);
             Ok(())
         },
-        read_quote: |quote, _| vec![written(|scribe| html::read(scribe, quote))],
+        read_quote: |quote, _| vec![written(|scribe| html::read(scribe, &quote.into()))],
         is_editable: false,
         ..TEXT
     },
@@ -106,6 +104,14 @@ const FORMATS: &[Format] = &[
         extensions: &["docx"],
         unit: PlaceUnit::Block,
         read: |draft, bytes| word::read(&mut draft.scribe, draft.path, bytes),
+        is_editable: false,
+        ..TEXT
+    },
+    Format {
+        extensions: &["ipynb"],
+        unit: PlaceUnit::Part,
+        read: notebook::read,
+        read_quote: as_markdown,
         is_editable: false,
         ..TEXT
     },
@@ -200,6 +206,11 @@ impl Format {
 /// What a few words print, with entities and LaTeX's symbols read.
 pub fn plainly(words: &str) -> String {
     written(|scribe| plain::inline(scribe, words, 0..words.len()))
+}
+
+fn as_markdown(quote: &str, macros: &Macros) -> Vec<String> {
+    let reading = written(|scribe| markdown::read(scribe, &quote.into()));
+    [reading].into_iter().chain(as_latex(quote, macros, &['\\'])).collect()
 }
 
 /// What a quote prints as LaTeX, if it has one of these signs of being so.

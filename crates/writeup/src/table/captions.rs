@@ -16,10 +16,11 @@ static CAPTION: LazyLock<Regex> = LazyLock::new(|| {
     let word = "(?:(?:Supplementary|Supplemental|Appendix|Extended Data) )?\
                 (?:Table|TABLE|Tab\\.|Tabelle|Tableau|Tabla|Tabela|Tabella|Tabel)";
     let number = "(?:[A-Z]?\\.?[0-9]+(?:[.-][0-9]+)*[a-z]?|[IVX]+)";
-    let pattern =
-        format!(r"^(?:{word} ?{number}(?:\.?$|( ?[.:|–—-]|\t| [A-Z]))|((?:[Tt]able)?: ))");
+    let pattern = format!(r"^{word} ?{number}(?:\.?$|([.:](?:[^0-9]|$)| ?[|–—]| - |\t| [A-Z]))");
     Regex::new(&pattern).expect("the pattern is fixed")
 });
+
+type Block = (Range<usize>, BlockKind);
 
 /// A block of the text, as far as it bears on the tables around it.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +37,7 @@ pub fn find_captions(tables: &mut [Table], prose: &Prose) {
     if tables.is_empty() {
         return;
     }
-    let blocks: Vec<_> = prose.blocks().collect();
+    let (count, blocks) = (tables.len(), prose.blocks().collect::<Vec<_>>());
     let blocks_of =
         |span: &Range<usize>| prose.block_index(span.start)..prose.block_index(span.end - 1) + 1;
     let mut roles = vec![Role::Free; blocks.len()];
@@ -46,16 +47,29 @@ pub fn find_captions(tables: &mut [Table], prose: &Prose) {
             roles[blocks_of(caption)].fill(Role::Caption(index));
         }
     }
-    // From the end, so that a caption between two tables goes above the later one unless that
-    // table has another below it.
-    for (index, table) in tables.iter_mut().enumerate().rev() {
-        if table.caption.is_none()
-            && let Some(own) = caption_beside(blocks_of(&table.span), &blocks, &roles, &prose.text)
-        {
-            table.caption = Some(blocks[own.start].0.start..blocks[own.end - 1].0.end);
+    let mut claim = |index: usize, find: fn(&Neighbours) -> Option<Range<usize>>| {
+        let table = &mut tables[index];
+        let neighbours = Neighbours {
+            table: blocks_of(&table.span),
+            blocks: &blocks,
+            roles: &roles,
+            text: &prose.text,
+        };
+        if let Some(own) = find(&neighbours).filter(|_| table.caption.is_none()) {
+            let span = blocks[own.start].0.start..blocks[own.end - 1].0.end;
+            table.other_labels.extend(pandoc_label(&prose.text[span.clone()]));
+            table.caption = Some(span);
             roles[own].fill(Role::Caption(index));
         }
-    }
+    };
+    (0..count).for_each(|index| claim(index, pandoc_caption));
+    // From the end, so that a caption between two tables goes above the later one unless that
+    // table has another below it.
+    (0..count).rev().for_each(|index| claim(index, numbered_caption));
+    find_text_above(tables, prose, &blocks, &roles);
+}
+
+fn find_text_above(tables: &mut [Table], prose: &Prose, blocks: &[Block], roles: &[Role]) {
     let (mut next, mut heading, mut paragraph) = (0, None, None);
     // A caption above one table also names those that follow it with none, such as its panels.
     let mut running_caption = None;
@@ -84,27 +98,59 @@ pub fn find_captions(tables: &mut [Table], prose: &Prose) {
     }
 }
 
-/// The blocks just above or below a table that read as its caption.
-fn caption_beside(
+/// `tbl-main`, of a caption that ends in `{#tbl-main}`.
+fn pandoc_label(caption: &str) -> Option<String> {
+    Some(caption.rsplit_once("{#")?.1.split([' ', '}']).next()?.into())
+}
+
+/// The blocks around a table. `table` holds the indices of its own.
+struct Neighbours<'a> {
     table: Range<usize>,
-    blocks: &[(Range<usize>, BlockKind)],
-    roles: &[Role],
-    text: &str,
-) -> Option<Range<usize>> {
-    let free = |at: usize| {
-        let (span, kind) = blocks.get(at).filter(|_| roles[at] == Role::Free)?;
-        (!matches!(kind, BlockKind::Code | BlockKind::Row)).then(|| &text[span.clone()])
-    };
+    blocks: &'a [Block],
+    roles: &'a [Role],
+    text: &'a str,
+}
+
+impl Neighbours<'_> {
+    /// The text of a block that could be a caption.
+    fn free(&self, at: usize) -> Option<&str> {
+        let (span, kind) = self.blocks.get(at).filter(|_| self.roles[at] == Role::Free)?;
+        (!matches!(kind, BlockKind::Code | BlockKind::Row)).then(|| &self.text[span.clone()])
+    }
+
+    fn above(&self, count: usize) -> Option<Range<usize>> {
+        self.table.start.checked_sub(count).map(|at| at..self.table.start)
+    }
+
+    fn below(&self) -> Range<usize> {
+        self.table.end..self.table.end + 1
+    }
+}
+
+/// A paragraph that starts with `Table:` or `:`. As in pandoc, the first table to reach it has it.
+fn pandoc_caption(around: &Neighbours) -> Option<Range<usize>> {
+    let is_caption =
+        |words: &str| ["Table: ", "table: ", ": "].iter().any(|mark| words.starts_with(mark));
+    around
+        .above(1)
+        .into_iter()
+        .chain([around.below()])
+        .find(|own| around.free(own.start).is_some_and(is_caption))
+}
+
+/// The blocks just above or below a table that start like `Table 2.`
+fn numbered_caption(around: &Neighbours) -> Option<Range<usize>> {
     // Whether the block has a title after its number, if it starts a caption.
-    let is_titled =
-        |at: usize| Some(CAPTION.captures(free(at)?)?.iter().skip(1).any(|title| title.is_some()));
-    let starting = |distance: usize| table.start.checked_sub(distance).map(|at| at..table.start);
-    let above = starting(1).filter(|own| is_titled(own.start).is_some()).or_else(|| {
+    let is_titled = |at: usize| Some(CAPTION.captures(around.free(at)?)?.get(1).is_some());
+    let above = around.above(1).filter(|own| is_titled(own.start).is_some()).or_else(|| {
         // APA style puts the number and the title on lines of their own.
-        starting(2).filter(|own| is_titled(own.start) == Some(false) && free(own.end - 1).is_some())
+        around
+            .above(2)
+            .filter(|own| is_titled(own.start) == Some(false) && around.free(own.end - 1).is_some())
     });
-    let below = is_titled(table.end).map(|_| table.end..table.end + 1);
-    let follows_table = |own: &Range<usize>| own.start > 0 && roles[own.start - 1] == Role::InTable;
+    let below = Some(around.below()).filter(|own| is_titled(own.start).is_some());
+    let follows_table =
+        |own: &Range<usize>| own.start > 0 && around.roles[own.start - 1] == Role::InTable;
     match above {
         Some(own) if follows_table(&own) => below.or(Some(own)),
         above => above.or(below),

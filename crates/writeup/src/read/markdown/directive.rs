@@ -1,0 +1,118 @@
+//! Whole lines in syntax that CommonMark lacks: includes, pandoc's tables and its `:::` fences.
+//!
+//! They are found first, and the parser is given blank lines in their place.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use regex::Regex;
+
+use super::aligned::AlignedTable;
+use super::{OPTIONS, Reader};
+use crate::prose::BlockKind;
+use crate::read::plain;
+
+/// The includes of Quarto, Jekyll, mdBook and MkDocs.
+static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        r#"\{\{< *include +["']?([^"'<>]+?)["']? *>\}\}"#,
+        r"\{%-? *include_relative +([^ %]+) *-?%\}",
+        r"\{\{ *#include +([^ :}]+) *\}\}",
+        r#"-+8<-+ +["']([^"':]+)["']"#,
+    ];
+    Regex::new(&format!("^(?:{})$", forms.join("|"))).expect("the pattern is fixed")
+});
+
+pub enum Directive {
+    /// The name of a file to be read here.
+    Include(String),
+    Table(AlignedTable),
+    /// The start or the end of a division, such as `::: {.column width="50%"}`.
+    Fence,
+}
+
+/// The directives of a source, in order, but for those in code blocks and comments.
+pub fn find(source: &str) -> Vec<(Range<usize>, Directive)> {
+    let lines: Vec<_> = plain::lines(source, 0..source.len()).collect();
+    let (mut found, mut index) = (Vec::new(), 0);
+    while let Some(line) = lines.get(index) {
+        let words = source[line.clone()].trim();
+        let included = words.starts_with(['{', '-']).then(|| INCLUDE.captures(words)).flatten();
+        let (count, directive) = match included.and_then(|names| names.iter().flatten().nth(1)) {
+            Some(name) => (1, Some(Directive::Include(name.as_str().into()))),
+            None if is_fence(words) => (1, Some(Directive::Fence)),
+            None => match AlignedTable::at(source, &lines, index) {
+                Some((table, count)) => (count, Some(Directive::Table(table))),
+                None => (1, None),
+            },
+        };
+        found.extend(
+            directive.map(|directive| (line.start..lines[index + count - 1].end, directive)),
+        );
+        index += count;
+    }
+    if !found.is_empty() {
+        let literal = literal_blocks(source);
+        found.retain(|(span, _)| {
+            let next = literal.partition_point(|block| block.end <= span.start);
+            literal.get(next).is_none_or(|block| block.start >= span.end)
+        });
+    }
+    found
+}
+
+/// A fence with a title, such as `:::note 3 runs failed`, is text.
+fn is_fence(line: &str) -> bool {
+    let rest = line.trim_matches([':', ' ']);
+    line.starts_with(":::")
+        && (rest.is_empty() || (rest.starts_with('{') && !rest.contains("title=")))
+}
+
+/// Fenced code, comments and `<pre>`, in order.
+fn literal_blocks(source: &str) -> Vec<Range<usize>> {
+    let is_literal = |(event, span): &(Event, Range<usize>)| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => true,
+        Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => ["<!--", "<pre", "<script"]
+            .iter()
+            .any(|tag| source[span.clone()].trim_start().starts_with(tag)),
+        _ => false,
+    };
+    Parser::new_ext(source, OPTIONS)
+        .into_offset_iter()
+        .filter(is_literal)
+        .map(|(_, span)| span)
+        .collect()
+}
+
+/// The source with blank lines of the same length in place of the directives.
+pub fn blanked<'s>(
+    source: &'s str,
+    directives: &VecDeque<(Range<usize>, Directive)>,
+) -> Cow<'s, str> {
+    let mut text = Cow::Borrowed(source);
+    for (span, _) in directives {
+        text.to_mut().replace_range(span.clone(), &"\n".repeat(span.len()));
+    }
+    text
+}
+
+impl Reader<'_, '_> {
+    /// Carries out the directives that start before `end`. `reach` deals with the source up to each.
+    pub(super) fn obey_directives(&mut self, end: usize, reach: fn(&mut Self, usize)) {
+        while let Some((span, directive)) =
+            self.directives.pop_front_if(|(span, _)| span.start < end)
+        {
+            reach(self, span.start);
+            self.scribe.block(BlockKind::Paragraph);
+            match directive {
+                Directive::Include(name) => self.include(&name, span.start),
+                Directive::Table(table) => self.aligned_table(table),
+                Directive::Fence => {}
+            }
+            self.skip_to(span.end);
+        }
+    }
+}

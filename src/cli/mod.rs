@@ -16,6 +16,7 @@ mod progress;
 mod register;
 mod remote;
 mod store;
+mod tables;
 mod verify;
 mod watch;
 
@@ -56,6 +57,7 @@ enum Command {
     Pin(amend::Pin),
     Query(inspect::Query),
     Explain(inspect::Explain),
+    Tables(tables::Tables),
     Functions(functions::Functions),
     Update(amend::Update),
     Diff(diff::Diff),
@@ -164,6 +166,7 @@ impl Command {
             Command::Pin(command) => command.run(global),
             Command::Query(command) => command.run(global),
             Command::Explain(command) => command.run(global),
+            Command::Tables(command) => command.run(global),
             Command::Functions(command) => command.run(global),
             Command::Update(command) => command.run(global),
             Command::Diff(command) => command.run(global),

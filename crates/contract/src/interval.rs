@@ -8,7 +8,9 @@ use super::{Spanned, keys};
 use retally_base::limits::RESAMPLES;
 use retally_sql::Expression;
 use retally_stats::QuantileMethod;
-use retally_stats::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
+use retally_stats::resample::{
+    Draws, Endpoints, FEWEST_RESAMPLES, Method, Order, Replay, Rng, Undefined,
+};
 
 #[derive(Clone, Debug)]
 pub struct Interval {
@@ -108,7 +110,7 @@ impl Interval {
             (true, true) if !fields.has("resamples") => {
                 complain("needs `resamples` to replay the author's draws")
             }
-            (false, false) if self.resamples.is_some_and(|count| count < 100) => {
+            (false, false) if self.resamples.is_some_and(|count| count < FEWEST_RESAMPLES) => {
                 complain("has no seed, so `resamples` must be 100 or more");
             }
             _ => {}
@@ -131,7 +133,7 @@ impl Interval {
                 "can neither redraw nor nest clusters, as its resamples are not drawn one by one",
             );
         }
-        if draws == Draws::SeedEach && !self.reseed {
+        if draws.seeds_each() && !self.reseed {
             fields.forbid(&["reseed"], "when each resample is seeded afresh");
         }
     }

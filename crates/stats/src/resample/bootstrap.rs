@@ -7,9 +7,10 @@ use super::bca::{self, Correction};
 use super::bounds::tail_probabilities;
 use super::endpoint::Rule;
 use super::{
-    Bounds, Dealer, Draws, Endpoints, Histogram, Method, Plan, Replay, Rng, Stream, Undefined,
+    Bounds, Dealer, Draws, Endpoints, FEWEST_RESAMPLES, Histogram, Method, Plan, Replay, Rng,
+    Stream, Undefined,
 };
-use crate::variance;
+use crate::{QuantileMethod, variance};
 use retally_base::error::{Error, Result};
 use retally_base::progress::Task;
 use retally_base::text::{counted, thousands};
@@ -39,6 +40,8 @@ pub struct Recipe {
     pub method: Method,
     pub level: f64,
     pub resamples: usize,
+    /// Whether `resamples` is assumed, as the contract does not give it.
+    pub is_count_assumed: bool,
     pub replay: Option<Replay>,
     pub endpoints: Endpoints,
     pub undefined: Undefined,
@@ -55,11 +58,20 @@ impl Recipe {
     pub fn resamples_to_draw(&self) -> usize {
         match self.replay {
             Some(_) => self.resamples,
-            None => bands::own_resamples(self.resamples, Rule::of(self), self.level),
+            None => bands::own_resamples(self.resamples, self.endpoint_rule(), self.level),
         }
     }
 
-    pub(super) fn follows_boot(&self) -> bool {
+    fn endpoint_rule(&self) -> Rule {
+        match self.endpoints {
+            Endpoints::Usual if self.follows_boot() => Rule::Boot,
+            Endpoints::Usual => Rule::Quantile(QuantileMethod::Linear),
+            Endpoints::Quantile(method) => Rule::Quantile(method),
+            Endpoints::Positions(positions) => Rule::Positions(positions),
+        }
+    }
+
+    fn follows_boot(&self) -> bool {
         self.replay.is_some_and(|replay| replay.rng == Rng::RBoot)
     }
 }
@@ -108,26 +120,32 @@ impl<'a> Bootstrap<'a> {
         notes: &mut Vec<String>,
     ) -> Result<Bounds, String> {
         let (recipe, sorted) = (&self.recipe, self.sorted(output)?);
-        let (rule, tails) = (Rule::of(recipe), tail_probabilities(recipe.level));
+        let (rule, tails) = (recipe.endpoint_rule(), tail_probabilities(recipe.level));
         let undefined = self.values[output].len() - sorted.len();
         let correction = (recipe.method == Method::Bca)
             .then(|| self.correction(output, estimate, &sorted, notes))
             .transpose()?;
         let se = variance(&sorted).sqrt();
+        let run_of = |resamples: usize| {
+            // The author skipped the same share of resamples as we did, give or take.
+            let kept = resamples * sorted.len() / recipe.resamples_to_draw();
+            bands::Run { resamples: kept.max(2), rule, tails, correction }
+        };
         let (mut ends, ties, mut bands) = if recipe.replay.is_some() {
             let probabilities = correction.map_or(tails, |bca| bca.adjust(bca.share_below, tails));
             let ties = correction.and_then(|bca| bca.bracket(rule, &sorted, tails));
             (rule.read(&sorted, probabilities)?, ties, None)
         } else {
-            // The author skipped the same share of resamples as we did, give or take.
-            let theirs = recipe.resamples * sorted.len() / recipe.resamples_to_draw();
-            let run = bands::Run { resamples: theirs.max(2), rule, tails, correction };
+            let run = run_of(recipe.resamples);
             (run.ends(&sorted), None, Some(run.bands(&sorted, se)?))
         };
+        let mut bands_if_few = (recipe.is_count_assumed)
+            .then(|| run_of(FEWEST_RESAMPLES).bands(&sorted, se))
+            .transpose()?;
         if recipe.method == Method::Basic {
             let reflect = |[low, high]: [f64; 2]| [2.0 * estimate - high, 2.0 * estimate - low];
             ends = reflect(ends);
-            if let Some(bands) = &mut bands {
+            for bands in bands.iter_mut().chain(&mut bands_if_few) {
                 (bands.low, bands.high) = (reflect(bands.high), reflect(bands.low));
             }
         }
@@ -137,7 +155,14 @@ impl<'a> Bootstrap<'a> {
             );
         }
         let histogram = Histogram::of_sorted(&sorted);
-        Ok(Bounds { bands, ties, undefined, histogram, ..Bounds::new(ends, se, recipe.level)? })
+        Ok(Bounds {
+            bands,
+            bands_if_few,
+            ties,
+            undefined,
+            histogram,
+            ..Bounds::new(ends, se, recipe.level)?
+        })
     }
 
     /// The values that exist, if the recipe lets the others go.

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The fewest resamples that an interval with no seed may have.
+pub const FEWEST_RESAMPLES: usize = 100;
+
 #[derive(Clone, Debug)]
 pub struct Bounds {
     pub low: f64,
@@ -10,6 +13,8 @@ pub struct Bounds {
     pub level: f64,
     /// Set when the author's draws are unknown, so that a figure is at best `consistent`.
     pub bands: Option<Bands>,
+    /// Set when their number is unknown too: the wider bands of a run of [`FEWEST_RESAMPLES`].
+    pub bands_if_few: Option<Bands>,
     /// Where a replayed BCa endpoint may lie, when ties with the estimate leave it open.
     pub ties: Option<[[f64; 2]; 2]>,
     /// Resamples on which the value did not exist.
@@ -40,7 +45,17 @@ impl Bounds {
         }
         // Adding zero clears the sign of a negative zero, which a report would otherwise show.
         let (low, high) = (low + 0.0, high + 0.0);
-        Ok(Self { low, high, se, level, bands: None, ties: None, undefined: 0, histogram: None })
+        Ok(Self {
+            low,
+            high,
+            se,
+            level,
+            bands: None,
+            bands_if_few: None,
+            ties: None,
+            undefined: 0,
+            histogram: None,
+        })
     }
 }
 

@@ -107,8 +107,10 @@ pub enum Draws {
     ByColumn,
     /// Resample `i`, counted from 0, starts afresh from `seed + i`.
     SeedEach,
-    /// By resample, and each is then shuffled, as by scikit-learn's `resample(stratify=)`.
+    /// By resample, with the shuffles that scikit-learn's `resample(stratify=)` makes around each.
     Shuffled,
+    /// As `Shuffled`, with each resample seeded as in `SeedEach`.
+    ShuffledSeedEach,
 }
 
 impl Draws {
@@ -118,7 +120,18 @@ impl Draws {
         ("by-column", Self::ByColumn),
         ("seed-each", Self::SeedEach),
         ("shuffled", Self::Shuffled),
+        ("shuffled-seed-each", Self::ShuffledSeedEach),
     ];
+
+    /// Whether each resample starts from a seed of its own.
+    pub fn seeds_each(self) -> bool {
+        matches!(self, Self::SeedEach | Self::ShuffledSeedEach)
+    }
+
+    /// Whether the stream also serves scikit-learn's shuffles.
+    pub fn is_shuffled(self) -> bool {
+        matches!(self, Self::Shuffled | Self::ShuffledSeedEach)
+    }
 
     /// Whether each resample is whole before the next begins, which redrawing and nesting need.
     pub fn is_one_by_one(self) -> bool {

@@ -15,6 +15,8 @@ pub struct Dealer<'a> {
     stream: Stream,
     dealt: usize,
     layout: Layout,
+    /// The sizes of the shuffles that come before each resample.
+    tie_breaks: Vec<u32>,
 }
 
 #[derive(Clone)]
@@ -38,7 +40,9 @@ impl<'a> Dealer<'a> {
     /// Unless the draws go one by one, the plan is not nested and exactly `resamples` are dealt.
     pub fn new(plan: &'a Plan, replay: Replay, mut stream: Stream, resamples: usize) -> Self {
         let layout = match replay.draws {
-            Draws::ByResample | Draws::SeedEach | Draws::Shuffled => Layout::OneByOne,
+            Draws::ByResample | Draws::SeedEach | Draws::Shuffled | Draws::ShuffledSeedEach => {
+                Layout::OneByOne
+            }
             Draws::ByStratum => {
                 let pass_over = |stratum: Range<u32>| {
                     let start = stream.clone();
@@ -53,15 +57,24 @@ impl<'a> Dealer<'a> {
                 Layout::ByColumn(Window { start, resamples, capacity, counts: Vec::new() })
             }
         };
-        Self { plan, replay, stream, dealt: 0, layout }
+        let sizes: Vec<u32> = plan.strata().map(|stratum| stratum.len() as u32).collect();
+        Self {
+            plan,
+            replay,
+            stream,
+            dealt: 0,
+            layout,
+            tie_breaks: tie_breaks(replay.draws, &sizes),
+        }
     }
 
     /// Replaces `drawn` with the units of the next resample.
     pub fn deal(&mut self, drawn: &mut Vec<u32>) {
         let Self { plan, replay: Replay { rng, seed, draws }, .. } = *self;
-        if draws == Draws::SeedEach {
+        if draws.seeds_each() {
             self.stream = Stream::new(rng, seed + self.dealt as i128);
         }
+        self.tie_breaks.iter().for_each(|&strata| shuffle(&mut self.stream, strata));
         match &mut self.layout {
             Layout::OneByOne if plan.depth() > 1 => {
                 drawn.clear();
@@ -92,7 +105,7 @@ impl<'a> Dealer<'a> {
                 }
             }
         }
-        if draws == Draws::Shuffled {
+        if draws.is_shuffled() {
             shuffle(&mut self.stream, drawn.len() as u32);
         }
         self.dealt += 1;
@@ -141,9 +154,11 @@ impl Discard {
             return (self.sizes.iter())
                 .for_each(|&size| skip(stream, replay.rng, size, self.resamples));
         }
+        let tie_breaks = tie_breaks(replay.draws, &self.sizes);
         for _ in 0..self.resamples {
+            tie_breaks.iter().for_each(|&strata| shuffle(stream, strata));
             self.sizes.iter().for_each(|&size| skip(stream, replay.rng, size, 1));
-            if replay.draws == Draws::Shuffled {
+            if replay.draws.is_shuffled() {
                 shuffle(stream, self.sizes.iter().copied().fold(0, u32::saturating_add));
             }
         }
@@ -171,6 +186,24 @@ fn skip(stream: &mut Stream, rng: Rng, size: u32, resamples: usize) {
 /// `boot` copies a stratum of one, where `sample` would spend a word on it.
 fn consults_the_stream(rng: Rng, size: u32) -> bool {
     size > 1 || rng != Rng::RBoot
+}
+
+/// The sizes of the shuffles that scikit-learn makes before it draws a stratified resample.
+///
+/// It takes each stratum's size as `floor(size / n * n)`, which rounding can leave one short. It
+/// then gives those rows back, largest remainder first, and shuffles strata whose remainders tie.
+fn tie_breaks(draws: Draws, sizes: &[u32]) -> Vec<u32> {
+    if !draws.is_shuffled() {
+        return Vec::new();
+    }
+    let total: f64 = sizes.iter().copied().map(f64::from).sum();
+    let remainder_if_short = |&size: &u32| {
+        let share = f64::from(size) / total * total;
+        (share < f64::from(size)).then(|| share - share.floor())
+    };
+    let mut remainders: Vec<f64> = sizes.iter().filter_map(remainder_if_short).collect();
+    remainders.sort_unstable_by(|a, b| b.total_cmp(a));
+    remainders.chunk_by(|a, b| a == b).map(|tied| tied.len() as u32).collect()
 }
 
 /// Makes the draws of a Fisher–Yates shuffle. The order that they give changes no statistic.

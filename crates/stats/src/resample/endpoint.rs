@@ -1,6 +1,5 @@
 //! Reads an interval's ends from sorted resampled values.
 
-use super::{Endpoints, Recipe};
 use crate::{Distribution::Normal, QuantileMethod, QuantilePosition};
 use retally_base::text::counted;
 
@@ -13,15 +12,6 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub fn of(recipe: &Recipe) -> Self {
-        match recipe.endpoints {
-            Endpoints::Usual if recipe.follows_boot() => Self::Boot,
-            Endpoints::Usual => Self::Quantile(QuantileMethod::Linear),
-            Endpoints::Quantile(method) => Self::Quantile(method),
-            Endpoints::Positions(positions) => Self::Positions(positions),
-        }
-    }
-
     pub fn read(self, sorted: &[f64], probabilities: [f64; 2]) -> Result<[f64; 2], String> {
         let read = |at: QuantilePosition| at.interpolate(sorted[at.lower], sorted[at.upper]);
         Ok(self.locate(sorted.len(), probabilities)?.map(read))

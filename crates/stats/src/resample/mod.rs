@@ -20,7 +20,7 @@ mod tally;
 
 pub use analytic::analytic;
 pub use bootstrap::{Bootstrap, Recipe, Source};
-pub use bounds::{Bands, Bounds, Histogram};
+pub use bounds::{Bands, Bounds, FEWEST_RESAMPLES, Histogram};
 pub use convention::{Discard, Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
 pub use draw::Dealer;
 pub use engine::{Aggregate, Engine, Formula};

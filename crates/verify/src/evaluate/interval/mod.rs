@@ -249,6 +249,7 @@ fn recipe(interval: &Interval) -> Recipe {
         method,
         level,
         resamples: interval.resamples.unwrap_or(ASSUMED_RESAMPLES),
+        is_count_assumed: interval.resamples.is_none(),
         replay,
         endpoints,
         undefined,

@@ -115,7 +115,7 @@ fn conventions(interval: &Interval) -> Vec<Neighbour> {
     }
     for &(name, draws) in Draws::NAMES {
         let differs = draws != replay.draws
-            && (has_strata || !matches!(draws, Draws::ByStratum | Draws::Shuffled));
+            && (has_strata || draws != Draws::ByStratum && !draws.is_shuffled());
         offer(differs, setting("draws", name), &|other| {
             other.replay = Some(Replay { draws, ..replay })
         });
@@ -170,7 +170,7 @@ fn neighbour(
         interval.cluster.len() > 1 || interval.undefined == Undefined::Redraw;
     let has_positions = matches!(interval.endpoints, Endpoints::Positions(_));
     let clashes = needs_whole_resamples && !draws.is_one_by_one()
-        || draws == Draws::SeedEach && !interval.reseed
+        || draws.seeds_each() && !interval.reseed
         || has_positions && interval.method == Method::Bca;
     (!clashes).then_some(Neighbour { change, interval })
 }

@@ -3,11 +3,13 @@
 //! A range always holds that value. It is the narrowest such range when each rounded cell
 //! enters the value once, and may be wider otherwise.
 
+mod declared;
 mod range;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use self::declared::Declared;
 use self::range::{Range, Ranged, Unbounded};
 use super::aggregate::Aggregated;
 use super::claim::Prepared;
@@ -37,32 +39,46 @@ pub fn attach(evaluator: &Evaluator, scope: Scope, job: &mut Job) {
         return;
     }
     let mut rounded = Rounded { scope, columns: BTreeMap::new(), claims: BTreeMap::new() };
+    let mut contradicted = None;
     if let Some(Relation::Input(input)) = scope.source {
-        let halves = contract.inputs[input].rounded.iter();
-        rounded.columns.extend(halves.map(|(column, decimals)| {
-            (column.as_str(), 0.5 * libm::exp10(-f64::from(decimals.value)))
-        }));
+        let is_read = |name: &str| {
+            let mut named = claim.expressions().flat_map(|expression| expression.node.columns());
+            named.any(|other| other == name) || claim.by.iter().any(|by| sql::key(by) == name)
+        };
+        for (name, decimals) in
+            contract.inputs[input].rounded.iter().filter(|(name, _)| is_read(name))
+        {
+            let Some(Ok(column)) = scope.table.columns.get(name) else { continue };
+            match declared::examine(column, decimals.value) {
+                Declared::Flags => continue,
+                Declared::Contradicted => contradicted = Some(name),
+                Declared::Plausible => {}
+            }
+            rounded.columns.insert(name, 0.5 * libm::exp10(-f64::from(decimals.value)));
+        }
     }
     for other in claim.expressions().flat_map(|expression| expression.node.claims()) {
         rounded
             .claims
             .extend(evaluator.roundings(other).next().map(|range| (other, range.clone())));
     }
-    let untraced = scope.source.filter(|source| evaluator.blurs(*source));
+    let untraced = scope.source.filter(|source| evaluator.hides_rounding(*source));
     if untraced.is_none()
         && !claim.expressions().any(|expression| rounded.reaches(&expression.node))
     {
         return;
     }
-    let rows_stand = match untraced {
-        Some(source) => Err(format!("it passes through {source}")),
-        None => rounded.rows_stand(job),
+    let rows_are_certain = match (untraced, contradicted) {
+        (Some(source), _) => Err(format!("it passes through {source}")),
+        (_, Some(name)) => Err(format!("`{name}` has more digits than `rounded` says it kept")),
+        (None, None) => rounded.rows_are_certain(job),
     };
     let split = claim.value.node.split();
     for (index, group) in job.groups.iter_mut().enumerate() {
         if let Ok(estimate) = &mut group.estimate {
-            estimate.rounding =
-                Some(rows_stand.clone().and_then(|()| rounded.value(&split, &job.prepared, index)));
+            estimate.rounding = Some(
+                rows_are_certain.clone().and_then(|()| rounded.value(&split, &job.prepared, index)),
+            );
         }
     }
 }
@@ -78,7 +94,7 @@ impl Evaluator<'_> {
     }
 
     /// Whether a query, or a claim's results as a table, could carry rounding that is not traced.
-    fn blurs(&self, source: Relation) -> bool {
+    fn hides_rounding(&self, source: Relation) -> bool {
         let contract = self.plan.contract;
         self.plan.beneath([source]).into_iter().any(|node| match node {
             Relation::Input(_) => false,
@@ -103,7 +119,7 @@ impl Rounded<'_> {
     }
 
     /// Demands that the unrounded data has the same rows in the same groups.
-    fn rows_stand(&self, job: &Job) -> Result<(), Unbounded> {
+    fn rows_are_certain(&self, job: &Job) -> Result<(), Unbounded> {
         let claim = job.prepared.claim;
         if let Some(column) =
             claim.by.iter().find(|column| self.columns.contains_key(sql::key(column).as_str()))

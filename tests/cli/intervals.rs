@@ -263,3 +263,37 @@ fn explain_names_the_convention_that_gives_a_refuted_interval() {
         .says("`rng = \"numpy\"` with no `strata`");
     explain(NUMPY, "avg(x)", [1.0, 2.0]).never_says("rng = \"python\"");
 }
+
+/// scikit-learn 1.9: `np.percentile(means, [2.5, 97.5])` of 199 `resample(x, stratify=y)`, with one
+/// `RandomState(7)` or with `random_state=7 + i`. In floats 13 / 45 × 45 is under 13, so two strata
+/// tie for a row, and it spends a draw on that.
+#[test]
+fn scikit_learns_stratified_draws_are_replayed_where_it_breaks_ties() {
+    let row = |number: u32| format!("{},{}\n", number * number % 17, ((number - 1) / 13).min(2));
+    let data = format!("x,y\n{}", (1..=45).map(row).collect::<String>());
+    for (draws, ends) in [
+        ("shuffled", [6.685555555555556, 9.979999999999999]),
+        ("shuffled-seed-each", [6.463333333333334, 9.513333333333332]),
+    ] {
+        let interval = format!(
+            "[intervals.i]\nrng = 'numpy-legacy'\nseed = 7\nresamples = 199\nstrata = 'y'\ndraws = '{draws}'"
+        );
+        let contract = format!("{interval}\n{}", claim("c", "d", "avg(x)"));
+        assert_ends(&Project::with_csv(&data, &contract).verify(), "c", ends);
+    }
+}
+
+#[test]
+fn a_rounding_that_the_cells_belie_excuses_nothing() {
+    for (rounded, value, reported, status) in [
+        // The mean of `x` is 3.2333, and `y` has five 1s in 12.
+        ("x = 2", "avg(x)", "3.237", "consistent"),
+        ("x = 0", "avg(x)", "3.6", "refuted"),
+        ("y = 0", "avg(y)", "0.75", "refuted"),
+        ("x = 2, y = 0", "avg(x) filter (where y = 1)", "3.784", "consistent"),
+    ] {
+        let claim = format!("[claims.c]\nfrom = 'd'\nvalue = '{value}'\nreported = '{reported}'");
+        let run = Project::with_csv(DATA, &format!("rounded = {{ {rounded} }}\n{claim}")).verify();
+        assert_eq!(run.claim("c")["status"], status, "{rounded}: {value}");
+    }
+}

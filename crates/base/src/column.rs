@@ -16,6 +16,7 @@ pub struct Column {
     pub missing: Vec<bool>,
 }
 
+/// A column's cells, stored by their type.
 #[derive(Clone, Debug)]
 pub enum Data {
     Integer(Vec<i64>),

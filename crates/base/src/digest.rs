@@ -16,9 +16,11 @@ const READ_BYTES: usize = 256 << 10;
 
 macro_rules! digest {
     ($name:ident, $hasher:ident, $state:ty) => {
+        /// A 32-byte hash, which prints as hexadecimal.
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub [u8; 32]);
 
+        /// Hashes bytes that come in pieces.
         #[derive(Clone, Default)]
         pub struct $hasher($state);
 
@@ -108,6 +110,7 @@ macro_rules! digest {
 digest!(Sha256, Sha256Hasher, sha2::Sha256);
 digest!(Blake3, Blake3Hasher, blake3::Hasher);
 
+/// The error for text that is not a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NotADigest;
 

@@ -6,8 +6,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+/// A result whose error is retally's own.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Whether the evidence is at fault, or nothing could be established.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// The evidence is at fault: an unreadable table, corrupt work, a stale report.
@@ -16,6 +18,7 @@ pub enum Kind {
     CouldNotRun,
 }
 
+/// What went wrong, and the next step.
 #[derive(Clone, Debug)]
 pub struct Error {
     pub kind: Kind,

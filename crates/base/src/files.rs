@@ -13,7 +13,10 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
 
 /// Opens what was a regular file a moment ago, and gives its size. It cannot block on a pipe.
 pub fn open_listed(path: &Path) -> io::Result<(File, u64)> {
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let file = File::options()
+        .read(true)
+        .custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32)
+        .open(path)?;
     let metadata = file.metadata()?;
     demand_regular(&metadata)?;
     Ok((file, metadata.len()))

@@ -1,4 +1,5 @@
-//! Values, columns, tables, hashes, errors, limits and safe text.
+//! What every other crate of retally shares: values, columns, tables, hashes, the error type, the
+//! memory budget, progress, and safe text. It knows no file format and no statistic.
 
 pub mod column;
 pub mod decode;

@@ -1,20 +1,26 @@
 //! The limits that keep a stranger's files from exhausting the machine. A contract raises none.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use sysinfo::{MemoryRefreshKind, Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Error, Result};
 use crate::text::thousands;
 
 /// Bytes in a contract, or in a write-up's text.
 pub const TEXT_BYTES: usize = 16 << 20;
-/// The limit above is on a write-up's text. A PDF or Word file is mostly pictures.
+/// Bytes in a write-up's file. A PDF or Word file is mostly pictures, so it may be far larger than
+/// its text.
 pub const WRITEUP_FILE_BYTES: u64 = 1 << 30;
 /// Levels of TOML, SQL or JSON.
 pub const NESTING: usize = 64;
+/// Tokens in one SQL expression or query.
 pub const SQL_TOKENS: usize = 10_000;
+/// Resamples in one interval.
 pub const RESAMPLES: usize = 10_000_000;
 
-/// The limits that a flag can move.
+/// The memory and the SQL steps that a run may use, and the memory that it has reserved.
 #[derive(Debug)]
 pub struct Budget {
     max_memory: u64,
@@ -24,7 +30,9 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(max_memory: Option<u64>, max_steps: Option<u64>) -> Self {
-        let max_memory = max_memory.unwrap_or_else(|| machine_memory() / 2);
+        static MACHINE_MEMORY: LazyLock<u64> =
+            LazyLock::new(|| machine_memory().unwrap_or(u64::MAX));
+        let max_memory = max_memory.unwrap_or_else(|| *MACHINE_MEMORY / 2);
         Self { max_memory, max_steps, used: AtomicU64::new(0) }
     }
 
@@ -61,25 +69,14 @@ impl Default for Budget {
 }
 
 /// Physical memory, or the tightest limit of the control groups that hold this process.
-fn machine_memory() -> u64 {
-    // SAFETY: `sysconf` takes no pointers and only reads system settings.
-    let physical = unsafe {
-        libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64
-    };
-    let memberships = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let limits = memberships.lines().flat_map(|line| {
-        let (mount, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
-            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
-            _ => return Vec::new(),
-        };
-        let limit_of = |folder: &std::path::Path| {
-            let path = format!("{mount}{}/{file}", folder.display());
-            std::fs::read_to_string(path).ok()?.trim().parse::<u64>().ok()
-        };
-        std::path::Path::new(group).ancestors().filter_map(limit_of).collect()
-    });
-    limits.fold(physical, u64::min)
+fn machine_memory() -> Option<u64> {
+    let (mut system, own) = (System::new().ok()?, Pid::from_u32(std::process::id()));
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let bare = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, bare);
+    let limits = system.process(own).and_then(Process::cgroup_limits);
+    Some(limits.map_or(system.total_memory(), |limits| limits.total_memory))
+        .filter(|&bytes| bytes > 0)
 }
 
 #[cfg(test)]

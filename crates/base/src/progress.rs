@@ -1,5 +1,6 @@
-//! How long work tells the command line what it is doing. Nothing here prints.
+//! Lets long-running work report its progress. Nothing here prints.
 
+/// What a task's progress is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Bytes,
@@ -7,6 +8,7 @@ pub enum Unit {
     Items(&'static str),
 }
 
+/// Where long work reports its progress and its warnings.
 pub trait Progress: Sync {
     /// Begins a piece of work, which ends when the task is dropped. Quick work is never shown.
     fn start(&self, label: &str, total: Option<u64>, unit: Unit) -> Box<dyn Task>;
@@ -14,11 +16,12 @@ pub trait Progress: Sync {
     fn warn(&self, message: &str);
 }
 
+/// One piece of work in progress.
 pub trait Task: Send + Sync {
     fn advance(&self, amount: u64);
 }
 
-/// Tells nobody.
+/// Discards all progress and warnings.
 pub struct Silent;
 
 impl Progress for Silent {

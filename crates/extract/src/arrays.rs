@@ -10,9 +10,8 @@ use npyz::{DType, Endianness, NpyHeader, Order};
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
-use super::Given;
-use super::elements::{Element, Fault};
-use super::rows::ROW;
+use super::elements::{BadValue, Element};
+use super::rows::{ChunkRows, ROW};
 use retally_base::error::contain;
 use retally_contract::Array;
 use retally_formats::npy_header;
@@ -26,7 +25,7 @@ const BLOCK_BYTES: u64 = 256 << 10;
 pub fn accept(
     source: impl Read + Seek,
     declared: &Declared,
-    given: &Given,
+    given: &ChunkRows,
     out: impl Write,
 ) -> Result<(), String> {
     let accept = || {
@@ -48,7 +47,7 @@ pub fn accept(
 fn check_names(
     archive: &ZipArchive<impl Read + Seek>,
     declared: &Declared,
-    given: &Given,
+    given: &ChunkRows,
 ) -> Result<bool, String> {
     if archive.has_duplicate_names() {
         return Err("it holds an array twice".into());
@@ -88,7 +87,7 @@ fn unreadable<E>(_: E) -> String {
     "is cut short or damaged".into()
 }
 
-fn check_row_numbers(entry: &mut dyn Read, given: &Given) -> Result<(), String> {
+fn check_row_numbers(entry: &mut dyn Read, given: &ChunkRows) -> Result<(), String> {
     let stored = Stored::read(entry, &[given.rows.len() as u64])?;
     let Some(element) = stored.element.filter(Element::is_integer) else {
         return Err(format!("is {}, not integers", stored.type_name));
@@ -108,7 +107,7 @@ fn check_row_numbers(entry: &mut dyn Read, given: &Given) -> Result<(), String> 
 fn copy_array(
     entry: &mut dyn Read,
     array: &Array,
-    given: &Given,
+    given: &ChunkRows,
     out: &mut impl Write,
 ) -> Result<(), String> {
     let element = Element::of(array.dtype);
@@ -118,13 +117,13 @@ fn copy_array(
     }
     let mut seen = 0;
     stored.each_block(entry, element, |block| {
-        if let Some((index, fault)) = element.first_fault(block, array.min, array.max) {
+        if let Some((index, fault)) = element.first_bad_value(block, array.min, array.max) {
             let row = given.rows[(seen + index) / array.shape.iter().product::<u64>() as usize];
             let what = match fault {
-                Fault::NotFinite => "NaN or an infinity: every value must be finite".into(),
-                Fault::NotBoolean => "a boolean that is neither 0 nor 1".into(),
-                Fault::Below(min) => format!("a value below its `min` of {min}"),
-                Fault::Above(max) => format!("a value above its `max` of {max}"),
+                BadValue::NotFinite => "NaN or an infinity: every value must be finite".into(),
+                BadValue::NotBoolean => "a boolean that is neither 0 nor 1".into(),
+                BadValue::Below(min) => format!("a value below its `min` of {min}"),
+                BadValue::Above(max) => format!("a value above its `max` of {max}"),
             };
             return Err(format!("has, at `_row` {row}, {what}"));
         }

@@ -1,9 +1,9 @@
 //! `refuse_while`: whether another process's command line matches.
 
 use std::collections::HashMap;
-use std::io;
 
 use regex::Regex;
+use sysinfo::{Pid, Process, ProcessRefreshKind, RefreshKind, System, UpdateKind};
 
 use retally_base::error::{Error, Result};
 
@@ -17,9 +17,9 @@ pub fn refuse_while(patterns: &[Regex]) -> Result<()> {
     if patterns.is_empty() {
         return Ok(());
     }
-    let all = running().map_err(|cause| {
-        Error::could_not_run(format!("cannot list processes for `refuse_while`: {cause}"))
-    })?;
+    let all = running().filter(|all| all.contains_key(&std::process::id()));
+    let all =
+        all.ok_or_else(|| Error::could_not_run("cannot list processes for `refuse_while`"))?;
     let Some((id, pattern)) = first_match(&all, std::process::id(), patterns) else {
         return Ok(());
     };
@@ -43,37 +43,15 @@ fn first_match<'a>(
     matches.filter(|&(id, _)| !is_ours(id)).min_by_key(|&(id, _)| id)
 }
 
-#[cfg(target_os = "linux")]
-fn running() -> io::Result<HashMap<u32, Running>> {
-    use std::fs;
-    // A process can end at any point in this.
-    let describe = |entry: io::Result<fs::DirEntry>| {
-        let entry = entry.ok()?;
-        let id = entry.file_name().to_str()?.parse().ok()?;
-        let read = |name| {
-            Some(String::from_utf8_lossy(&fs::read(entry.path().join(name)).ok()?).into_owned())
-        };
-        // `ID (NAME) STATE PARENT …`, where the name can hold anything.
-        let parent = read("stat")?.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        let command = read("cmdline")?.trim_end_matches('\0').replace('\0', " ");
-        Some((id, Running { parent, command }))
+fn running() -> Option<HashMap<u32, Running>> {
+    let command_lines = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_processes(command_lines)).ok()?;
+    let describe = |(id, process): (&Pid, &Process)| {
+        let command = process.cmd().join(" ".as_ref()).to_string_lossy().into_owned();
+        (id.as_u32(), Running { parent: process.parent().map_or(0, Pid::as_u32), command })
     };
-    Ok(fs::read_dir("/proc")?.filter_map(describe).collect())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn running() -> io::Result<HashMap<u32, Running>> {
-    let arguments = ["-A", "-ww", "-o", "pid=", "-o", "ppid=", "-o", "args="];
-    let listing = std::process::Command::new("/bin/ps").args(arguments).output()?;
-    if !listing.status.success() {
-        return Err(io::Error::other("`ps` failed"));
-    }
-    let describe = |line: &str| {
-        let (id, rest) = line.trim_start().split_once(' ')?;
-        let (parent, command) = rest.trim_start().split_once(' ')?;
-        Some((id.parse().ok()?, Running { parent: parent.parse().ok()?, command: command.into() }))
-    };
-    Ok(String::from_utf8_lossy(&listing.stdout).lines().filter_map(describe).collect())
+    Some(system.processes().iter().map(describe).collect())
 }
 
 #[cfg(test)]

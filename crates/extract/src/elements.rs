@@ -14,7 +14,7 @@ pub struct Element {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fault {
+pub enum BadValue {
     NotFinite,
     NotBoolean,
     Below(f64),
@@ -68,12 +68,12 @@ impl Element {
     /// The first value that is not allowed, by its index in the block.
     ///
     /// Bounds are rounded as the values were: a `float32` clipped to 0.1 is a little above 0.1.
-    pub fn first_fault(
+    pub fn first_bad_value(
         self,
         block: &[u8],
         min: Option<f64>,
         max: Option<f64>,
-    ) -> Option<(usize, Fault)> {
+    ) -> Option<(usize, BadValue)> {
         let (min, max) = (min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY));
         match (self.kind, self.size) {
             ('f', 2) => {
@@ -90,9 +90,9 @@ impl Element {
                 // Whole bounds keep the comparison exact past 2⁵³.
                 let (least, most) = (min.ceil() as i128, max.floor() as i128);
                 self.integers(block).enumerate().find_map(|(index, value)| match value {
-                    2.. if self.kind == 'b' => Some((index, Fault::NotBoolean)),
-                    _ if value < least => Some((index, Fault::Below(min))),
-                    _ if value > most => Some((index, Fault::Above(max))),
+                    2.. if self.kind == 'b' => Some((index, BadValue::NotBoolean)),
+                    _ if value < least => Some((index, BadValue::Below(min))),
+                    _ if value > most => Some((index, BadValue::Above(max))),
                     _ => None,
                 })
             }
@@ -106,13 +106,13 @@ fn real_fault<const SIZE: usize>(
     round: impl Fn(f64) -> f64,
     min: f64,
     max: f64,
-) -> Option<(usize, Fault)> {
+) -> Option<(usize, BadValue)> {
     let (least, most) = (round(min), round(max));
     let values = block.as_chunks::<SIZE>().0.iter().map(|&bytes| decode(bytes));
     values.enumerate().find_map(|(index, value)| match value {
-        _ if !value.is_finite() => Some((index, Fault::NotFinite)),
-        _ if value < least => Some((index, Fault::Below(min))),
-        _ if value > most => Some((index, Fault::Above(max))),
+        _ if !value.is_finite() => Some((index, BadValue::NotFinite)),
+        _ if value < least => Some((index, BadValue::Below(min))),
+        _ if value > most => Some((index, BadValue::Above(max))),
         _ => None,
     })
 }

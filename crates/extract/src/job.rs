@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::receipt::{Folder, Pins, Recipe};
+use crate::receipt::{Folder, PinsByKey, Recipe};
 use retally_base::digest::{Blake3, Sha256, Sha256Hasher};
 use retally_base::error::{Error, Result};
 use retally_contract::{Code, Contract, Extraction, Input, Product};
@@ -21,6 +21,7 @@ pub struct Site<'a> {
     pub root: &'a Root,
 }
 
+/// One extraction of a contract, with its code hashed as it is today.
 pub struct Job<'a> {
     pub site: Site<'a>,
     pub name: &'a str,
@@ -108,7 +109,7 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Demands that what the worker reads is still what the run is bound to.
+    /// Fails if the code, or an input that the worker reads, has changed since the run began.
     ///
     /// A model is too large to rehash for each chunk. Its pin was checked by hash, and a write
     /// since then only stops the run, so that the next one hashes it again.
@@ -158,13 +159,14 @@ fn stamp(path: &Path) -> Option<Stamp> {
     Some((found.ino(), found.len(), found.modified().ok()?))
 }
 
-fn pins(name: &str, input: &Input) -> Result<Pins> {
+fn pins(name: &str, input: &Input) -> Result<PinsByKey> {
     let pins = [
         ("sha256", input.pins.sha256.as_ref().map(|pin| pin.to_string())),
         ("blake3", input.pins.blake3.as_ref().map(|pin| pin.to_string())),
         ("sealed", input.pins.sealed.as_ref().map(|pin| pin.to_string())),
     ];
-    let pins: Pins = pins.into_iter().filter_map(|(kind, pin)| Some((kind.into(), pin?))).collect();
+    let pins: PinsByKey =
+        pins.into_iter().filter_map(|(kind, pin)| Some((kind.into(), pin?))).collect();
     if pins.is_empty() {
         return Err(Error::could_not_run(format!("input `{name}` is in `uses` but has no pin"))
             .hint("run `retally pin`"));

@@ -5,17 +5,19 @@
 
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::TempDir;
 
-/// Leads the worker's process group, and clears up when its stdin closes, which the kernel sees to
-/// even after a SIGKILL. It is told the worker's id in case the worker starts a group of its own.
+/// A shell script that leads the worker's process group. When its stdin closes, which happens even
+/// if retally is killed, it kills the worker and removes the scratch folder. It is told the
+/// worker's id in case the worker starts a group of its own.
 const GUARD: &str = r#"trap '' HUP INT TERM
 read worker && { read _; kill -s KILL -- "$worker" "-$worker"; }
 command -p rm -rf -- "$1"
@@ -34,7 +36,7 @@ pub struct Process {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stream {
+pub enum OutputStream {
     Stdout,
     Stderr,
 }
@@ -54,37 +56,35 @@ impl Process {
         self.guard.scratch.path()
     }
 
-    /// Waits at most `patience` for something to happen, then sends what it can of `unsent` and
+    /// Waits at most `timeout` for something to happen, then sends what it can of `unsent` and
     /// hands over each line that has arrived.
     pub fn pump(
         &mut self,
         unsent: &mut &[u8],
-        patience: Duration,
-        mut line: impl FnMut(Stream, &[u8]),
+        timeout: Duration,
+        mut line: impl FnMut(OutputStream, &[u8]),
     ) {
-        let watch =
-            |fd: Option<i32>, events| libc::pollfd { fd: fd.unwrap_or(-1), events, revents: 0 };
-        let writing = if unsent.is_empty() { 0 } else { libc::POLLOUT };
-        let mut watched = [
-            watch(self.stdin.as_ref().map(AsRawFd::as_raw_fd), writing),
-            watch(self.stderr.pipe.as_ref().map(AsRawFd::as_raw_fd), libc::POLLIN),
-            watch(self.stdout.pipe.as_ref().map(AsRawFd::as_raw_fd), libc::POLLIN),
-        ];
-        // SAFETY: the pointer and length are those of a live array. On failure nothing is ready.
-        unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, patience.as_millis() as _) };
-        let [stdin, stderr, stdout] = watched.map(|fd| fd.revents);
-        if let Some(pipe) = self.stdin.as_mut().filter(|_| stdin != 0) {
+        let writing = if unsent.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+        let [stdin, stderr, stdout] = ready(
+            [
+                self.stdin.as_ref().map(|pipe| PollFd::new(pipe, writing)),
+                self.stderr.pipe.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
+                self.stdout.pipe.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
+            ],
+            timeout,
+        );
+        if let Some(pipe) = self.stdin.as_mut().filter(|_| stdin) {
             // With nothing to send, the only event is that the reader has gone.
             match pipe.write(&unsent[..unsent.len().min(SAFE_WRITE)]) {
                 Ok(sent) if sent > 0 => *unsent = &unsent[sent..],
                 _ => self.close_stdin(),
             }
         }
-        if stderr != 0 {
-            self.stderr.read(|text| line(Stream::Stderr, text));
+        if stderr {
+            self.stderr.read(|text| line(OutputStream::Stderr, text));
         }
-        if stdout != 0 {
-            self.stdout.read(|text| line(Stream::Stdout, text));
+        if stdout {
+            self.stdout.read(|text| line(OutputStream::Stdout, text));
         }
     }
 
@@ -92,7 +92,7 @@ impl Process {
         self.stdin = None;
     }
 
-    /// A stream without which the worker can answer nothing more.
+    /// The name of a closed stream, if the worker can no longer be asked or answer.
     pub fn closed_stream(&self) -> Option<&'static str> {
         let stdout = self.stdout.pipe.is_none().then_some("stdout");
         stdout.or(self.stdin.is_none().then_some("stdin"))
@@ -113,9 +113,19 @@ impl Process {
     }
 }
 
+/// Waits at most `timeout` for an event on any open pipe, and says which of them had one.
+fn ready(pipes: [Option<PollFd>; 3], timeout: Duration) -> [bool; 3] {
+    let mut open: Vec<PollFd> = pipes.iter().flatten().cloned().collect();
+    // If the call fails, as on a signal, no pipe has an event and the caller tries again.
+    _ = poll(&mut open, Timespec::try_from(timeout).ok().as_ref());
+    let mut events = open.iter().map(|pipe| !pipe.revents().is_empty());
+    pipes.map(|pipe| pipe.is_some() && events.next() == Some(true))
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
-        // The guard goes first: until the worker is reaped, no stranger can take its id.
+        // Stop the guard before reaping the worker. Afterwards another process could have its id,
+        // and the guard would kill that.
         self.guard.dismiss();
         _ = self.child.kill();
         _ = self.child.wait();

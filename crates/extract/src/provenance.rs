@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::health::{demand_complete, demand_sound, unbound};
 use super::job::{self, Job, Site};
 use super::rows::Split;
-use super::{demand_complete, demand_sound, unbound};
 use crate::receipt::{Folder, Layout, RUN, Run};
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::error::{Error, Kind, Result};
@@ -49,7 +49,7 @@ pub enum Checked {
     AllButPrivateRows,
     /// A snapshot or a bundle holds `run.json` and the output's receipt, but no chunks or code.
     Receipt,
-    /// It holds not even those for a private output.
+    /// Only the pin was checked, as a snapshot or bundle holds nothing of a private output.
     Pin,
 }
 

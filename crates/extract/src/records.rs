@@ -9,8 +9,7 @@ use std::io::{self, BufRead, Write};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
-use super::Given;
-use super::rows::ROW;
+use super::rows::{ChunkRows, ROW};
 use crate::receipt::Tally;
 use retally_contract::ColumnKind;
 
@@ -24,7 +23,7 @@ const WHOLE_START: &str = r#"{"source_row":"#;
 pub fn accept(
     source: impl BufRead,
     declared: &Declared,
-    given: &Given,
+    given: &ChunkRows,
     mut out: impl Write,
 ) -> Result<Tally, String> {
     let rows: BTreeSet<i64> = given.rows.iter().copied().collect();
@@ -49,7 +48,7 @@ fn record(
     line: &[u8],
     declared: &Declared,
     rows: &BTreeSet<i64>,
-    given: &Given,
+    given: &ChunkRows,
 ) -> Result<(i64, String), String> {
     let Pairs(pairs) = serde_json::from_slice(line).map_err(|_| {
         "it is not one JSON object with finite numbers (write null for a missing value, not NaN)"
@@ -131,7 +130,7 @@ mod tests {
         let declared = [("b", Boolean), ("i", Integer), ("r", Real), ("t", Text)];
         let declared = declared.map(|(name, kind)| (name.to_owned(), kind)).into();
         let mut out = Vec::new();
-        let given = Given { rows: &[4, 5, 6, 9], private };
+        let given = ChunkRows { rows: &[4, 5, 6, 9], private };
         let tally = accept(lines.as_bytes(), &declared, &given, &mut out)?;
         Ok((String::from_utf8(out).unwrap(), tally))
     }

@@ -6,30 +6,28 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::health::demand_sound;
 use super::job::Job;
-use super::writer::Writer;
-use super::{Options, demand_sound};
-use crate::receipt::{Content, Folder, Layout, Run};
+use super::options::Options;
+use super::writer::{ReusableChunk, Writer};
+use crate::receipt::{Folder, Layout, Run};
 use retally_base::error::{Error, Result};
 use retally_base::progress::{Progress, Unit};
 
 /// Chunks that are synced together.
 const BATCH: usize = 128;
 
-/// A folder that is bound to today's recipe.
-pub struct Source {
+/// A folder given to `--reuse`, made with the same code and settings as today's.
+pub struct ReusedFolder {
     pub folder: Folder,
     pub run: Run,
 }
 
-/// A chunk's position, the folder that has it, and its receipt's word on it.
-pub type Offer<'a> = (usize, &'a Folder, Content);
-
-pub fn sources(job: &Job, paths: &[PathBuf], progress: &dyn Progress) -> Result<Vec<Source>> {
+pub fn sources(job: &Job, paths: &[PathBuf], progress: &dyn Progress) -> Result<Vec<ReusedFolder>> {
     let mut sources = Vec::new();
     for folder in paths.iter().map(|path| job.folder_at(path)) {
-        match folder.bound_run(&job.recipe).map_err(leave_out)? {
-            Some(run) => sources.push(Source { folder, run }),
+        match folder.bound_run(&job.recipe).map_err(with_reuse_hint)? {
+            Some(run) => sources.push(ReusedFolder { folder, run }),
             None => progress.warn(&format!(
                 "there is no extraction at {} to reuse, so its chunks will be computed",
                 folder.shown.display()
@@ -39,20 +37,20 @@ pub fn sources(job: &Job, paths: &[PathBuf], progress: &dyn Progress) -> Result<
     Ok(sources)
 }
 
-/// Gives an error about a source the way on that suits one.
-pub fn leave_out(error: Error) -> Error {
+/// Adds the hint for an error in a folder given to `--reuse`.
+pub fn with_reuse_hint(error: Error) -> Error {
     error.hint("leave that folder out of --reuse")
 }
 
 /// The chunks of a split that are `wanted` and that some source made from the same rows.
-pub fn offers<'a>(
-    sources: &'a [Source],
+pub fn reusable<'a>(
+    sources: &'a [ReusedFolder],
     layout: &Layout,
     mut wanted: Vec<bool>,
     options: &Options,
-) -> Result<Vec<Offer<'a>>> {
-    let mut offers = Vec::new();
-    for Source { folder, run } in sources {
+) -> Result<Vec<ReusableChunk<'a>>> {
+    let mut reusable = Vec::new();
+    for ReusedFolder { folder, run } in sources {
         if !wanted.contains(&true) {
             break;
         }
@@ -78,22 +76,22 @@ pub fn offers<'a>(
             let is_same = theirs.chunks[chunk] == layout.chunks[chunk];
             if let Some(content) = content.filter(|_| *is_wanted && is_same) {
                 *is_wanted = false;
-                offers.push((chunk, folder, content));
+                reusable.push((chunk, folder, content));
             }
         }
     }
-    Ok(offers)
+    Ok(reusable)
 }
 
-pub fn take_over(
+pub fn copy_in(
     writer: &Writer,
     layout: &Layout,
-    offers: &[Offer],
+    reusable: &[ReusableChunk],
     progress: &dyn Progress,
 ) -> Result<()> {
     let label = format!("copying into {}", writer.folder.shown.join(&layout.split).display());
-    let task = progress.start(&label, Some(offers.len() as u64), Unit::Items("chunks"));
-    offers.par_chunks(BATCH).try_for_each(|batch| {
-        writer.take_over(layout, batch).map(|()| task.advance(batch.len() as u64))
+    let task = progress.start(&label, Some(reusable.len() as u64), Unit::Items("chunks"));
+    reusable.par_chunks(BATCH).try_for_each(|batch| {
+        writer.copy_in(layout, batch).map(|()| task.advance(batch.len() as u64))
     })
 }

@@ -15,6 +15,7 @@ use retally_base::value::Value;
 
 pub const ROW: &str = "_row";
 
+/// The rows of one split, cut into chunks.
 pub struct Split {
     pub layout: Layout,
     /// The table's own `_row`, which a query may have carried over from its input.
@@ -147,6 +148,24 @@ fn encode(value: &Value, bytes: &mut Vec<u8>) {
             tagged(b'v', vector.len() as u64);
             vector.iter().for_each(|&real| encode(&Value::Real(real), bytes));
         }
+    }
+}
+
+/// What a worker was given for a chunk.
+pub struct ChunkRows<'a> {
+    /// Each `_row`, in order.
+    pub rows: &'a [i64],
+    pub private: bool,
+}
+
+impl ChunkRows<'_> {
+    /// Says that the worker wrote an undeclared name. The name is left out if it could be a private
+    /// cell.
+    pub fn undeclared(&self, noun: &str, name: &str) -> String {
+        if self.private {
+            return format!("it has one {noun} that is not declared");
+        }
+        format!("it has the {noun} `{name}`, which is not declared")
     }
 }
 

@@ -12,12 +12,15 @@ use std::process::{Command, Stdio};
 use serde::Serialize;
 
 use super::job::Job;
+use super::options::Options;
+use super::reuse;
 use super::rows::Split;
-use super::{Options, Work, reuse};
+use super::work::SplitWork;
 use crate::receipt::Folder;
 use retally_base::error::{Error, IoContext, Result};
 use retally_store::durable;
 
+/// How many shards to submit to Slurm, and with which commands.
 pub struct Request<'a> {
     pub shards: usize,
     /// Options for `sbatch`, given to both jobs.
@@ -26,6 +29,7 @@ pub struct Request<'a> {
     pub command: &'a [OsString],
 }
 
+/// The jobs that Slurm accepted.
 #[derive(Debug, Serialize)]
 pub struct Submitted {
     pub name: String,
@@ -36,6 +40,7 @@ pub struct Submitted {
     pub folder: String,
 }
 
+/// Submits a job array that computes the shards, and a job that merges them.
 pub fn submit(
     job: &Job,
     splits: &[Split],
@@ -43,11 +48,12 @@ pub fn submit(
     options: &Options,
     request: &Request,
 ) -> Result<Submitted> {
-    // What would refuse the merge is better said now than after a night in the queue.
+    // Make now the checks that would stop the merge, so that nobody waits a night in the queue to
+    // fail.
     job.check_apart_from(output)?;
     let bound = output.bound_run(&job.recipe)?;
     reuse::sources(job, options.reuse, options.progress)?;
-    Work::find_all(splits, output, bound.as_ref(), &[], options)?;
+    SplitWork::find_all(splits, output, bound.as_ref(), &[], options)?;
     let home = beside(output);
     // The contract's `output` is confined to its root, but this name may be a link of its own.
     if home.path.is_symlink() {
@@ -158,7 +164,11 @@ fn each(flag: &str, paths: impl IntoIterator<Item = PathBuf>) -> Vec<u8> {
 /// One word of shell. `sbatch` stops looking for `#SBATCH` lines at the first command, so a line
 /// break inside the quotes is only text to it too.
 fn quoted(text: &OsStr) -> Vec<u8> {
-    [b"'", &replaced(text.as_bytes(), b'\'', br"'\''")[..], b"'"].concat()
+    shlex::bytes::Quoter::new()
+        .allow_nul(true)
+        .quote(text.as_bytes())
+        .expect("only a NUL is refused")
+        .into()
 }
 
 fn replaced(text: &[u8], old: u8, new: &[u8]) -> Vec<u8> {

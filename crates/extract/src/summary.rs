@@ -6,6 +6,7 @@ use super::job::Job;
 use crate::receipt::{Content, Folder, Layout, Run, Survey, Tally};
 use retally_base::digest::{Blake3, Sha256};
 
+/// What `extract` found and did in one folder.
 #[derive(Debug, Serialize)]
 pub struct Summary {
     pub name: String,
@@ -15,6 +16,7 @@ pub struct Summary {
     pub splits: Vec<SplitSummary>,
 }
 
+/// What `extract` found and did in one split.
 #[derive(Debug, Serialize)]
 pub struct SplitSummary {
     pub name: String,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
-use super::process::{Process, Stream};
+use super::process::{OutputStream, Process};
 use super::rows::Split;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::open_regular;
@@ -17,17 +17,17 @@ use retally_base::progress::Progress;
 use retally_contract::Extraction;
 
 const TICK: Duration = Duration::from_millis(20);
-/// How long a worker that can no longer answer has for its last words.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+/// How long to keep reading the log of a worker that has ended or closed a stream.
+const LOG_GRACE: Duration = Duration::from_secs(2);
 /// How long a worker has to exit once its stdin is closed.
-const FAREWELL: Duration = Duration::from_secs(5);
-/// Loading a model takes longer than a chunk does.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+/// A worker may take this many times `timeout` to start, since loading a model is slow.
 const STARTUP_TIMEOUTS: u32 = 10;
 const SLOW_START: Duration = Duration::from_secs(60);
 const LOG_LINES: usize = 20;
 const LOG_LINE_BYTES: usize = 500;
 
-/// Told each line of a worker's log as it comes.
+/// Is called with each line of a worker's log as it comes.
 pub type Echo<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// What all the workers of a run share.
@@ -35,7 +35,8 @@ pub struct Launch<'a> {
     pub extraction: &'a Extraction,
     /// The contract's folder, as an absolute path.
     pub folder: &'a Path,
-    /// A log can quote a cell, so that of a worker which reads private data stays out of errors.
+    /// Whether the worker reads private data. Its log could then quote a cell, so errors leave it
+    /// out.
     pub private: bool,
     pub echo: Option<Echo<'a>>,
     pub progress: &'a dyn Progress,
@@ -120,7 +121,7 @@ impl<'a> Worker<'a> {
     pub fn dismiss(mut self) {
         self.process.close_stdin();
         let since = Instant::now();
-        while self.process.exit_status().is_none() && since.elapsed() < FAREWELL {
+        while self.process.exit_status().is_none() && since.elapsed() < EXIT_GRACE {
             self.listen(&mut &[][..], Duration::from_millis(1));
             self.answers.clear();
         }
@@ -164,7 +165,7 @@ impl<'a> Worker<'a> {
                 end.or(self.process.closed_stream().map(|it| format!("closed its {it}")))
             {
                 let is_over = status.is_some() && self.process.is_drained();
-                if is_over || ended.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS {
+                if is_over || ended.get_or_insert_with(Instant::now).elapsed() > LOG_GRACE {
                     return Err(end);
                 }
             } else if let Some(limit) = limit.filter(|&limit| started.elapsed() > limit) {
@@ -182,14 +183,14 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn listen(&mut self, unsent: &mut &[u8], patience: Duration) {
+    fn listen(&mut self, unsent: &mut &[u8], timeout: Duration) {
         let Self { launch, process, identity, answers, log } = self;
-        process.pump(unsent, patience, |stream, line| {
-            match (stream == Stream::Stdout).then(|| answer(line)).flatten() {
+        process.pump(unsent, timeout, |stream, line| {
+            match (stream == OutputStream::Stdout).then(|| answer(line)).flatten() {
                 Some(Answer::Identity(_)) if !identity.is_null() => {}
                 Some(answer) => return answers.push_back(answer),
                 None if line.is_empty() => return,
-                None if stream == Stream::Stdout && line.ends_with(br#""ok": true}"#) => {
+                None if stream == OutputStream::Stdout && line.ends_with(br#""ok": true}"#) => {
                     launch.progress.warn("a line of the worker's log ends like an answer, which counts only on a line of its own");
                 }
                 None => {}

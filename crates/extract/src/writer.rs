@@ -7,10 +7,9 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 
 use super::arrays::{self, Npz};
-use super::reuse::Offer;
-use super::rows::Split;
-use super::{Given, records};
-use crate::receipt::{Content, Damage, Folder, LOCK, Layout, Piece, Receipt, Run, Tally};
+use super::records;
+use super::rows::{ChunkRows, Split};
+use crate::receipt::{Content, Damage, DataAndReceipt, Folder, LOCK, Layout, Receipt, Run, Tally};
 use retally_base::digest::Blake3Hasher;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
@@ -37,6 +36,9 @@ pub struct Writer<'a> {
     pub product: &'a Product,
     pub private: bool,
 }
+
+/// A finished chunk of another folder: its position, that folder, and what its receipt says.
+pub type ReusableChunk<'a> = (usize, &'a Folder, Content);
 
 /// Validated data that has no name yet.
 pub struct Drafted {
@@ -80,7 +82,7 @@ impl Writer<'_> {
 
     /// Validates what a worker wrote. An invalid chunk does not hold; a failed write could not run.
     pub fn accept(&self, split: &Split, chunk: usize, written: File) -> Result<Drafted> {
-        let given = Given { rows: &split.row_numbers(chunk), private: self.private };
+        let given = ChunkRows { rows: &split.row_numbers(chunk), private: self.private };
         let source = BufReader::new(written);
         self.draft(&self.folder.chunk(split.name(), chunk), |sink| {
             let accepted = match self.product {
@@ -104,7 +106,7 @@ impl Writer<'_> {
 
     /// Copies chunks from other folders, holding each to its receipt on the way. They reach the
     /// disk together, since a crash loses nothing that cannot be copied again.
-    pub fn take_over(&self, layout: &Layout, chunks: &[Offer]) -> Result<()> {
+    pub fn copy_in(&self, layout: &Layout, chunks: &[ReusableChunk]) -> Result<()> {
         let (mut data, mut receipts) = (Batch::default(), Batch::default());
         for &(chunk, source, content) in chunks {
             let piece = self.folder.chunk(&layout.split, chunk);
@@ -174,7 +176,7 @@ impl Writer<'_> {
 
     fn draft(
         &self,
-        piece: &Piece,
+        piece: &DataAndReceipt,
         fill: impl FnOnce(&mut BufWriter<Sink>) -> Result<Option<Tally>>,
     ) -> Result<Drafted> {
         let path = self.folder.path.join(&piece.data);
@@ -188,14 +190,14 @@ impl Writer<'_> {
         Ok(Drafted { draft: sink.draft, content })
     }
 
-    fn draft_receipt(&self, piece: &Piece, receipt: &Receipt) -> Result<Draft> {
+    fn draft_receipt(&self, piece: &DataAndReceipt, receipt: &Receipt) -> Result<Draft> {
         let path = self.folder.path.join(&piece.receipt);
         let mut draft = Draft::beside(&path)?;
         draft.write_all(receipt.document().as_bytes()).cannot("write", &path)?;
         Ok(draft)
     }
 
-    fn publish(&self, piece: &Piece, data: Draft, receipt: &Receipt) -> Result<()> {
+    fn publish(&self, piece: &DataAndReceipt, data: Draft, receipt: &Receipt) -> Result<()> {
         // With both on their way to the disk, the first sync does most of the work of the second.
         data.start_writeback();
         let receipt = self.draft_receipt(piece, receipt)?;

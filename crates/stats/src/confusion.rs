@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use super::summary::products;
 use super::{Clusters, Statistic, Sum, Weighted, sum};
 
+/// A measure of how well predicted classes match true ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agreement {
     Matthews,
@@ -14,6 +15,7 @@ pub enum Agreement {
     Averaged(Rate, Average),
 }
 
+/// A measure that is computed for each class, and then averaged.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rate {
     Precision,
@@ -21,6 +23,7 @@ pub enum Rate {
     F1,
 }
 
+/// How a rate is averaged over the classes, as scikit-learn's `average`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Average {
     /// Of class 1 alone.
@@ -115,7 +118,8 @@ impl Weighted for Confusion {
                     rows.iter().map(|&at| (self.truth[at as usize], self.predicted[at as usize]));
                 let classes: BTreeSet<u32> = rows.clone().flat_map(<[u32; 2]>::from).collect();
                 let mut totals = whole;
-                // Their terms leave, and come back as they are without the rows.
+                // Subtracts the affected classes' terms, and adds them back as they are without
+                // these rows.
                 for sign in [-1.0, 1.0] {
                     for &class in &classes {
                         measure.add(&mut totals, &margins[class as usize], others, sign);

@@ -4,6 +4,7 @@ use super::levels::{Levels, balances};
 use super::summary::{centred_squares, products, shift_to_median};
 use super::{Clusters, Statistic, Weighted, sum};
 
+/// Pearson's correlation of two columns.
 pub fn pearson(x: Vec<f64>, y: Vec<f64>) -> Statistic {
     let [x, y] = [x, y].map(|mut values| {
         shift_to_median(&mut values);
@@ -175,7 +176,7 @@ impl Concordance {
     }
 }
 
-/// Shows each counted row the rows of earlier runs.
+/// Visits each row in order of x, with a tree of the rows whose x is smaller.
 fn sweep<'a>(
     runs: impl Iterator<Item = &'a [u32]>,
     y: &Levels,

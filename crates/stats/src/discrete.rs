@@ -3,12 +3,12 @@
 use super::{Distribution, first_past, sum};
 
 /// The probabilities of consecutive whole numbers. Those outside it are too small for a float.
-pub struct Law {
+pub struct DiscreteLaw {
     pub first: usize,
     pub chances: Vec<f64>,
 }
 
-impl Law {
+impl DiscreteLaw {
     /// Successes in `trials`, each with the given odds.
     pub fn binomial(trials: usize, odds: f64) -> Self {
         let mode = ((trials as f64 + 1.0) * odds / (1.0 + odds)) as usize;

@@ -7,6 +7,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::special::{Tails, incomplete_beta, incomplete_gamma};
 
+/// A continuous distribution, with its parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distribution {
     Normal,

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::discrete::Law;
+use super::discrete::DiscreteLaw;
 use super::exact::{Alternative, sign_flip_p};
 use super::levels::{Levels, balances, running_totals};
 use super::summary::{centred_squares, products, shift_to_median};
@@ -48,7 +48,7 @@ fn symmetric_p(alternative: Alternative, observed: f64, at_least: impl Fn(f64) -
 pub fn fisher_p(a: &[bool], b: &[bool], alternative: Alternative) -> f64 {
     let ones = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
     let (rows, both) = (a.len(), a.iter().zip(b).filter(|(a, b)| **a && **b).count());
-    let law = Law::hypergeometric(rows, ones(a), ones(b));
+    let law = DiscreteLaw::hypergeometric(rows, ones(a), ones(b));
     let expected = ones(a) * ones(b);
     let is_as_extreme = |&(count, chance): &(usize, f64)| match alternative {
         Alternative::Less => count <= both,
@@ -76,7 +76,7 @@ pub struct MannWhitney {
 
 #[derive(Clone, Copy)]
 struct RankSum {
-    /// Outside the group, and in it.
+    /// The number of rows outside the group, and the number in it.
     sizes: [f64; 2],
     /// U less its mean.
     excess: f64,
@@ -88,7 +88,7 @@ impl MannWhitney {
         Self { levels: Levels::new(values), in_group, alternative }
     }
 
-    /// `laws` keeps the law of U for each pair of sizes that has needed it.
+    /// `laws` caches the distribution of U for each pair of group sizes.
     fn p(&self, rank_sum: RankSum, laws: &mut HashMap<[usize; 2], ULaw>) -> Option<f64> {
         let RankSum { sizes: [m, n], excess, ties } = rank_sum;
         let rows = m + n;

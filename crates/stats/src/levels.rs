@@ -61,7 +61,8 @@ impl Levels {
         totals
     }
 
-    /// As some rows leave one by one, how many rows are still at each one's level, and in all.
+    /// Removes `rows` one by one. For each, gives how many rows remain at its level, and how many
+    /// remain in all.
     pub fn departures(&self, totals: &[f64], rows: &[u32]) -> impl Iterator<Item = [f64; 2]> {
         rows.iter().enumerate().map(move |(gone, &row)| {
             let tied = rows[..gone].iter().filter(|&&other| self.sign(row, other) == 0.0).count();

@@ -1,7 +1,9 @@
-//! Pure kernels on slices and weights. No I/O, no SQL, and no math but `libm`'s.
+//! Statistics as pure functions of slices and weights, and the resampling of them. Nothing here
+//! reads a file or parses SQL. All math is `libm`'s, so results have the same bits everywhere.
 //!
 //! Unless a kernel says otherwise, its values are finite, and there is at least one row.
 
+mod auc;
 mod confusion;
 mod correlation;
 mod discrete;
@@ -22,6 +24,7 @@ mod stretches;
 mod summary;
 mod survival;
 
+pub use auc::roc_auc;
 pub use confusion::{Agreement, Average, Confusion, Rate};
 pub use correlation::{Kendall, Spearman, pearson};
 pub use discrete::{choose_exactly, choose_roughly, pass_at_k, sampled_p_band};
@@ -29,12 +32,10 @@ pub use distribution::Distribution;
 pub use exact::{Alternative, EXACT_ASSIGNMENTS, EXACT_ROWS, TooLarge, permutation_p, sign_flip_p};
 pub use hypothesis::{MannWhitney, Wilcoxon, fisher_p, welch};
 pub use levels::sort_key;
-pub use model::{BradleyTerry, Estimate, LeastSquares, Logistic, picked};
+pub use model::{BradleyTerry, Estimate, LeastSquares, Logistic, select_values};
 pub use moments::{Sum, mean, sum, variance};
 pub use quantile::{QuantileMethod, QuantilePosition};
-pub use scoring::{
-    AveragePrecision, CalibrationError, Standing, Ties, argmax, roc_auc, softmax_loss,
-};
+pub use scoring::{AveragePrecision, CalibrationError, Standing, Ties, argmax, softmax_loss};
 pub use search::first_past;
 pub use sprt::sprt_llr;
 pub use statistic::{Clusters, FEW_CLUSTERS, Model, NoFit, Statistic, Weighted};

@@ -33,6 +33,7 @@ impl Sum {
     }
 }
 
+/// The sum, with no error from the order of its terms beyond the last bit.
 pub fn sum(values: impl IntoIterator<Item = f64>) -> f64 {
     Sum::of(values).total()
 }

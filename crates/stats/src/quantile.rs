@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+/// A `method` of `numpy.quantile`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum QuantileMethod {

@@ -2,27 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::levels::{Levels, running_totals, sort_key};
+use super::levels::{Levels, running_totals};
 use super::stretches::{Side, Stretch, walk};
 use super::{Clusters, Sum, Weighted, sum};
-
-/// The chance that a positive outscores a negative, with a tie as half. It needs both classes.
-pub fn roc_auc(labels: &[bool], scores: &[f64]) -> Option<f64> {
-    let mut classes = [Vec::new(), Vec::new()];
-    for (&label, &score) in labels.iter().zip(scores) {
-        classes[usize::from(label)].push(sort_key(score));
-    }
-    let [negatives, positives] = &mut classes;
-    rayon::join(|| negatives.sort_unstable(), || positives.sort_unstable());
-    let (mut below, mut not_above, mut doubled_wins) = (0, 0, 0);
-    for score in positives.iter() {
-        below += negatives[below..].iter().take_while(|other| *other < score).count();
-        not_above += negatives[not_above..].iter().take_while(|other| *other <= score).count();
-        doubled_wins += below + not_above;
-    }
-    let pairs = negatives.len() * positives.len();
-    (pairs > 0).then(|| doubled_wins as f64 / (2.0 * pairs as f64))
-}
 
 /// The mean, over positives, of the precision at their score. It needs a positive.
 pub struct AveragePrecision {
@@ -39,7 +21,8 @@ struct Threshold {
 }
 
 impl Threshold {
-    /// Its share of the total precision, had it flagged `fewer` rows and `missed` hits less.
+    /// This threshold's term in the sum, if it had flagged `fewer` rows less, `missed` of them
+    /// hits.
     fn precision(&self, gained: f64, missed: f64, fewer: f64) -> f64 {
         let flagged = self.flagged - fewer;
         if flagged > 0.0 { gained * (self.hits - missed) / flagged } else { 0.0 }
@@ -162,7 +145,7 @@ pub enum Ties {
     Worst,
 }
 
-/// Where one score stands among a row's.
+/// How many of a row's scores are above one of them, and how many tie with it.
 pub struct Standing {
     above: usize,
     tied_before: usize,

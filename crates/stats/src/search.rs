@@ -9,7 +9,8 @@ pub fn bisect(mut low: f64, mut high: f64, steps: u32, is_past: impl Fn(f64) -> 
     low.midpoint(high)
 }
 
-/// The first of `low..high` that is past, or else `high`. All after it must be past too.
+/// The first index in `low..high` for which `is_past` holds, or else `high`. Once true, `is_past`
+/// must stay true.
 pub fn first_past(mut low: usize, mut high: usize, is_past: impl Fn(usize) -> bool) -> usize {
     while low < high {
         let middle = low.midpoint(high);

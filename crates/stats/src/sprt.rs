@@ -43,7 +43,8 @@ fn divergence(shares: [f64; 5], ratio: f64) -> Option<f64> {
         let next_mean = expect(&|score| score);
         let next_deviation = expect(&|score| (score - next_mean) * (score - next_mean)).sqrt();
         let change = (next_mean - mean).abs() + (next_deviation - deviation).abs();
-        // A nearly empty cell makes the last digits wander. The result is stationary in them.
+        // With a nearly empty cell the last digits never converge, but the result hardly depends on
+        // them.
         if change < if round < 50 { 1e-12 } else { 1e-7 } {
             return Some(total(&|i| shares[i] * libm::log1p(lambda * slopes[i])));
         }

@@ -7,6 +7,7 @@ use super::{QuantileMethod, roc_auc, sum};
 /// From the total of each term and the number of rows, the value, if it exists.
 pub type Finish = Box<dyn Fn(&[f64], f64) -> Option<f64> + Send + Sync>;
 
+/// An aggregate bound to its rows, ready to be computed on them or on a resample.
 pub enum Statistic {
     /// A function of sums over rows, so that a cluster collapses to one number for each term.
     Sums {
@@ -59,13 +60,15 @@ impl Statistic {
     }
 }
 
-/// Disjoint sets of rows, from the smallest up. A jackknife may take the square of each one's size.
+/// The rows of each cluster, smallest cluster first. A jackknife may take time quadratic in a
+/// cluster's size.
 pub type Clusters<'a> = &'a [&'a [u32]];
 
-/// A pass over the rows for each of so many clusters costs no more than a bootstrap does.
+/// Up to this many clusters, a jackknife that reads all rows for each costs no more than a
+/// bootstrap.
 pub const FEW_CLUSTERS: usize = 2048;
 
-/// Has done its sorting, and takes one pass for each resample.
+/// A statistic that has sorted its rows beforehand, and takes one pass for each resample.
 pub trait Weighted: Send + Sync {
     /// The value had row `i` occurred `counts[i]` times, if it exists.
     fn value(&self, counts: &[u32]) -> Option<f64>;

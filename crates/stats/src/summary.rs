@@ -3,6 +3,7 @@
 use super::levels::Levels;
 use super::{Clusters, QuantileMethod, Statistic, Sum, Weighted, sum};
 
+/// The mean of one term for each row.
 pub fn mean_of(terms: Vec<f64>) -> Statistic {
     Statistic::sums([terms], |[total], rows| Some(total / rows))
 }
@@ -16,6 +17,7 @@ pub fn geometric_mean(values: &[f64]) -> Statistic {
     })
 }
 
+/// Σ weight × value / Σ weight.
 pub fn weighted_mean(values: &[f64], weights: Vec<f64>) -> Statistic {
     Statistic::sums([products(values, &weights), weights], |[total, weight], _| {
         Some(total / weight)
@@ -59,7 +61,8 @@ impl TrimmedMean {
         Self { levels: Levels::new(values), share }
     }
 
-    /// The value of each level that outlasts a cut from both ends, and its remaining rows.
+    /// For each level that keeps some rows after both ends are trimmed: its value, and how many it
+    /// keeps.
     fn kept(&self, totals: Vec<f64>, rows: f64, cut: f64) -> impl Iterator<Item = (f64, f64)> {
         let mut end = 0.0;
         self.levels.values.iter().zip(totals).filter_map(move |(&value, total)| {
@@ -80,7 +83,8 @@ impl Weighted for TrimmedMean {
         (rows > 2.0 * cut).then(|| total.over(rows - 2.0 * cut))
     }
 
-    /// A row that was trimmed anyway takes the nearest kept row out with it.
+    /// Leaving out a trimmed row moves the cut by one, so the nearest kept row is trimmed in its
+    /// place.
     fn jackknife(&self, clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let totals = self.levels.totals(&self.levels.once());
         let copies = |(&value, &rows): (&f64, &f64)| std::iter::repeat_n(value, rows as usize);

@@ -17,6 +17,7 @@ pub enum Reading {
 /// A product that is exactly a half may round to just above it.
 const HALF: f64 = 0.5 + 1e-11;
 
+/// The Kaplan–Meier estimate of survival, read at a time or at its median.
 pub struct KaplanMeier {
     times: Levels,
     events: Vec<bool>,

@@ -42,7 +42,7 @@ pub fn explain(
             let mut checks = checks.filter(is_of_the_interval).peekable();
             checks.peek().is_some() && checks.all(|check| check.status.holds())
         };
-        let reproduced_by = Some(evaluator.neighbours(name, &accepts)?);
+        let reproduced_by = Some(evaluator.alternatives(name, &accepts)?);
         Ok(Explained { report, reproduced_by })
     })
 }

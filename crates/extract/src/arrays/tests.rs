@@ -36,7 +36,7 @@ fn array(dtype: Dtype, shape: &[u64]) -> Array {
 /// Offers an archive where the one array `v` is declared.
 fn offer(archive: &[u8], declared: &Array) -> Result<Vec<u8>, String> {
     let (declared, mut out) = ([("v".to_owned(), declared.clone())].into(), Vec::new());
-    accept(Cursor::new(archive), &declared, &Given { rows: &ROWS, private: false }, &mut out)?;
+    accept(Cursor::new(archive), &declared, &ChunkRows { rows: &ROWS, private: false }, &mut out)?;
     Ok(out)
 }
 
@@ -283,6 +283,6 @@ fn an_archive_whose_last_byte_cannot_be_written_is_not_accepted() {
     let declared = array(Dtype::Uint8, &[]);
     let kept = offer_one(&plain("|u1", "(2,)", &[1, 2]), &declared).unwrap();
     let declared = [("v".to_owned(), declared)].into();
-    let (given, mut short) = (Given { rows: &ROWS, private: false }, vec![0; kept.len() - 1]);
+    let (given, mut short) = (ChunkRows { rows: &ROWS, private: false }, vec![0; kept.len() - 1]);
     assert!(accept(Cursor::new(kept), &declared, &given, &mut short[..]).is_err());
 }

@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::OFlags;
+use rustix::io::Errno;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -16,13 +18,16 @@ use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::files::unless_absent;
 use retally_store::durable::is_draft;
 
+/// The file that says which code, settings and worker a folder's chunks come from.
 pub const RUN: &str = "run.json";
+/// The file that the one writer of a folder locks.
 pub const LOCK: &str = ".lock";
 pub(super) const RECEIPT_SUFFIX: &str = ".receipt.json";
 
 /// Room for the `split.json` of over ten million chunks.
 const LARGEST_DOCUMENT: u64 = 1 << 30;
 
+/// An extraction's output folder.
 #[derive(Clone, Debug)]
 pub struct Folder {
     pub path: PathBuf,
@@ -34,7 +39,7 @@ pub struct Folder {
 
 /// The names, inside a folder, of a file of data and its receipt.
 #[derive(Clone, Debug)]
-pub struct Piece {
+pub struct DataAndReceipt {
     pub data: String,
     pub receipt: String,
 }
@@ -64,7 +69,8 @@ impl Folder {
     }
 
     fn run(&self) -> Result<Option<Run>> {
-        // Listing first means that a writer who is just starting cannot look like a stranger.
+        // List before reading `run.json`, or the files of a writer that is just starting could be
+        // taken for foreign ones.
         let names = self.list("")?;
         if let Some(bytes) = self.read(RUN)? {
             return self.parse_run(&bytes).map(Some);
@@ -112,13 +118,13 @@ impl Folder {
         format!("{split}/split.json")
     }
 
-    pub fn chunk(&self, split: &str, chunk: usize) -> Piece {
+    pub fn chunk(&self, split: &str, chunk: usize) -> DataAndReceipt {
         self.whole(&format!("{split}/{chunk:06}"))
     }
 
     /// A split's consolidated output.
-    pub fn whole(&self, stem: &str) -> Piece {
-        Piece {
+    pub fn whole(&self, stem: &str) -> DataAndReceipt {
+        DataAndReceipt {
             data: format!("{stem}.{}", self.extension),
             receipt: format!("{stem}{RECEIPT_SUFFIX}"),
         }
@@ -194,19 +200,19 @@ impl Folder {
             Ok(None) => Ok(None),
             Ok(Some((file, found))) if found.is_file() => Ok(Some((file, found.len()))),
             Ok(Some(_)) => Err(irregular()),
-            Err(cause) if cause.raw_os_error() == Some(libc::ELOOP) => Err(irregular()),
+            Err(cause) if Errno::from_io_error(&cause) == Some(Errno::LOOP) => Err(irregular()),
             Err(cause) => Err(cause).cannot("read", &self.shown.join(name)),
         }
     }
 }
 
 fn open_unfollowed(path: &Path) -> io::Result<(File, fs::Metadata)> {
-    let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
+    let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
     let file = File::options().read(true).custom_flags(flags).open(path)?;
     file.metadata().map(|metadata| (file, metadata))
 }
 
-/// Parts damage, which is a finding, from a failure to read, which ends the survey.
+/// Separates corrupt work, which the survey records, from a failure to read, which ends it.
 pub(super) fn finding<T>(outcome: Result<T>) -> Result<Result<T, String>> {
     match outcome {
         Err(error) if error.kind == Kind::DoesNotHold => Ok(Err(error.message)),

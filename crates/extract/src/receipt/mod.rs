@@ -13,8 +13,8 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use folder::{Folder, LOCK, Piece, RUN};
-pub use run::{Pins, Recipe, Run};
+pub use folder::{DataAndReceipt, Folder, LOCK, RUN};
+pub use run::{PinsByKey, Recipe, Run};
 pub use survey::{Damage, Survey};
 
 use retally_base::digest::{Blake3, Blake3Hasher, Sha256};
@@ -87,6 +87,7 @@ pub struct Content {
     pub tally: Option<Tally>,
 }
 
+/// How many records a worker wrote, and for how many rows it wrote none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tally {
@@ -150,7 +151,7 @@ impl Receipt {
         retally_base::text::json(self)
     }
 
-    /// Why this is not the receipt that belongs where `expected` does.
+    /// How this receipt differs from the one that is expected in its place, if it does.
     fn mismatch(&self, expected: &Receipt) -> Option<String> {
         Some(if self.run != expected.run {
             "belongs to another run".into()

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::FORMAT;
 use retally_base::digest::Sha256;
 
-/// A bound run.
+/// The run that a folder belongs to, as its `run.json` records it.
 #[derive(Clone, Debug)]
 pub struct Run {
     /// The SHA-256 of `run.json`, which every other file in the folder repeats.
@@ -24,14 +24,14 @@ pub struct Recipe {
     pub command: Vec<String>,
     /// Every file, by its path from the contract's folder.
     pub code: BTreeMap<String, Sha256>,
-    pub uses: BTreeMap<String, Pins>,
+    pub uses: BTreeMap<String, PinsByKey>,
     pub settings: Value,
     /// The declared arrays or columns.
     pub output: Value,
 }
 
 /// An input's pins, by their keys in the contract.
-pub type Pins = BTreeMap<String, String>;
+pub type PinsByKey = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct RunFile {
@@ -82,8 +82,9 @@ impl Recipe {
     }
 }
 
-/// Adding a second kind of pin changes nothing, so long as one kind ties the two together.
-fn same_bytes(old: &Pins, new: &Pins) -> bool {
+/// Whether two sets of pins name the same bytes. They must share one kind of hash, so adding a
+/// second kind changes nothing.
+fn same_bytes(old: &PinsByKey, new: &PinsByKey) -> bool {
     let mut shared = old.iter().filter_map(|(kind, pin)| Some(pin == new.get(kind)?)).peekable();
     shared.peek().is_some() && shared.all(|same| same)
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::folder::{RECEIPT_SUFFIX, finding};
-use super::{Content, Folder, Layout, Piece, Receipt, Run};
+use super::{Content, DataAndReceipt, Folder, Layout, Receipt, Run};
 use retally_base::error::{Error, Result};
 use retally_base::progress::{Progress, Unit};
 
@@ -19,6 +19,7 @@ pub struct Survey {
     pub damage: Vec<Damage>,
 }
 
+/// Corrupt work in a folder: its cause, and the files that it is in.
 #[derive(Debug)]
 pub struct Damage {
     /// What a repair sets aside. A receipt comes before its data, so that a crash between the
@@ -71,7 +72,8 @@ impl Folder {
             let cause = self.damaged(&piece.receipt, "is for no chunk of this split").message;
             survey.note(piece, Err(cause));
         }
-        // While a chunk is wanting, the output will be made again whatever it was made from.
+        // If a chunk is missing, the consolidated output will be made again, so it need not be
+        // checked.
         let finished = survey.finished();
         let expected =
             |data| Receipt::of_whole(run, layout, finished.as_deref().unwrap_or(&[]), data);
@@ -112,7 +114,7 @@ impl Folder {
     }
 
     /// A piece's receipt, once its data is known to match it.
-    fn receipt(&self, piece: &Piece) -> Result<Option<Receipt>> {
+    fn receipt(&self, piece: &DataAndReceipt) -> Result<Option<Receipt>> {
         let Some(bytes) = self.read(&piece.receipt)? else { return Ok(None) };
         let receipt: Receipt = self.parse(&piece.receipt, &bytes)?;
         self.check_data(&piece.data, &receipt.data)?;
@@ -122,7 +124,7 @@ impl Folder {
     /// Demands that a receipt is the one that its place calls for.
     fn hold(
         &self,
-        piece: &Piece,
+        piece: &DataAndReceipt,
         found: Option<Receipt>,
         expected: impl FnOnce(Content) -> Receipt,
     ) -> Result<Option<Content>> {
@@ -145,7 +147,11 @@ impl Survey {
         self.chunks.iter().copied().collect()
     }
 
-    fn note(&mut self, piece: Piece, outcome: Result<Option<Content>, String>) -> Option<Content> {
+    fn note(
+        &mut self,
+        piece: DataAndReceipt,
+        outcome: Result<Option<Content>, String>,
+    ) -> Option<Content> {
         outcome.unwrap_or_else(|cause| {
             self.damage.push(Damage { files: vec![piece.receipt, piece.data], cause });
             None

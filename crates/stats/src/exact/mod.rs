@@ -9,13 +9,15 @@ mod subsets;
 use super::discrete::choose_exactly;
 use super::sum;
 
-/// Any values can be tested on this many rows, or with this many assignments.
+/// Any values can be tested if there are at most this many rows.
 pub const EXACT_ROWS: usize = 50;
+/// Any values can be tested if there are at most this many assignments.
 pub const EXACT_ASSIGNMENTS: u64 = 1_000_000_000;
 
 /// Two statistics tie if they are within this share of the largest absolute value.
 const TIE: f64 = 1e-12;
 
+/// Which results count as at least as extreme as the observed one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alternative {
     Less,
@@ -26,6 +28,7 @@ pub enum Alternative {
     Absolute,
 }
 
+/// Why an exact test cannot be computed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TooLarge {
     /// Past [`EXACT_ROWS`] and [`EXACT_ASSIGNMENTS`], on values that are not whole numbers.
@@ -128,7 +131,8 @@ impl Subsets {
                     (self.size.map(|size| rows - size), total - bound.floor() as i128)
                 }
             };
-            // In multiplications: a moment if there is another way, else a minute or two.
+            // The work allowed, in multiplications: very little if another method can take over,
+            // and else a minute or two.
             let patience = if is_small { 1e8 } else { 2e11 };
             if let Some(share) = recurrence::share_at_least(whole, size, least, patience) {
                 return Ok(share);

@@ -11,7 +11,7 @@
 use libm::{exp, log, log1p};
 use rayon::prelude::*;
 
-use crate::discrete::Law;
+use crate::discrete::DiscreteLaw;
 use crate::search::bisect;
 use crate::{Sum, sum};
 
@@ -47,7 +47,7 @@ pub fn share_at_least(
         table.add(run, patience / (earlier.len() - done) as f64)?;
     }
     let reached = table.finish(last, least);
-    Some(size.map_or(reached, |size| reached / Law::binomial(rows, odds).at(size)))
+    Some(size.map_or(reached, |size| reached / DiscreteLaw::binomial(rows, odds).at(size)))
 }
 
 /// Rows of equal value.
@@ -176,7 +176,7 @@ impl Table {
                 *cell = above.total();
             }
         }
-        let law = Law::binomial(last.rows, self.tilt.odds);
+        let law = DiscreteLaw::binomial(last.rows, self.tilt.odds);
         let reaching = |(at_least, start, chance): Source| {
             let place = usize::try_from((least - start).max(0)).ok();
             place.and_then(|place| at_least.get(place)).map_or(0.0, |share| chance * share)
@@ -185,18 +185,27 @@ impl Table {
     }
 
     /// The numbers of rows that a run may give, less those that are negligible once tilted.
-    fn law(&self, run: &Run) -> Law {
-        let (law, log_scale) = (Law::binomial(run.rows, self.tilt.odds), self.tilt.log_scale(run));
+    fn law(&self, run: &Run) -> DiscreteLaw {
+        let (law, log_scale) =
+            (DiscreteLaw::binomial(run.rows, self.tilt.odds), self.tilt.log_scale(run));
         let matters = |&(taken, chance): &(usize, f64)| {
             log(chance) + taken as f64 * self.tilt.exponent(1, run.value) - log_scale > NEGLIGIBLE
         };
         let mut kept = law.outcomes().skip_while(|cell| !matters(cell)).take_while(matters);
         let (first, chance) = kept.next().unwrap_or_default();
-        Law { first, chances: [chance].into_iter().chain(kept.map(|cell| cell.1)).collect() }
+        DiscreteLaw {
+            first,
+            chances: [chance].into_iter().chain(kept.map(|cell| cell.1)).collect(),
+        }
     }
 
     /// Every way in which a run can lead from this table to `taken` rows.
-    fn sources(&self, taken: usize, run: &Run, law: &Law) -> impl Iterator<Item = Source<'_>> {
+    fn sources(
+        &self,
+        taken: usize,
+        run: &Run,
+        law: &DiscreteLaw,
+    ) -> impl Iterator<Item = Source<'_>> {
         law.outcomes().filter_map(move |(added, chance)| {
             let before = if self.size.is_some() { taken.checked_sub(added)? } else { 0 };
             let line = &self.lines[self.lines.binary_search_by_key(&before, |l| l.taken).ok()?];

@@ -75,7 +75,8 @@ fn pairs_at_most(left: &[f64], right: &[f64], bound: f64) -> u64 {
     pairs
 }
 
-/// Chooses all but the last of `size` sorted values in turn, and searches for the last.
+/// Counts subsets of `size` sorted values: enumerates all members but the last, and finds the last
+/// by binary search.
 pub fn few_of_many(sorted: &[f64], size: usize, bound: f64) -> u64 {
     if size == 1 {
         return sorted.partition_point(|&value| value <= bound) as u64;

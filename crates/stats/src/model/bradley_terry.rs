@@ -8,9 +8,11 @@ use indexmap::IndexSet;
 use nalgebra::DVector;
 use rayon::prelude::*;
 
-use super::{MAX_STEPS, SETTLED, damping, logistic, picked, surprisal};
+use super::newton::{CONVERGED_STEP, MAX_STEPS, damping, logistic, surprisal};
+use super::select_values;
 use crate::{Clusters, Model, NoFit, mean, sum};
 
+/// A model of each player's strength, from the results of games between two.
 pub struct BradleyTerry {
     players: usize,
     pairs: Vec<[usize; 2]>,
@@ -79,7 +81,8 @@ impl Model for BradleyTerry {
         self.fit_tally(&self.tally(counts))
     }
 
-    /// Clusters of equal rows leave the same fit behind, and no fit reads the rows again.
+    /// Clusters with equal rows give the same fit when left out, so each is fitted once, from the
+    /// tallies.
     fn jackknife(&self, players: &[usize], clusters: Clusters) -> Option<Vec<Option<f64>>> {
         let mut kinds = IndexSet::new();
         let kind_of = |rows: &&[u32]| {
@@ -93,7 +96,7 @@ impl Model for BradleyTerry {
         let without = |kind: usize| {
             let mut tally = whole.clone();
             kinds[kind].iter().for_each(|&outcome| tally[outcome as usize] -= 1);
-            picked(self.fit_tally(&tally), players)
+            select_values(self.fit_tally(&tally), players)
         };
         let fits: Vec<_> = (0..kinds.len()).into_par_iter().map(without).collect();
         Some(kind_of_cluster.iter().flat_map(|&kind| &fits[kind]).copied().collect())
@@ -130,7 +133,7 @@ impl Meeting {
         strengths[self.players[0]] - strengths[self.players[1]]
     }
 
-    /// Credits the first player and debits the second.
+    /// Adds to the first player's entry, and takes as much from the second's.
     fn transfer(&self, amount: f64, totals: &mut DVector<f64>) {
         totals[self.players[0]] += amount;
         totals[self.players[1]] -= amount;
@@ -159,7 +162,7 @@ fn maximize(meetings: &[Meeting], players: usize) -> Result<DVector<f64>, NoFit>
         // Over a short step the curvature changes too little for it to overshoot.
         let share = if longest < 0.5 { Some(1.0) } else { damping(loss) };
         strengths += &step * share.ok_or(NoFit::NoConvergence)?;
-        if longest <= SETTLED && strengths.iter().all(|strength| strength.is_finite()) {
+        if longest <= CONVERGED_STEP && strengths.iter().all(|strength| strength.is_finite()) {
             return Ok(strengths);
         }
     }

@@ -6,13 +6,14 @@
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
-use super::logistic;
+use super::newton::logistic;
 
 /// The degree to which each row's weight is expanded in its log odds.
 const DEGREE: usize = 4;
 /// While no log odds moves further, the terms left out are under 10⁻⁹ of a weight.
 const TRUSTED_MOVE: f64 = 0.03;
-/// So many of the furthest rows stay exact, or one outlier would leave no step trusted.
+/// This many of the most extreme rows are kept exact. Otherwise one outlier would make the
+/// polynomial untrustworthy for every step.
 const EXACT_ROWS: usize = 32;
 const MOST_CELLS: usize = 1 << 24;
 
@@ -24,7 +25,8 @@ pub struct Expansion {
     /// The length of the longest direction among the other rows.
     reach: f64,
     monomials: Vec<Monomial>,
-    /// Of the other rows: the gradient at the maximum, and each monomial's part in the information.
+    /// For the rows that are not kept exact: their gradient at the maximum, and each monomial's
+    /// coefficient in their information matrix.
     gradient: DVector<f64>,
     information: DMatrix<f64>,
 }

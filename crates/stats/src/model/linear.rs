@@ -4,10 +4,11 @@ use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::design::{Design, Estimate, Triangle};
-use super::{all_but, picked};
+use super::{all_but, select_values};
 use crate::summary::shift_to_median;
 use crate::{Clusters, Model, NoFit, mean};
 
+/// A linear regression with an intercept.
 pub struct LeastSquares {
     design: Design,
     response: Vec<f64>,
@@ -16,7 +17,7 @@ pub struct LeastSquares {
 
 struct Solution {
     triangle: Triangle,
-    /// Of the shifted columns.
+    /// The coefficients of the columns once they are shifted to their medians.
     coefficients: DVector<f64>,
     squares: Squares,
 }
@@ -127,7 +128,7 @@ impl Model for LeastSquares {
         let (centre, contrasts) = (mean(&self.response), self.design.contrasts(&whole.triangle));
         let without = |rows: &&[u32]| {
             let Some((rest, gone)) = self.depart(&whole, centre, rows) else {
-                return picked(self.fit(&all_but(self.response.len(), rows)), indices);
+                return select_values(self.fit(&all_but(self.response.len(), rows)), indices);
             };
             let pulls = |i: usize| {
                 let contrast = &contrasts[i];

@@ -5,12 +5,14 @@ use rayon::prelude::*;
 
 use super::design::{Design, Estimate, Triangle};
 use super::expansion::Expansion;
-use super::{MAX_STEPS, SETTLED, all_but, damping, logistic, picked, surprisal};
+use super::newton::{CONVERGED_STEP, MAX_STEPS, damping, logistic, surprisal};
+use super::{all_but, select_values};
 use crate::{Clusters, FEW_CLUSTERS, Model, NoFit, sum};
 
 /// Past these log odds a row is as good as certain, and says nothing about a coefficient.
 const CERTAIN: f64 = 25.0;
 
+/// A logistic regression with an intercept.
 pub struct Logistic {
     design: Design,
     /// 1 for a label of 1, and −1 for a label of 0.
@@ -57,7 +59,7 @@ impl Logistic {
             let step = information.solve(&information.whiten(&gradient));
             let moves = self.margins(&step);
             let moved = || rows().zip(&moves).filter(|((_, count), _)| *count > 0.0);
-            is_settled = moved().all(|((m, _), by)| by.abs() <= SETTLED * (1.0 + m.abs()));
+            is_settled = moved().all(|((m, _), by)| by.abs() <= CONVERGED_STEP * (1.0 + m.abs()));
             let loss = |share: f64| sum(moved().map(|((m, n), by)| n * surprisal(m + share * by)));
             *coefficients += step * damping(loss).ok_or(NoFit::NoConvergence)?;
         }
@@ -96,7 +98,7 @@ impl Model for Logistic {
         let contrasts = self.design.contrasts(&triangle);
         let without = |absent: &&[u32]| {
             let Some((step, information)) = expansion.without(absent) else {
-                return picked(self.fit(&all_but(rows, absent)), indices);
+                return select_values(self.fit(&all_but(rows, absent)), indices);
             };
             let value = |&index: &usize| match Estimate::at(index) {
                 Estimate::RSquared => None,
@@ -132,10 +134,10 @@ mod tests {
 
         let indices: Vec<usize> = (1..=6).collect();
         let clusters: [&[u32]; 5] = [&[0], &[7], &[900], &[3, 4], &[10, 20, 30, 40, 50]];
-        let whole = picked(model.fit(&vec![1; rows]), &indices);
+        let whole = select_values(model.fit(&vec![1; rows]), &indices);
         let found = model.jackknife(&indices, &clusters).unwrap();
         for (absent, found) in clusters.iter().zip(found.chunks(indices.len())) {
-            let refitted = picked(model.fit(&all_but(rows, absent)), &indices);
+            let refitted = select_values(model.fit(&all_but(rows, absent)), &indices);
             // Only the outlier moves the fit so far that it is refitted.
             assert_eq!(found == refitted, absent == &[7], "{absent:?}");
             for ((found, refitted), whole) in found.iter().zip(refitted).zip(&whole) {

@@ -1,8 +1,8 @@
 //! Intervals that come from a formula and need no resampling.
 
 use super::bounds::tail_probabilities;
-use super::kernel::Staircase;
-use super::{Aggregate, Bounds, Method, Plan};
+use super::kernel::SortedAuc;
+use super::{Aggregate, Bounds, Method, SamplingPlan};
 use crate::{Distribution, Statistic, Sum, mean, sum, variance};
 
 /// The interval of one mean, or for DeLong's method of one ROC-AUC or the first less the second.
@@ -10,7 +10,7 @@ pub fn analytic(
     method: Method,
     level: f64,
     estimate: f64,
-    plan: &Plan,
+    plan: &SamplingPlan,
     aggregates: &[Aggregate],
     notes: &mut Vec<String>,
 ) -> Result<Bounds, String> {
@@ -69,7 +69,7 @@ fn share(method: Method, tail: f64, values: &[f64]) -> Result<([f64; 2], f64), S
 
 /// The cluster-robust standard error of a mean, with the usual factor G / (G − 1). When every row
 /// is a cluster, this is the standard error of the mean.
-fn clustered_se(plan: &Plan, aggregate: &Aggregate, values: &[f64]) -> Result<f64, String> {
+fn clustered_se(plan: &SamplingPlan, aggregate: &Aggregate, values: &[f64]) -> Result<f64, String> {
     let (centre, mut deviations) = (mean(values), vec![None::<Sum>; plan.clusters()]);
     for (&unit, value) in aggregate.select(plan.unit_of_row()).iter().zip(values) {
         deviations[plan.holder(0, unit) as usize].get_or_insert_default().add(value - centre);
@@ -83,7 +83,7 @@ fn clustered_se(plan: &Plan, aggregate: &Aggregate, values: &[f64]) -> Result<f6
 
 /// The standard error of DeLong, DeLong and Clarke-Pearson (1988), from each row's share of the
 /// pairs that it wins. Areas on the same rows are paired, and on different rows independent.
-fn delong(plan: &Plan, aggregates: &[Aggregate]) -> Result<f64, String> {
+fn delong(plan: &SamplingPlan, aggregates: &[Aggregate]) -> Result<f64, String> {
     let mut influence = vec![0.0; plan.units()];
     for (aggregate, sign) in aggregates.iter().zip([1.0, -1.0]) {
         let Statistic::RocAuc { labels, scores } = aggregate.statistic else {
@@ -95,7 +95,7 @@ fn delong(plan: &Plan, aggregates: &[Aggregate]) -> Result<f64, String> {
             return Err("DeLong's method needs at least two rows of each class".into());
         }
         let units = aggregate.select(plan.unit_of_row());
-        let staircase = Staircase::new(&units, labels, scores);
+        let staircase = SortedAuc::new(&units, labels, scores);
         let (all, each) = staircase.pairs(|unit| unit as usize, plan.units());
         let pairs = (all.steps * all.negatives) as f64;
         for (&unit, &label) in units.iter().zip(labels) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::endpoint::Rule;
-use super::{Dealer, Plan};
+use super::{Resampler, SamplingPlan};
 use crate::{Distribution::Normal, mean, sum};
 
 /// The most counts that a regression holds. `boot.ci` needs over twenty bytes for each.
@@ -22,7 +22,7 @@ pub struct Correction {
 
 /// How to treat resampled values that equal the estimate.
 #[derive(Clone, Copy)]
-pub struct Ties {
+pub struct TieRule {
     /// Whether the author's arithmetic gave the same bits as ours.
     pub exact: bool,
     /// SciPy counts half of them as below, and `boot.ci` none.
@@ -34,7 +34,7 @@ impl Correction {
         sorted: &[f64],
         estimate: f64,
         influence: &[f64],
-        ties: Ties,
+        ties: TieRule,
     ) -> Result<Self, String> {
         let (least, greatest) = (sorted[0], sorted[sorted.len() - 1]);
         let noise = (1e-14 * least.abs().max(greatest.abs())).max(1e-10 * (greatest - least));
@@ -93,7 +93,7 @@ impl Correction {
 /// SciPy measures from the mean of those values, in each stratum. `boot`, which passes the
 /// estimate, measures from that and does not divide by the size of the stratum.
 pub fn influence(
-    plan: &Plan,
+    plan: &SamplingPlan,
     jackknife: &[f64],
     estimate: Option<f64>,
 ) -> Result<Vec<f64>, String> {
@@ -114,7 +114,11 @@ pub fn influence(
 
 /// Each cluster's influence as `boot.ci` finds it: by regressing the resampled values on the
 /// share of its stratum that the cluster took in each resample.
-pub fn regress(plan: &Plan, mut dealer: Dealer, values: &[f64]) -> Result<Vec<f64>, &'static str> {
+pub fn regress(
+    plan: &SamplingPlan,
+    mut resampler: Resampler,
+    values: &[f64],
+) -> Result<Vec<f64>, &'static str> {
     let mut response: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
     let units = plan.units();
     if plan.depth() > 1 || response.len() + plan.strata().count() <= units {
@@ -126,7 +130,7 @@ pub fn regress(plan: &Plan, mut dealer: Dealer, values: &[f64]) -> Result<Vec<f6
     }
     let (mut counts, mut drawn) = (Vec::with_capacity(response.len() * units), Vec::new());
     for value in values {
-        dealer.deal(&mut drawn);
+        resampler.draw_next(&mut drawn);
         if !value.is_nan() {
             let start = counts.len();
             counts.resize(start + units, 0u8);
@@ -184,7 +188,7 @@ fn centre(values: &mut [f64]) {
     values.iter_mut().for_each(|value| *value -= centre);
 }
 
-fn strata(plan: &Plan) -> impl Iterator<Item = Range<usize>> {
+fn strata(plan: &SamplingPlan) -> impl Iterator<Item = Range<usize>> {
     plan.strata().map(|stratum| stratum.start as usize..stratum.end as usize)
 }
 
@@ -197,7 +201,7 @@ mod tests {
     use super::*;
 
     fn correction(sorted: &[f64], exact: bool) -> Correction {
-        Correction::new(sorted, 0.3, &[1.0, -1.0], Ties { exact, count_half: true }).unwrap()
+        Correction::new(sorted, 0.3, &[1.0, -1.0], TieRule { exact, count_half: true }).unwrap()
     }
 
     #[test]

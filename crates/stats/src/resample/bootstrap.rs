@@ -7,8 +7,8 @@ use super::bca::{self, Correction};
 use super::bounds::tail_probabilities;
 use super::endpoint::Rule;
 use super::{
-    Bounds, Dealer, Draws, Endpoints, FEWEST_RESAMPLES, Histogram, Method, Plan, Replay, Rng,
-    Stream, Undefined,
+    Bounds, Draws, Endpoints, FEWEST_RESAMPLES, Histogram, Method, Replay, Resampler, Rng,
+    SamplingPlan, Stream, Undefined,
 };
 use crate::{QuantileMethod, variance};
 use retally_base::error::{Error, Result};
@@ -21,11 +21,16 @@ const OWN_DRAWS: Replay =
 /// Redrawing gives up after this many times the resamples wanted.
 const REDRAW_PATIENCE: usize = 100;
 
-/// Something with one or more values on every resample. NaN is a value that does not exist.
-pub trait Source: Sync {
+/// Something that has one or more values on every resample. NaN stands for a value that does not
+/// exist.
+pub trait Resampled: Sync {
     /// Each output's values on the next `count` resamples.
-    fn resample(&self, dealer: &mut Dealer, count: usize, task: &dyn Task)
-    -> Result<Vec<Vec<f64>>>;
+    fn resample(
+        &self,
+        resampler: &mut Resampler,
+        count: usize,
+        task: &dyn Task,
+    ) -> Result<Vec<Vec<f64>>>;
 
     /// Each output's values without each outermost cluster in turn.
     fn jackknife(&self) -> Result<Vec<Vec<f64>>>;
@@ -78,11 +83,11 @@ impl Recipe {
 
 /// The resampled values of a source's outputs.
 pub struct Bootstrap<'a> {
-    plan: &'a Plan,
-    source: &'a dyn Source,
+    plan: &'a SamplingPlan,
+    source: &'a dyn Resampled,
     recipe: Recipe,
-    /// As it was before the first resample.
-    dealer: Dealer<'a>,
+    /// The resampler in its state before the first resample, so that the draws can be made again.
+    resampler: Resampler<'a>,
     /// For each output, in the order drawn.
     values: Vec<Vec<f64>>,
     jackknife: OnceLock<Result<Vec<Vec<f64>>>>,
@@ -91,8 +96,8 @@ pub struct Bootstrap<'a> {
 impl<'a> Bootstrap<'a> {
     /// Leaves the stream where the author's code would have.
     pub fn draw(
-        plan: &'a Plan,
-        source: &'a dyn Source,
+        plan: &'a SamplingPlan,
+        source: &'a dyn Resampled,
         recipe: Recipe,
         stream: &mut Stream,
         task: &dyn Task,
@@ -102,14 +107,15 @@ impl<'a> Bootstrap<'a> {
             return Err(Error::does_not_hold(format!("a bootstrap needs at least two {what}")));
         }
         let wanted = recipe.resamples_to_draw();
-        let start = Dealer::new(plan, recipe.replay.unwrap_or(OWN_DRAWS), stream.clone(), wanted);
-        let mut dealer = start.clone();
-        let mut values = source.resample(&mut dealer, wanted, task)?;
+        let start =
+            Resampler::new(plan, recipe.replay.unwrap_or(OWN_DRAWS), stream.clone(), wanted);
+        let mut resampler = start.clone();
+        let mut values = source.resample(&mut resampler, wanted, task)?;
         if recipe.undefined == Undefined::Redraw {
-            redraw(&mut values, wanted, |count| source.resample(&mut dealer, count, task))?;
+            redraw(&mut values, wanted, |count| source.resample(&mut resampler, count, task))?;
         }
-        *stream = dealer.into_stream();
-        Ok(Self { plan, source, recipe, dealer: start, values, jackknife: OnceLock::new() })
+        *stream = resampler.into_stream();
+        Ok(Self { plan, source, recipe, resampler: start, values, jackknife: OnceLock::new() })
     }
 
     /// One output's interval, or why it has none.
@@ -165,7 +171,8 @@ impl<'a> Bootstrap<'a> {
         })
     }
 
-    /// The values that exist, if the recipe lets the others go.
+    /// The defined values in order. It is an error if some are undefined and the recipe does not
+    /// allow that.
     fn sorted(&self, output: usize) -> Result<Vec<f64>, String> {
         let (recipe, values) = (&self.recipe, &self.values[output]);
         let mut sorted: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
@@ -197,7 +204,7 @@ impl<'a> Bootstrap<'a> {
         let follows_boot = self.recipe.follows_boot();
         let mut influence = None;
         if follows_boot {
-            influence = bca::regress(self.plan, self.dealer.clone(), &self.values[output])
+            influence = bca::regress(self.plan, self.resampler.clone(), &self.values[output])
                 .inspect_err(|why| {
                     notes.push(format!("BCa's acceleration is from the jackknife: {why}"))
                 })
@@ -214,7 +221,7 @@ impl<'a> Bootstrap<'a> {
                 bca::influence(self.plan, &jackknife[output], follows_boot.then_some(estimate))?
             }
         };
-        let ties = bca::Ties { exact: self.source.is_exact(output), count_half: !follows_boot };
+        let ties = bca::TieRule { exact: self.source.is_exact(output), count_half: !follows_boot };
         Correction::new(sorted, estimate, &influence, ties)
     }
 }

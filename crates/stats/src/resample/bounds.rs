@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The fewest resamples that an interval with no seed may have.
 pub const FEWEST_RESAMPLES: usize = 100;
 
+/// An interval and its standard error, with all that is needed to judge a printed one.
 #[derive(Clone, Debug)]
 pub struct Bounds {
     pub low: f64,

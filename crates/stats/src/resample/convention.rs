@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::QuantileMethod;
 
+/// How an interval is made: by a bootstrap, or by a formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
@@ -58,6 +59,7 @@ pub struct Replay {
     pub draws: Draws,
 }
 
+/// The tool and function whose random draws are replayed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rng {

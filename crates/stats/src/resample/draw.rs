@@ -1,19 +1,19 @@
-//! Deals a stream's draws to resamples, in the order in which the author's code did.
+//! Turns a stream's draws into resamples, in the order in which the author's code did.
 
 use std::ops::Range;
 
-use super::{Discard, Draws, Plan, Replay, Rng, Stream};
+use super::{Discard, Draws, Replay, Rng, SamplingPlan, Stream};
 
 /// The counts held at once when no resample is whole until the last draw is made.
 const WINDOW_BYTES: usize = 64 << 20;
 
 /// Gives one resample after another, whatever the order of the draws.
 #[derive(Clone)]
-pub struct Dealer<'a> {
-    plan: &'a Plan,
+pub struct Resampler<'a> {
+    plan: &'a SamplingPlan,
     replay: Replay,
     stream: Stream,
-    dealt: usize,
+    drawn_so_far: usize,
     layout: Layout,
     /// The sizes of the shuffles that come before each resample.
     tie_breaks: Vec<u32>,
@@ -36,9 +36,15 @@ struct Window {
     counts: Vec<u8>,
 }
 
-impl<'a> Dealer<'a> {
-    /// Unless the draws go one by one, the plan is not nested and exactly `resamples` are dealt.
-    pub fn new(plan: &'a Plan, replay: Replay, mut stream: Stream, resamples: usize) -> Self {
+impl<'a> Resampler<'a> {
+    /// If the draws do not go resample by resample, the plan must not be nested, and the caller
+    /// must take exactly `resamples`.
+    pub fn new(
+        plan: &'a SamplingPlan,
+        replay: Replay,
+        mut stream: Stream,
+        resamples: usize,
+    ) -> Self {
         let layout = match replay.draws {
             Draws::ByResample | Draws::SeedEach | Draws::Shuffled | Draws::ShuffledSeedEach => {
                 Layout::OneByOne
@@ -62,23 +68,23 @@ impl<'a> Dealer<'a> {
             plan,
             replay,
             stream,
-            dealt: 0,
+            drawn_so_far: 0,
             layout,
             tie_breaks: tie_breaks(replay.draws, &sizes),
         }
     }
 
     /// Replaces `drawn` with the units of the next resample.
-    pub fn deal(&mut self, drawn: &mut Vec<u32>) {
+    pub fn draw_next(&mut self, drawn: &mut Vec<u32>) {
         let Self { plan, replay: Replay { rng, seed, draws }, .. } = *self;
         if draws.seeds_each() {
-            self.stream = Stream::new(rng, seed + self.dealt as i128);
+            self.stream = Stream::new(rng, seed + self.drawn_so_far as i128);
         }
         self.tie_breaks.iter().for_each(|&strata| shuffle(&mut self.stream, strata));
         match &mut self.layout {
             Layout::OneByOne if plan.depth() > 1 => {
                 drawn.clear();
-                plan.strata().for_each(|stratum| self.deal_nested(0, stratum, drawn));
+                plan.strata().for_each(|stratum| self.draw_nested(0, stratum, drawn));
             }
             Layout::OneByOne => {
                 drawn.resize(plan.units(), 0);
@@ -93,9 +99,9 @@ impl<'a> Dealer<'a> {
                 }
             }
             Layout::ByColumn(window) => {
-                let place = self.dealt % window.capacity;
+                let place = self.drawn_so_far % window.capacity;
                 if place == 0 {
-                    self.stream = window.advance_to(self.dealt, plan, rng);
+                    self.stream = window.advance_to(self.drawn_so_far, plan, rng);
                 }
                 drawn.clear();
                 for (unit, &count) in
@@ -108,7 +114,7 @@ impl<'a> Dealer<'a> {
         if draws.is_shuffled() {
             shuffle(&mut self.stream, drawn.len() as u32);
         }
-        self.dealt += 1;
+        self.drawn_so_far += 1;
     }
 
     /// The stream, where the author's code left it.
@@ -117,12 +123,12 @@ impl<'a> Dealer<'a> {
     }
 
     /// Draws all the clusters of one level, and then within each in the order drawn.
-    fn deal_nested(&mut self, level: usize, clusters: Range<u32>, drawn: &mut Vec<u32>) {
-        let mut picked = vec![0; clusters.len()];
-        draw(&mut self.stream, self.replay.rng, clusters, &mut picked);
-        for cluster in picked {
+    fn draw_nested(&mut self, level: usize, clusters: Range<u32>, drawn: &mut Vec<u32>) {
+        let mut select_values = vec![0; clusters.len()];
+        draw(&mut self.stream, self.replay.rng, clusters, &mut select_values);
+        for cluster in select_values {
             match self.plan.inside(level, cluster) {
-                Some(inside) => self.deal_nested(level + 1, inside, drawn),
+                Some(inside) => self.draw_nested(level + 1, inside, drawn),
                 None => drawn.push(cluster),
             }
         }
@@ -131,7 +137,7 @@ impl<'a> Dealer<'a> {
 
 impl Window {
     /// Counts the resamples from `first` on. Returns the stream after every resample's draws.
-    fn advance_to(&mut self, first: usize, plan: &Plan, rng: Rng) -> Stream {
+    fn advance_to(&mut self, first: usize, plan: &SamplingPlan, rng: Rng) -> Stream {
         self.counts.clear();
         self.counts.resize(self.capacity * plan.units(), 0);
         let (mut stream, mut column) = (self.start.clone(), vec![0; self.resamples]);
@@ -183,7 +189,7 @@ fn skip(stream: &mut Stream, rng: Rng, size: u32, resamples: usize) {
     }
 }
 
-/// `boot` copies a stratum of one, where `sample` would spend a word on it.
+/// R's `boot` makes no draw for a stratum of one row, where `sample` makes one.
 fn consults_the_stream(rng: Rng, size: u32) -> bool {
     size > 1 || rng != Rng::RBoot
 }
@@ -221,21 +227,21 @@ mod tests {
     use super::super::plan::tests::classes;
     use super::*;
 
-    fn stratified() -> Plan {
-        Plan::new(6, Some(&classes(&[2, 1, 1, 3, 2, 1])), &[], Order::Sorted).unwrap()
+    fn stratified() -> SamplingPlan {
+        SamplingPlan::new(6, Some(&classes(&[2, 1, 1, 3, 2, 1])), &[], Order::Sorted).unwrap()
     }
 
-    fn dealer(plan: &Plan, rng: Rng, draws: Draws, resamples: usize) -> Dealer<'_> {
-        Dealer::new(plan, Replay { rng, seed: 11, draws }, Stream::new(rng, 11), resamples)
+    fn resampler(plan: &SamplingPlan, rng: Rng, draws: Draws, resamples: usize) -> Resampler<'_> {
+        Resampler::new(plan, Replay { rng, seed: 11, draws }, Stream::new(rng, 11), resamples)
     }
 
     /// How often each row occurs in each of three resamples.
-    fn frequencies(dealer: &mut Dealer) -> [Vec<usize>; 3] {
+    fn frequencies(resampler: &mut Resampler) -> [Vec<usize>; 3] {
         [(); 3].map(|()| {
             let mut drawn = Vec::new();
-            dealer.deal(&mut drawn);
+            resampler.draw_next(&mut drawn);
             let count = |unit| drawn.iter().filter(|&drawn| drawn == unit).count();
-            dealer.plan.unit_of_row().iter().map(count).collect()
+            resampler.plan.unit_of_row().iter().map(count).collect()
         })
     }
 
@@ -246,15 +252,15 @@ mod tests {
     fn boot_is_replayed_however_few_resamples_fit_in_memory() {
         let plan = stratified();
         for capacity in 1..=3 {
-            let mut dealer = dealer(&plan, Rng::RBoot, Draws::ByColumn, 3);
-            let Layout::ByColumn(window) = &mut dealer.layout else { unreachable!() };
+            let mut resampler = resampler(&plan, Rng::RBoot, Draws::ByColumn, 3);
+            let Layout::ByColumn(window) = &mut resampler.layout else { unreachable!() };
             window.capacity = capacity;
             assert_eq!(
-                frequencies(&mut dealer),
+                frequencies(&mut resampler),
                 [[1, 2, 1, 1, 1, 0], [2, 1, 2, 1, 0, 0], [1, 1, 2, 1, 1, 0]]
             );
         }
-        let simple = frequencies(&mut dealer(&plan, Rng::RBoot, Draws::ByResample, 3));
+        let simple = frequencies(&mut resampler(&plan, Rng::RBoot, Draws::ByResample, 3));
         assert_eq!(simple, [[1, 1, 2, 1, 1, 0], [0, 2, 1, 1, 2, 0], [2, 0, 2, 1, 0, 1]]);
     }
 
@@ -268,12 +274,12 @@ mod tests {
         };
         for &(name, rng) in Rng::NAMES {
             for draws in [Draws::ByResample, Draws::ByStratum, Draws::ByColumn, Draws::Shuffled] {
-                let mut dealer = dealer(&plan, rng, draws, 3);
-                frequencies(&mut dealer);
+                let mut resampler = resampler(&plan, rng, draws, 3);
+                frequencies(&mut resampler);
                 let mut stream = Stream::new(rng, 11);
                 let discard = Discard { resamples: 3, sizes: vec![3, 2, 1] };
-                discard.pass_over(dealer.replay, &mut stream);
-                assert_eq!(next(stream), next(dealer.into_stream()), "{name}, {draws:?}");
+                discard.pass_over(resampler.replay, &mut stream);
+                assert_eq!(next(stream), next(resampler.into_stream()), "{name}, {draws:?}");
             }
         }
     }

@@ -11,17 +11,18 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::general::{General, Subject};
-use super::kernel::{Counts, Kernel, LANES, Ranking, Staircase, Term, Vectors, transpose};
+use super::kernel::{Counts, Kernel, LANES, Simd, SortedAuc, SortedQuantile, Term, transpose};
 use super::tally::Tally;
-use super::{Dealer, Plan, Source};
+use super::{Resampled, Resampler, SamplingPlan};
 use crate::Statistic;
 use retally_base::error::Result;
 use retally_base::progress::Task;
 
-/// The counts of a round, unless one batch needs more.
+/// The most bytes of counts in one round. A single batch may exceed it.
 const ROUND_BYTES: usize = 1 << 20;
 const MOST_BATCHES_IN_A_ROUND: usize = 128;
-/// The draws that a thread makes in one turn at the stream, unless one resample needs more.
+/// How many draws a thread makes each time that it holds the stream. A single resample may exceed
+/// it.
 const DRAWS_IN_A_TURN: usize = 1 << 16;
 
 /// An aggregate and the rows that it covers.
@@ -35,14 +36,16 @@ pub struct Aggregate<'a> {
 /// From the values of aggregates, with NaN for one that does not exist, a claim's value.
 pub type Combine<'a> = Box<dyn Fn(&[f64]) -> Option<f64> + Sync + 'a>;
 
+/// A claim's value as a function of some of the engine's aggregates.
 pub struct Formula<'a> {
     /// The place of each argument among the engine's aggregates.
     pub aggregates: Vec<usize>,
     pub combine: Combine<'a>,
 }
 
+/// Computes many formulas on each resample, in one pass over the draws.
 pub struct Engine<'a> {
-    plan: &'a Plan,
+    plan: &'a SamplingPlan,
     kernels: Vec<Kernel>,
     general: Vec<General<'a>>,
     aggregates: Vec<Route<'a>>,
@@ -69,7 +72,11 @@ enum Route<'a> {
 type GeneralValues = Vec<Vec<f64>>;
 
 impl<'a> Engine<'a> {
-    pub fn new(plan: &'a Plan, aggregates: &[Aggregate<'a>], formulas: Vec<Formula<'a>>) -> Self {
+    pub fn new(
+        plan: &'a SamplingPlan,
+        aggregates: &[Aggregate<'a>],
+        formulas: Vec<Formula<'a>>,
+    ) -> Self {
         let built: Vec<_> = aggregates.par_iter().map(|each| each.kernels(plan)).collect();
         let exact = aggregates.iter().map(Aggregate::is_exact).collect();
         let (mut kernels, mut general) = (Vec::new(), Vec::new());
@@ -110,20 +117,20 @@ impl<'a> Engine<'a> {
     /// Fills a tally for each resample, and returns each one's general statistics.
     ///
     /// Only drawing needs the stream, so a thread counts its draws while the next makes more.
-    fn draw(&self, dealer: &mut Dealer, tallies: &mut [u8]) -> Result<Vec<GeneralValues>> {
+    fn draw(&self, resampler: &mut Resampler, tallies: &mut [u8]) -> Result<Vec<GeneralValues>> {
         let units = self.plan.units();
         let turn = if self.general.is_empty() { DRAWS_IN_A_TURN.div_ceil(units) } else { 1 };
         let mut general = vec![Vec::new(); tallies.len() / units];
         let turns = tallies.chunks_mut(turn * units).zip(general.chunks_mut(turn));
         let workers = rayon::current_num_threads().min(turns.len());
-        let queue = Mutex::new((dealer, turns));
+        let queue = Mutex::new((resampler, turns));
         (0..workers).into_par_iter().try_for_each(|_| {
             let (mut hands, mut tally) = (Vec::new(), Tally::default());
             loop {
                 let mut queue = queue.lock().expect("dealing does not panic");
                 let Some((tallies, general)) = queue.1.next() else { return Ok(()) };
                 hands.resize(general.len(), Vec::new());
-                hands.iter_mut().for_each(|drawn| queue.0.deal(drawn));
+                hands.iter_mut().for_each(|drawn| queue.0.draw_next(drawn));
                 drop(queue);
                 for ((drawn, counts), general) in
                     hands.iter().zip(tallies.chunks_mut(units)).zip(general)
@@ -141,7 +148,7 @@ impl<'a> Engine<'a> {
     fn evaluate(&self, batches: &[Counts], general: &[GeneralValues], values: &mut [Vec<f64>]) {
         let batches = batches.par_chunks(self.plan.units()).zip(general.par_chunks(LANES));
         let found = batches.map(|(batch, general)| {
-            let evaluate = |kernel: &Kernel| kernel.evaluate(batch, Vectors::Widest);
+            let evaluate = |kernel: &Kernel| kernel.evaluate(batch, Simd::Widest);
             let kernels: Vec<_> = self.kernels.par_iter().map(evaluate).collect();
             self.finish(
                 0..general.len(),
@@ -185,10 +192,10 @@ impl<'a> Engine<'a> {
     }
 }
 
-impl Source for Engine<'_> {
+impl Resampled for Engine<'_> {
     fn resample(
         &self,
-        dealer: &mut Dealer,
+        resampler: &mut Resampler,
         count: usize,
         task: &dyn Task,
     ) -> Result<Vec<Vec<f64>>> {
@@ -203,7 +210,7 @@ impl Source for Engine<'_> {
         while left > 0 || !waiting.is_empty() {
             let tallies = &mut tallies[..round.min(left) * units];
             let (drawn, ()) = rayon::join(
-                || self.draw(dealer, tallies),
+                || self.draw(resampler, tallies),
                 || self.evaluate(batches, &waiting, &mut values),
             );
             task.advance(waiting.len() as u64);
@@ -211,7 +218,7 @@ impl Source for Engine<'_> {
             left -= waiting.len();
             if !self.kernels.is_empty() {
                 (tallies.par_chunks(LANES * units).zip(batches.par_chunks_mut(units)))
-                    .for_each(|(tallies, batch)| transpose(tallies, batch, Vectors::Widest));
+                    .for_each(|(tallies, batch)| transpose(tallies, batch, Simd::Widest));
             }
         }
         Ok(values)
@@ -244,7 +251,8 @@ impl Source for Engine<'_> {
 }
 
 impl<'a> Aggregate<'a> {
-    /// Narrows something known of every row to this aggregate's rows.
+    /// Takes a list with an entry for each of the plan's rows, and keeps the entries of this
+    /// aggregate's rows.
     pub fn select<'b>(&self, of_row: &'b [u32]) -> Cow<'b, [u32]> {
         match self.rows {
             Some(rows) => rows.iter().map(|&row| of_row[row as usize]).collect(),
@@ -253,7 +261,7 @@ impl<'a> Aggregate<'a> {
     }
 
     /// For sums, the first kernel counts rows and the others total a term each.
-    fn kernels(&self, plan: &Plan) -> Vec<Kernel> {
+    fn kernels(&self, plan: &SamplingPlan) -> Vec<Kernel> {
         let units = self.select(plan.unit_of_row());
         match self.statistic {
             Statistic::Sums { terms, .. } => {
@@ -264,10 +272,10 @@ impl<'a> Aggregate<'a> {
                 [rows].into_iter().chain(terms.iter().map(collapse)).map(Kernel::Total).collect()
             }
             Statistic::RocAuc { labels, scores } => {
-                vec![Kernel::RocAuc(Staircase::new(&units, labels, scores))]
+                vec![Kernel::RocAuc(SortedAuc::new(&units, labels, scores))]
             }
             Statistic::Quantile { values, q, method } => {
-                vec![Kernel::Quantile(Ranking::new(&units, values, *q, *method))]
+                vec![Kernel::Quantile(SortedQuantile::new(&units, values, *q, *method))]
             }
             Statistic::Fitted { .. } | Statistic::Other(_) => Vec::new(),
         }
@@ -322,7 +330,7 @@ mod tests {
     #[test]
     fn every_route_and_thread_count_gives_the_sums_of_the_drawn_rows() {
         let labels: Vec<i64> = (0..30).map(|row| row * 7 % 11).collect();
-        let plan = Plan::new(30, None, &[classes(&labels)], Order::Appearance).unwrap();
+        let plan = SamplingPlan::new(30, None, &[classes(&labels)], Order::Appearance).unwrap();
         let (kept, terms) = ([1, 4, 12, 29], vec![1.0, 20.0, 300.0, 4000.0]);
         let sums =
             Statistic::Sums { terms: vec![terms.clone()], finish: Box::new(|t, _| Some(t[0])) };
@@ -338,15 +346,15 @@ mod tests {
         // Three rounds, and the last ends within a batch.
         let count = 2 * LANES * MOST_BATCHES_IN_A_ROUND + 5;
         let replay = Replay { rng: Rng::Numpy, seed: 5, draws: Draws::ByResample };
-        let start = Dealer::new(&plan, replay, Stream::new(Rng::Numpy, 5), count);
+        let start = Resampler::new(&plan, replay, Stream::new(Rng::Numpy, 5), count);
         let sum_of = |units: &[u32]| {
             let rows = kept.iter().map(|&row| plan.unit_of_row()[row as usize]).zip(&terms);
             rows.map(|(unit, x)| x * units.iter().filter(|&&drawn| drawn == unit).count() as f64)
                 .sum::<f64>()
         };
-        let (mut dealer, mut drawn) = (start.clone(), Vec::new());
+        let (mut resampler, mut drawn) = (start.clone(), Vec::new());
         let next = |_| {
-            dealer.deal(&mut drawn);
+            resampler.draw_next(&mut drawn);
             sum_of(&drawn)
         };
         let expected: Vec<f64> = (0..count).map(next).collect();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use crate::{Clusters, FEW_CLUSTERS, Model, Weighted, picked};
+use crate::{Clusters, FEW_CLUSTERS, Model, Weighted, select_values};
 
 pub struct General<'a> {
     pub subject: Subject<'a>,
@@ -34,7 +34,7 @@ impl General<'_> {
         let counts: Vec<u32> = self.unit_of_row.iter().map(|&unit| count(unit)).collect();
         let values = match &self.subject {
             Subject::Weighted(statistic) => vec![statistic.value(&counts)],
-            Subject::Model(model, indices) => picked(model.fit(&counts), indices),
+            Subject::Model(model, indices) => select_values(model.fit(&counts), indices),
         };
         values.iter().map(|value| value.unwrap_or(f64::NAN)).collect()
     }

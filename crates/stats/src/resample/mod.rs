@@ -1,7 +1,8 @@
 //! Other tools' random streams, resampling plans and interval rules. No I/O and no SQL.
 //!
-//! A [`Plan`] says what is drawn, a [`Dealer`] deals a [`Stream`]'s draws to resamples, a
-//! [`Source`] such as the [`Engine`] evaluates them, and a [`Bootstrap`] reads the interval.
+//! A [`SamplingPlan`] says what is drawn, and a [`Resampler`] turns a [`Stream`]'s draws into
+//! resamples. Something [`Resampled`], such as the [`Engine`], is evaluated on each, and a
+//! [`Bootstrap`] reads the interval from those values.
 
 mod analytic;
 mod bands;
@@ -19,10 +20,10 @@ mod stream;
 mod tally;
 
 pub use analytic::analytic;
-pub use bootstrap::{Bootstrap, Recipe, Source};
+pub use bootstrap::{Bootstrap, Recipe, Resampled};
 pub use bounds::{Bands, Bounds, FEWEST_RESAMPLES, Histogram};
 pub use convention::{Discard, Draws, Endpoints, Method, Order, Replay, Rng, Undefined};
-pub use draw::Dealer;
+pub use draw::Resampler;
 pub use engine::{Aggregate, Engine, Formula};
-pub use plan::Plan;
+pub use plan::SamplingPlan;
 pub use stream::Stream;

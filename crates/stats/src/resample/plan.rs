@@ -10,15 +10,16 @@ use foldhash::HashMap;
 use super::Order;
 use retally_base::column::Classes;
 
+/// Which rows or clusters a resample draws, and within which strata.
 #[derive(Debug)]
-pub struct Plan {
+pub struct SamplingPlan {
     unit_of_row: Vec<u32>,
     /// For the strata and then each level of clusters but the innermost: where each member's
     /// range starts in the next level, and where the last ends.
     levels: Vec<Vec<u32>>,
 }
 
-impl Plan {
+impl SamplingPlan {
     /// `clusters` runs from the outermost level in. With none, rows are drawn.
     pub fn new(
         rows: usize,
@@ -171,17 +172,17 @@ pub(super) mod tests {
     #[test]
     fn rows_keep_their_order_within_a_stratum() {
         let strata = classes(&[9, 2, 9, 2, 5]);
-        let sorted = Plan::new(5, Some(&strata), &[], Order::Sorted).unwrap();
+        let sorted = SamplingPlan::new(5, Some(&strata), &[], Order::Sorted).unwrap();
         assert_eq!(sorted.unit_of_row(), [3, 0, 4, 1, 2]);
         assert_eq!(sorted.strata().collect::<Vec<_>>(), [0..2, 2..3, 3..5]);
-        let appearing = Plan::new(5, Some(&strata), &[], Order::Appearance).unwrap();
+        let appearing = SamplingPlan::new(5, Some(&strata), &[], Order::Appearance).unwrap();
         assert_eq!(appearing.unit_of_row(), [0, 2, 1, 3, 4]);
     }
 
     #[test]
     fn an_inner_label_names_a_different_cluster_in_each_outer_one() {
         let levels = [classes(&[7, 3, 7, 3, 7]), classes(&[2, 2, 1, 2, 2])];
-        let plan = Plan::new(5, None, &levels, Order::Sorted).unwrap();
+        let plan = SamplingPlan::new(5, None, &levels, Order::Sorted).unwrap();
         assert_eq!(plan.unit_of_row(), [2, 0, 1, 0, 2]);
         assert_eq!((plan.clusters(), plan.units()), (2, 3));
         assert_eq!((plan.inside(0, 1), plan.inside(1, 1)), (Some(1..3), None));
@@ -190,14 +191,15 @@ pub(super) mod tests {
 
     #[test]
     fn a_cluster_in_two_strata_is_refused() {
-        let plan = Plan::new(3, Some(&classes(&[0, 0, 1])), &[classes(&[1, 2, 2])], Order::Sorted);
+        let plan =
+            SamplingPlan::new(3, Some(&classes(&[0, 0, 1])), &[classes(&[1, 2, 2])], Order::Sorted);
         assert!(plan.unwrap_err().contains("spans"));
     }
 
     #[test]
     fn copies_are_counted_afresh_within_each_copy_of_an_outer_cluster() {
         let levels = [classes(&[0, 0, 1, 1]), classes(&[0, 1, 0, 1])];
-        let plan = Plan::new(4, None, &levels, Order::Sorted).unwrap();
+        let plan = SamplingPlan::new(4, None, &levels, Order::Sorted).unwrap();
         assert_eq!(plan.copies(&[3, 3, 2, 3]), [[0, 0, 1, 1], [0, 1, 0, 0]]);
     }
 }

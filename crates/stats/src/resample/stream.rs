@@ -8,12 +8,13 @@ use rand_pcg::rand_core::Rng as _;
 
 use super::Rng;
 
+/// A random generator at some point of its sequence.
 #[derive(Clone)]
 pub struct Stream(Generator);
 
 #[derive(Clone)]
 enum Generator {
-    /// Each output makes two words, and the second may be left for the next call.
+    /// Each 64-bit output gives two 32-bit words. `spare` is a second word that is not used yet.
     Numpy {
         pcg: Pcg64,
         spare: Option<u32>,

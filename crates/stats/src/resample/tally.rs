@@ -2,17 +2,20 @@
 
 use retally_base::error::{Error, Result};
 
-/// Up to so many counts, a random one is near enough to cost less than queueing its draw.
+/// Up to this many units, the counts fit in cache, and counting each draw directly is faster than
+/// sorting draws into bands.
 const MOST_COUNTED_DIRECTLY: usize = 3 << 19;
-/// So many counts stay in a core's own cache, and a place among them fits 16 bits.
+/// The units in one band. Their counts fit in a core's own cache, and an index among them fits 16
+/// bits.
 const BAND: usize = 1 << 16;
-/// A band's draws are counted once there are enough to repay fetching the band.
+/// A band's queued draws are counted once there are this many, which repays loading its counts.
 const QUEUED: usize = 1 << 14;
-/// The draws between two looks at the queues.
+/// How many draws are queued between two checks for a full queue.
 const STEP: usize = 1 << 12;
 /// The room for one queue. An odd number of cache lines keeps the queues' ends from colliding.
 const ROOM: usize = QUEUED + STEP + 32;
-/// Draws are read so many at a time, so that no read waits to learn where an earlier write went.
+/// Draws are read this many at a time, so that the processor need not wait for one write before the
+/// next read.
 const READ_AHEAD: usize = 8;
 
 /// Counts draws, and keeps its working memory from one resample to the next.

@@ -4,30 +4,31 @@
 //! when any positive ties with a negative, every positive is listed twice: under its ties and
 //! over them. No pass then compares a score or branches on a label.
 
-use super::{Counts, LANES, Vectors, prefetch};
+use super::{Counts, LANES, Simd, prefetch};
 use crate::sort_key;
 
-/// So many counts of at most 255 fit 15 bits.
+/// The most counts, each up to 255, whose sum fits 15 bits.
 pub(super) const NEGATIVES_IN_A_BLOCK: usize = 128;
-/// So many counts fit 16 bits, and their products with a block's negatives 31.
+/// The most counts whose sum fits 16 bits, so that its product with a block's negatives fits 31.
 const STEPS_IN_A_SUM: usize = 256;
 
-pub struct Staircase {
-    /// Their units, by score.
+/// A ROC-AUC whose rows are sorted by score, so that a resample takes one pass.
+pub struct SortedAuc {
+    /// The unit of each negative row, in order of score.
     negatives: Vec<u32>,
-    /// By score.
+    /// The positive rows, in order of score.
     steps: Vec<Step>,
     /// For each block of negatives, the steps that stand on it or on an earlier one.
     block_ends: Vec<usize>,
 }
 
-/// A positive.
+/// A positive row: one step up of the ROC curve.
 struct Step {
     unit: u32,
     negatives_below: u32,
 }
 
-/// What one cluster, or all of them, takes part in.
+/// The rows and the won pairs that involve one cluster, or all clusters.
 #[derive(Clone, Copy, Default)]
 pub struct Pairs {
     /// Pairs of a step and a negative below it.
@@ -36,7 +37,7 @@ pub struct Pairs {
     pub negatives: u64,
 }
 
-impl Staircase {
+impl SortedAuc {
     /// From each row's unit, label and score.
     pub fn new(units: &[u32], labels: &[bool], scores: &[f64]) -> Self {
         let sorted = |label: bool| {
@@ -70,7 +71,7 @@ impl Staircase {
         Self { negatives: negatives.iter().map(|&(_, unit)| unit).collect(), steps, block_ends }
     }
 
-    pub(super) fn areas(&self, batch: &[Counts], vectors: Vectors) -> [f64; LANES] {
+    pub(super) fn areas(&self, batch: &[Counts], vectors: Simd) -> [f64; LANES] {
         let (mut won, mut positives, mut negatives) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         let mut heights = [[0; LANES]; NEGATIVES_IN_A_BLOCK + 1];
         let mut start = 0;

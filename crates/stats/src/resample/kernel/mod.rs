@@ -8,8 +8,8 @@ mod auc;
 mod quantile;
 mod total;
 
-pub use auc::Staircase;
-pub use quantile::Ranking;
+pub use auc::SortedAuc;
+pub use quantile::SortedQuantile;
 pub use total::Term;
 
 use rayon::prelude::*;
@@ -21,13 +21,13 @@ pub type Counts = [u8; LANES];
 
 pub enum Kernel {
     Total(Term),
-    RocAuc(Staircase),
-    Quantile(Ranking),
+    RocAuc(SortedAuc),
+    Quantile(SortedQuantile),
 }
 
 impl Kernel {
     /// The value in each resample of a batch, which has the counts of every unit.
-    pub fn evaluate(&self, batch: &[Counts], vectors: Vectors) -> [f64; LANES] {
+    pub fn evaluate(&self, batch: &[Counts], vectors: Simd) -> [f64; LANES] {
         match self {
             Self::Total(term) => term.totals(batch, vectors),
             Self::RocAuc(staircase) => staircase.areas(batch, vectors),
@@ -47,7 +47,7 @@ impl Kernel {
 
 /// The instructions that kernels run on. Each is written once, as loops over lanes.
 #[derive(Clone, Copy, Debug)]
-pub enum Vectors {
+pub enum Simd {
     /// What every processor of the target has: SSE2 or NEON.
     #[cfg(test)]
     Portable,
@@ -55,7 +55,7 @@ pub enum Vectors {
     Widest,
 }
 
-impl Vectors {
+impl Simd {
     /// Only code that is inlined into `kernel` is compiled for the wider registers. It should
     /// be one loop: amid more code, the compiler loses sight of the lanes.
     #[inline(never)]
@@ -73,8 +73,8 @@ impl Vectors {
     }
 }
 
-/// Asks for some units' counts all at once, if the batch is too large for the cache. A kernel does
-/// so much for each unit that by itself it would wait for only a few at a time.
+/// Prefetches some units' counts, if the batch is too large for the cache. A kernel does so much
+/// work for each unit that the processor would otherwise fetch only a few ahead.
 fn prefetch(units: impl Iterator<Item = u32>, batch: &[Counts]) {
     const CACHED_UNITS: usize = 1 << 16;
     if batch.len() > CACHED_UNITS {
@@ -92,7 +92,7 @@ fn prefetch(units: impl Iterator<Item = u32>, batch: &[Counts]) {
 }
 
 /// Turns the tallies of up to [`LANES`] resamples, laid end to end, into a batch.
-pub fn transpose(tallies: &[u8], batch: &mut [Counts], vectors: Vectors) {
+pub fn transpose(tallies: &[u8], batch: &mut [Counts], vectors: Simd) {
     const TILE: usize = 256;
     const TILES_IN_A_TASK: usize = 64;
     let units = batch.len();

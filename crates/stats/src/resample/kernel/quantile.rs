@@ -1,12 +1,13 @@
 //! Quantiles from rows that are sorted once.
 
-use super::{Counts, LANES, Vectors, prefetch};
+use super::{Counts, LANES, Simd, prefetch};
 use crate::{QuantileMethod, sort_key};
 
 /// All lanes count whole blocks together, and each then searches one block alone.
 pub(super) const BLOCK: usize = 64;
 
-pub struct Ranking {
+/// A quantile whose rows are sorted by value, so that a resample takes one pass.
+pub struct SortedQuantile {
     values: Vec<f64>,
     /// The unit of each of `values`, which are sorted.
     units: Vec<u32>,
@@ -14,7 +15,7 @@ pub struct Ranking {
     method: QuantileMethod,
 }
 
-impl Ranking {
+impl SortedQuantile {
     /// From each row's unit and value.
     pub fn new(units: &[u32], values: &[f64], q: f64, method: QuantileMethod) -> Self {
         let mut rows: Vec<_> = values.iter().copied().zip(units.iter().copied()).collect();
@@ -23,7 +24,7 @@ impl Ranking {
         Self { values, units, q, method }
     }
 
-    pub(super) fn quantiles(&self, batch: &[Counts], vectors: Vectors) -> [f64; LANES] {
+    pub(super) fn quantiles(&self, batch: &[Counts], vectors: Simd) -> [f64; LANES] {
         let mut rows = [0u64; LANES];
         let mut rows_before = Vec::with_capacity(self.units.len().div_ceil(BLOCK));
         for units in self.units.chunks(BLOCK) {

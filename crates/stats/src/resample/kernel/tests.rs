@@ -46,8 +46,8 @@ impl Case {
         let rows = self.units.iter().copied().zip(self.values.iter().copied());
         [
             Kernel::Total(Term::new(rows, self.unit_count)),
-            Kernel::RocAuc(Staircase::new(&self.units, &self.labels, &self.values)),
-            Kernel::Quantile(Ranking::new(&self.units, &self.values, self.q, self.method)),
+            Kernel::RocAuc(SortedAuc::new(&self.units, &self.labels, &self.values)),
+            Kernel::Quantile(SortedQuantile::new(&self.units, &self.values, self.q, self.method)),
         ]
     }
 
@@ -86,7 +86,7 @@ impl Case {
 
     #[track_caller]
     fn check(&self, batch: &[Counts], lanes: &[usize]) {
-        let [narrow, wide] = [Vectors::Portable, Vectors::Widest]
+        let [narrow, wide] = [Simd::Portable, Simd::Widest]
             .map(|vectors| self.kernels().map(|kernel| kernel.evaluate(batch, vectors).map(bits)));
         assert_eq!(narrow, wide, "{} rows", self.units.len());
         for &lane in lanes {
@@ -146,7 +146,7 @@ fn transposing_puts_each_count_in_its_lane() {
     for (units, resamples) in [(1, LANES), (3, 5), (256, LANES), (257, 31), (16_400, 2)] {
         let tallies = random(&mut Stream::new(Rng::Numpy, 1), 256, units * resamples);
         let tallies: Vec<u8> = tallies.iter().map(|&count| count as u8).collect();
-        for vectors in [Vectors::Portable, Vectors::Widest] {
+        for vectors in [Simd::Portable, Simd::Widest] {
             let mut batch = vec![[0; LANES]; units];
             transpose(&tallies, &mut batch, vectors);
             let misplaced = |&at: &usize| batch[at % units][at / units] != tallies[at];

@@ -1,11 +1,12 @@
 //! Totals of one term, collapsed beforehand to a number for each unit.
 
-use super::{Counts, LANES, Vectors};
+use super::{Counts, LANES, Simd};
 use crate::Sum;
 
 /// Units are added in blocks, so that rounding does not build up along one long sum.
 pub(super) const BLOCK: usize = 256;
 
+/// One term of a sum, totalled for each unit.
 #[derive(PartialEq)]
 pub struct Term(Vec<f64>);
 
@@ -17,7 +18,7 @@ impl Term {
         Self(sums.iter().map(|sum| sum.total()).collect())
     }
 
-    pub(super) fn totals(&self, batch: &[Counts], vectors: Vectors) -> [f64; LANES] {
+    pub(super) fn totals(&self, batch: &[Counts], vectors: Simd) -> [f64; LANES] {
         let mut totals = [0.0; LANES];
         for (values, batch) in self.0.chunks(BLOCK).zip(batch.chunks(BLOCK)) {
             let block = vectors.run(

@@ -6,14 +6,14 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::super::aggregate::Aggregated;
-use super::{Cohort, Found, Member, bootstrap, plan};
+use super::{Cohort, Member, MemberBounds, bootstrap, plan};
 use retally_base::error::{Error, Result};
 use retally_base::progress::Task;
 use retally_stats::resample::{Aggregate, Engine, Formula, Stream, analytic};
 use retally_stats::{Statistic, Weighted};
 
 /// The members of the cohort are on the same rows.
-pub fn run(cohort: &Cohort, stream: &mut Stream, task: &dyn Task) -> Result<Vec<Found>> {
+pub fn run(cohort: &Cohort, stream: &mut Stream, task: &dyn Task) -> Result<Vec<MemberBounds>> {
     let Cohort { interval, members, .. } = cohort;
     let first = &members[0].job.prepared;
     let rows = first.selection.rows(members[0].group);
@@ -45,7 +45,7 @@ pub fn run(cohort: &Cohort, stream: &mut Stream, task: &dyn Task) -> Result<Vec<
         let mut notes = Vec::new();
         let bounds =
             analytic(interval.method, interval.level, member.estimate, &plan, &own, &mut notes);
-        Found { bounds, notes }
+        MemberBounds { bounds, notes }
     };
     Ok(members.iter().zip(formulas).map(by_formula).collect())
 }

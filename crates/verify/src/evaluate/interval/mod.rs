@@ -3,8 +3,8 @@
 //! - Claims with the same interval on the same rows share one pass over the draws.
 //! - Under `reseed = false` one generator runs on from claim to claim and from group to group.
 
+mod alternatives;
 mod direct;
-mod neighbours;
 mod relabel;
 mod through;
 
@@ -21,16 +21,16 @@ use retally_base::progress::{Task, Unit};
 use retally_base::text::thousands;
 use retally_base::value::Value;
 use retally_contract::{Claim, Interval};
-use retally_stats::resample::{Bootstrap, Plan, Recipe, Source, Stream};
+use retally_stats::resample::{Bootstrap, Recipe, Resampled, SamplingPlan, Stream};
 
 const ASSUMED_RESAMPLES: usize = 1000;
 
-/// What lasts from one batch of claims to the next.
+/// The state of interval computation that is kept from one batch of claims to the next.
 #[derive(Default)]
 pub struct Intervals {
-    /// By the name of the interval, where each generator that runs on has got to.
+    /// The current state of each generator with `reseed = false`, by the name of its interval.
     generators: HashMap<String, Stream>,
-    /// What to use in place of the contract's interval, when trying its neighbours.
+    /// What to use in place of the contract's interval, when trying its alternatives.
     substitute: Option<Interval>,
 }
 
@@ -51,8 +51,8 @@ struct Cohort<'j> {
     members: Vec<Member<'j>>,
 }
 
-/// What came of one member.
-struct Found {
+/// One member's interval, or why it has none.
+struct MemberBounds {
     bounds: Result<Bounds, String>,
     notes: Vec<String>,
 }
@@ -60,7 +60,7 @@ struct Found {
 impl Intervals {
     /// Fills in `Estimate::interval` for the jobs whose claims have one, or puts a group in error.
     pub fn attach<'a>(&mut self, jobs: &mut [Job<'a>], evaluator: &Evaluator<'a>) -> Result<()> {
-        refuse_unreal(jobs, evaluator);
+        refuse_inexact_aggregates(jobs, evaluator);
         let cohorts = cohorts(jobs, evaluator, self.substitute.as_ref());
         let drawn = cohorts.iter().filter(|cohort| cohort.interval.method.is_bootstrap());
         let resamples = drawn.map(|cohort| recipe(cohort.interval).resamples_to_draw() as u64);
@@ -82,7 +82,7 @@ impl Intervals {
         let members = afresh.iter().chain(&running_on).flat_map(|cohort| &cohort.members);
         let places: Vec<_> = members.map(|member| (member.index, member.group)).collect();
         let found = results.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        for ((index, group), Found { bounds, notes }) in places.into_iter().zip(found) {
+        for ((index, group), MemberBounds { bounds, notes }) in places.into_iter().zip(found) {
             let group = &mut jobs[index].groups[group];
             group.notes.extend(notes);
             match (bounds, &mut group.estimate) {
@@ -96,7 +96,8 @@ impl Intervals {
     }
 }
 
-/// Gathers the groups that have a number, in contract order.
+/// Gathers the groups whose value is a number into cohorts that share their resamples, in contract
+/// order.
 fn cohorts<'j>(
     jobs: &'j [Job],
     evaluator: &Evaluator<'j>,
@@ -133,13 +134,14 @@ fn cohorts<'j>(
     cohorts.into_values().collect()
 }
 
-/// Takes one claim's groups in order, on a generator that is lost once a group fails.
+/// Resamples one claim's groups in order from a shared generator. Once a group fails, the
+/// generator's state is unknown, so the later groups fail too.
 fn run_on(
     claim: &[&Cohort],
     evaluator: &Evaluator,
     stream: &mut Stream,
     task: &dyn Task,
-) -> Vec<Result<Vec<Found>>> {
+) -> Vec<Result<Vec<MemberBounds>>> {
     let (interval, job) = (claim[0].interval, claim[0].members[0].job);
     if let Some(replay) = interval.replay {
         job.prepared.claim.discard.iter().for_each(|discard| discard.pass_over(replay, stream));
@@ -156,8 +158,9 @@ fn run_on(
     claim.iter().map(take_turn).collect()
 }
 
-/// Resampled aggregates are reals, which hold neither text nor every whole number.
-fn refuse_unreal(jobs: &mut [Job], evaluator: &Evaluator) {
+/// Puts a group in error if an aggregate is text or a whole number past 2⁵³, since resampling works
+/// in floats.
+fn refuse_inexact_aggregates(jobs: &mut [Job], evaluator: &Evaluator) {
     for Job { prepared, groups, .. } in jobs {
         let interval = evaluator.plan.contract.interval_of(prepared.claim);
         if interval.is_none_or(|interval| interval.resample.is_some()) {
@@ -192,7 +195,7 @@ impl Cohort<'_> {
         evaluator: &Evaluator,
         stream: &mut Stream,
         task: &dyn Task,
-    ) -> Result<Vec<Found>> {
+    ) -> Result<Vec<MemberBounds>> {
         let values = self.members.len() * recipe(self.interval).resamples_to_draw();
         if self.interval.method.is_bootstrap()
             && (values * size_of::<f64>()) as u64 > evaluator.budget.remaining()
@@ -209,12 +212,12 @@ impl Cohort<'_> {
         }
     }
 
-    fn fail(&self, message: &str) -> Vec<Found> {
-        self.members.iter().map(|_| Found::failure(message)).collect()
+    fn fail(&self, message: &str) -> Vec<MemberBounds> {
+        self.members.iter().map(|_| MemberBounds::failure(message)).collect()
     }
 }
 
-impl Found {
+impl MemberBounds {
     fn failure(message: &str) -> Self {
         Self { bounds: Err(message.into()), notes: Vec::new() }
     }
@@ -224,11 +227,11 @@ impl Found {
 fn bootstrap(
     interval: &Interval,
     members: &[Member],
-    plan: &Plan,
-    source: &dyn Source,
+    plan: &SamplingPlan,
+    source: &dyn Resampled,
     stream: &mut Stream,
     task: &dyn Task,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<MemberBounds>> {
     let resampled = Bootstrap::draw(plan, source, recipe(interval), stream, task)?;
     let read = |(output, member): (usize, &Member)| {
         let mut notes = Vec::new();
@@ -238,7 +241,7 @@ fn bootstrap(
                 "`resamples` is not given, so the author is assumed to have drawn {assumed}"
             ));
         }
-        Found { bounds: resampled.bounds(output, member.estimate, &mut notes), notes }
+        MemberBounds { bounds: resampled.bounds(output, member.estimate, &mut notes), notes }
     };
     Ok(members.iter().enumerate().map(read).collect())
 }
@@ -256,11 +259,12 @@ fn recipe(interval: &Interval) -> Recipe {
     }
 }
 
-/// What to draw from these rows. A neighbour of the contract's interval may use fewer of `units`.
-fn plan(interval: &Interval, units: &Units, rows: &[u32]) -> Result<Plan> {
+/// What to draw from these rows. An alternative of the contract's interval may use fewer of `units`.
+fn plan(interval: &Interval, units: &Units, rows: &[u32]) -> Result<SamplingPlan> {
     let classes = |column: &Column| Series { column, rows }.classes();
     let strata = interval.strata.as_ref().and(units.strata.as_deref()).map(classes);
     let clusters: Vec<_> =
         units.cluster[..interval.cluster.len()].iter().map(|column| classes(column)).collect();
-    Plan::new(rows.len(), strata.as_ref(), &clusters, interval.order).map_err(Error::does_not_hold)
+    SamplingPlan::new(rows.len(), strata.as_ref(), &clusters, interval.order)
+        .map_err(Error::does_not_hold)
 }

@@ -15,14 +15,14 @@ use retally_base::table::Table;
 use retally_base::value::Value;
 use retally_contract::{Interval, Relation};
 use retally_sql::Node;
-use retally_stats::resample::Plan;
+use retally_stats::resample::SamplingPlan;
 
 const ROW: &str = "_row";
 
 /// The input, and what can be drawn from it.
 pub struct Population<'p> {
     pub evaluator: &'p Evaluator<'p>,
-    pub plan: &'p Plan,
+    pub plan: &'p SamplingPlan,
     input: &'p str,
     table: &'p Table,
     interval: &'p Interval,
@@ -50,7 +50,7 @@ impl<'p> Population<'p> {
         input: &'p str,
         table: &'p Table,
         interval: &'p Interval,
-        plan: &'p Plan,
+        plan: &'p SamplingPlan,
     ) -> Self {
         let rows_of_unit = rows_by(plan.unit_of_row(), plan.units());
         Self { evaluator, plan, input, table, interval, rows_of_unit }

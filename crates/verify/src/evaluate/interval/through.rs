@@ -11,13 +11,13 @@ use super::super::scope::Scope;
 use super::super::select::key_order;
 use super::super::{Evaluator, Group, Halt, Stop};
 use super::relabel::{Labelling, Population};
-use super::{Cohort, Found, Member, bootstrap, plan};
+use super::{Cohort, Member, MemberBounds, bootstrap, plan};
 use retally_base::error::{Error, Result};
 use retally_base::progress::{Silent, Task};
 use retally_base::table::Table;
 use retally_base::value::Scalar;
 use retally_contract::Relation;
-use retally_stats::resample::{Dealer, Source, Stream};
+use retally_stats::resample::{Resampled, Resampler, Stream};
 
 pub fn run(
     cohort: &Cohort,
@@ -25,7 +25,7 @@ pub fn run(
     evaluator: &Evaluator,
     stream: &mut Stream,
     task: &dyn Task,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<MemberBounds>> {
     let (interval, source) = (cohort.interval, evaluator.plan.contract.relation(input));
     let (Some(Relation::Input(input)), Ok(table)) = (source, evaluator.rows_of(input)) else {
         unreachable!("claims that rest on the input have values");
@@ -50,7 +50,9 @@ pub fn run(
         };
         match population.labelling(members[0].job.name, is_unmoved)? {
             Ok(labelling) => teams.entry(labelling).or_default().extend(claim),
-            Err(message) => claim.iter().for_each(|&place| found[place] = Found::failure(&message)),
+            Err(message) => {
+                claim.iter().for_each(|&place| found[place] = MemberBounds::failure(&message))
+            }
         }
     }
     let start = stream.clone();
@@ -110,10 +112,10 @@ impl Recomputed<'_> {
     }
 }
 
-impl Source for Recomputed<'_> {
+impl Resampled for Recomputed<'_> {
     fn resample(
         &self,
-        dealer: &mut Dealer,
+        resampler: &mut Resampler,
         count: usize,
         task: &dyn Task,
     ) -> Result<Vec<Vec<f64>>> {
@@ -121,10 +123,10 @@ impl Source for Recomputed<'_> {
         let mut values = vec![Vec::new(); self.members.len()];
         for first in (0..count).step_by(round) {
             let mut hands = vec![Vec::new(); round.min(count - first)];
-            hands.iter_mut().for_each(|drawn| dealer.deal(drawn));
-            let dealt = hands.len() as u64;
+            hands.iter_mut().for_each(|drawn| resampler.draw_next(drawn));
+            let drawn_so_far = hands.len() as u64;
             self.tabulate(hands.into_par_iter(), &mut values)?;
-            task.advance(dealt);
+            task.advance(drawn_so_far);
         }
         Ok(values)
     }

@@ -24,7 +24,7 @@ use retally_sql::{self as sql, Call, Node, Split};
 const MONOTONE: &[&str] =
     &["avg", "geomean", "max", "median", "min", "quantile", "sum", "trimmed_mean"];
 
-/// What the rounding reaches, as one claim sees it.
+/// The rounded columns, and the claims with a range, that one claim can read.
 struct Rounded<'a> {
     scope: Scope<'a>,
     /// Half a unit of each rounded column's last decimal.
@@ -118,7 +118,7 @@ impl Rounded<'_> {
             || node.claims().any(|claim| self.claims.contains_key(claim))
     }
 
-    /// Demands that the unrounded data has the same rows in the same groups.
+    /// Fails if the data before rounding could have had other rows in the claim's groups.
     fn rows_are_certain(&self, job: &Job) -> Result<(), Unbounded> {
         let claim = job.prepared.claim;
         if let Some(column) =

@@ -14,7 +14,7 @@ use retally_stats::resample::{Draws, Endpoints, Method, Order, Replay, Rng, Unde
 const DRAWS_FOR_PAIRS: usize = 5_000_000;
 
 /// An interval that differs from another in one way, and how to say so in the contract.
-struct Neighbour {
+struct Alternative {
     change: String,
     interval: Interval,
 }
@@ -22,7 +22,7 @@ struct Neighbour {
 impl<'a> Evaluator<'a> {
     /// The changes to a claim's interval under which the caller accepts its groups. If no single
     /// change will do, another stream is tried with each other change.
-    pub fn neighbours(
+    pub fn alternatives(
         &self,
         claim: &'a str,
         accepts: &dyn Fn(&[Group]) -> bool,
@@ -33,9 +33,9 @@ impl<'a> Evaluator<'a> {
             return Ok(Vec::new());
         };
         let groups: Vec<_> = jobs.iter().map(|job| job.groups.clone()).collect();
-        let mut accepted = |neighbours: Vec<Neighbour>| -> Result<Vec<String>> {
+        let mut accepted = |alternatives: Vec<Alternative>| -> Result<Vec<String>> {
             let mut changes = Vec::new();
-            for Neighbour { change, interval } in neighbours {
+            for Alternative { change, interval } in alternatives {
                 let mut intervals =
                     Intervals { substitute: Some(interval), ..Intervals::default() };
                 for (job, groups) in jobs.iter_mut().zip(&groups) {
@@ -55,8 +55,8 @@ impl<'a> Evaluator<'a> {
         {
             return Ok(singly);
         }
-        let with_another = |first: Neighbour| {
-            let join = move |second: Neighbour| Neighbour {
+        let with_another = |first: Alternative| {
+            let join = move |second: Alternative| Alternative {
                 change: format!("{} with {}", first.change, second.change),
                 ..second
             };
@@ -77,25 +77,25 @@ impl<'a> Evaluator<'a> {
 }
 
 /// The same seed in each other tool.
-fn streams(interval: &Interval) -> impl Iterator<Item = Neighbour> {
+fn streams(interval: &Interval) -> impl Iterator<Item = Alternative> {
     Rng::NAMES.iter().filter_map(|&(name, rng)| {
         let own =
             interval.replay.filter(|own| own.rng != rng && rng.seeds().contains(&own.seed))?;
         let draws = if own.draws == own.rng.usual_draws() { rng.usual_draws() } else { own.draws };
-        neighbour(interval, format!("`rng = \"{name}\"`"), |other| {
+        alternative(interval, format!("`rng = \"{name}\"`"), |other| {
             other.replay = Some(Replay { rng, draws, ..own })
         })
     })
 }
 
 /// Every other single change. Only a replayed interval has any.
-fn conventions(interval: &Interval) -> Vec<Neighbour> {
+fn conventions(interval: &Interval) -> Vec<Alternative> {
     let (Some(replay), Some(resamples)) = (interval.replay, interval.resamples) else {
         return Vec::new();
     };
     let mut found = Vec::new();
     let mut offer = |differs: bool, change: String, edit: &dyn Fn(&mut Interval)| {
-        found.extend(neighbour(interval, change, edit).filter(|_| differs));
+        found.extend(alternative(interval, change, edit).filter(|_| differs));
     };
     let setting = |key: &str, name: &str| format!("`{key} = \"{name}\"`");
     let (has_cluster, has_strata) = (!interval.cluster.is_empty(), interval.strata.is_some());
@@ -158,11 +158,11 @@ fn conventions(interval: &Interval) -> Vec<Neighbour> {
 }
 
 /// `None` if no contract could hold the result.
-fn neighbour(
+fn alternative(
     interval: &Interval,
     change: String,
     edit: impl Fn(&mut Interval),
-) -> Option<Neighbour> {
+) -> Option<Alternative> {
     let mut interval = interval.clone();
     edit(&mut interval);
     let draws = interval.replay?.draws;
@@ -172,5 +172,5 @@ fn neighbour(
     let clashes = needs_whole_resamples && !draws.is_one_by_one()
         || draws.seeds_each() && !interval.reseed
         || has_positions && interval.method == Method::Bca;
-    (!clashes).then_some(Neighbour { change, interval })
+    (!clashes).then_some(Alternative { change, interval })
 }

@@ -15,34 +15,40 @@ use crate::receipt::Content;
 use retally_base::error::{Error, Result};
 use retally_base::progress::Unit;
 
-pub struct Crew<'a> {
+/// The workers of one run.
+pub struct WorkerPool<'a> {
     pub job: &'a Job<'a>,
     pub launch: &'a Launch<'a>,
     pub writer: &'a Writer<'a>,
 }
 
-/// A chunk to compute, and the place for what comes of it.
-pub struct Order<'a> {
+/// A chunk to compute, and where to put what its receipt says.
+pub struct PendingChunk<'a> {
     pub split: &'a Split,
     pub chunk: usize,
     pub content: &'a mut Option<Content>,
 }
 
-impl<'a> Crew<'a> {
-    /// Fills every order, with up to `jobs` workers, of which `first` is one.
-    pub fn fill(&self, orders: Vec<Order>, first: Worker<'a>, jobs: usize) -> Result<()> {
-        let (label, total) = (format!("extracting {}", self.job.name), orders.len());
+impl<'a> WorkerPool<'a> {
+    /// Computes every pending chunk with up to `jobs` workers. `first` is already running.
+    pub fn compute_all(
+        &self,
+        pending: Vec<PendingChunk>,
+        first: Worker<'a>,
+        jobs: usize,
+    ) -> Result<()> {
+        let (label, total) = (format!("extracting {}", self.job.name), pending.len());
         let task = self.launch.progress.start(&label, Some(total as u64), Unit::Items("chunks"));
-        let (orders, failure) = (Mutex::new(orders.into_iter()), Mutex::new(None));
+        let (pending, failure) = (Mutex::new(pending.into_iter()), Mutex::new(None));
         let fail = |error| {
             failure.lock().expect("no holder panics").get_or_insert(error);
         };
         let next = || {
             let has_failed = failure.lock().expect("no holder panics").is_some();
-            if has_failed { None } else { orders.lock().expect("no holder panics").next() }
+            if has_failed { None } else { pending.lock().expect("no holder panics").next() }
         };
         let work = &|job: usize, mut worker: Option<Worker<'a>>| {
-            while let Some(Order { split, chunk, content }) = next() {
+            while let Some(PendingChunk { split, chunk, content }) = next() {
                 // A refusal lets the chunks in flight finish. A failure does not wait for them.
                 if let Err(refusal) = refuse_while(&self.launch.extraction.refuse_while) {
                     fail(refusal);

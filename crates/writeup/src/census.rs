@@ -12,46 +12,69 @@ use super::{BlockKind, Writeup};
 /// How far back a name is looked for, so that a long chain such as `1-1-1-…` takes linear time.
 const LONGEST_LABEL: usize = 64;
 
-/// Links, dates and list numbers. Where a pattern has a group, only the group is meant.
+const MONTHS: [&str; 12] = [
+    "Jan(?:uary)?",
+    "Feb(?:ruary)?",
+    "Mar(?:ch)?",
+    "Apr(?:il)?",
+    "May",
+    "June?",
+    "July?",
+    "Aug(?:ust)?",
+    "Sep(?:t|tember)?",
+    "Oct(?:ober)?",
+    "Nov(?:ember)?",
+    "Dec(?:ember)?",
+];
+const YEAR: &str = "(?:19|20)[0-9][0-9]";
+const TIME: &str = "(?:(?:T|,? |,? at )[0-9]{1,2}:[0-9:.]+(?:Z|[+-][0-9:]+)?)?";
+const EDGE: &str = r"(?-u:\b)";
+
+/// Addresses, dates in digits and list numbers. Where a pattern has a group, only the group is meant.
 static NOT_FIGURES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let month = "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
-                 |Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)";
+    compiled(&[
+        r"(?:://|www\.|mailto:|doi: ?|DOI: ?|arXiv: ?)[^ \t\n|]+".to_string(),
+        format!("{EDGE}{YEAR}[-/](?:0[1-9]|1[0-2])(?:[-/][0-3][0-9]{TIME})?{EDGE}"),
+        format!("{EDGE}(?:[0-3]?[0-9]/[0-3]?[0-9]/|[0-3]?[0-9]-[0-3]?[0-9]-){YEAR}{EDGE}{TIME}"),
+        // A year alone, where it cannot be counting anything: "in 2019,", "Lee (2019)".
+        format!(
+            r"(?m){EDGE}(?:[Ii]n|[Ss]ince|[Uu]ntil|[Dd]uring|©) ({YEAR})(?:[.,;:)](?: |$)|$| (?:the|we|a|an|it|and){EDGE})"
+        ),
+        format!(r"(?:[A-Z][a-z]+|al\.)(?: \(|, )({YEAR})[a-z]?[);]"),
+        r"(?m)^(?:#+ |[-+] )?\(?([0-9]{1,3})[.)][ \t]".to_string(),
+    ])
+});
+
+/// Dates that name their month. They are slow to compile, and many texts name none.
+static DATES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let month = format!("(?:{})", MONTHS.join("|"));
     let (number, ordinal) = ("(?:[12][0-9]|3[01]|0?[1-9])", r"(?:\^?(?:st|nd|rd|th))");
     let day = format!("{number}{ordinal}?");
     let days = format!("{day}(?:[-–]{day})?");
-    let year = "(?:19|20)[0-9][0-9]";
-    let time = "(?:(?:T|,? |,? at )[0-9]{1,2}:[0-9:.]+(?:Z|[+-][0-9:]+)?)?";
-    let edge = r"(?-u:\b)";
-    let linking = "until|at|in|for|when|with|was|is";
-    let counts_nothing = format!(
-        r"(?:[.,;:)\]](?:[ \t]|$)|$|\t| [|&(–-]| (?:the|we|I|a|an|it|they|and|or|to|through|{linking}){edge})"
-    );
-    let patterns = [
-        r"(?:://|www\.|mailto:|doi: ?|DOI: ?|arXiv: ?)[^ \t\n|]+".to_string(),
-        format!("{edge}{year}[-/](?:0[1-9]|1[0-2])(?:[-/][0-3][0-9]{time})?{edge}"),
-        format!("{edge}(?:[0-3]?[0-9]/[0-3]?[0-9]/|[0-3]?[0-9]-[0-3]?[0-9]-){year}{edge}{time}"),
-        format!(r"{edge}{month}\.? (?:{year}|{days},? {year}|{number}{ordinal}){edge}{time}"),
+    let no_noun = "the|we|I|a|an|it|they|and|or|to|through|until|at|in|for|when|with|was|is";
+    let counts_nothing = format!(r"(?:[.,;:)\]](?:[ \t]|$)|$|\t| [|&(–-]| (?:{no_noun}){EDGE})");
+    compiled(&[
+        format!(r"{EDGE}{month}\.? (?:{YEAR}|{days},? {YEAR}|{number}{ordinal}){EDGE}{TIME}"),
         // Without a year, a day may be a count: "In March 29 patients withdrew".
-        format!(r"{edge}(?:[Oo]n|[Dd]ated|[A-Z][a-z]+day,?) {month}\.? {days}{edge}{time}"),
-        format!(r"(?m){edge}{month}\.? {days}{time}{counts_nothing}"),
+        format!(r"{EDGE}(?:[Oo]n|[Dd]ated|[A-Z][a-z]+day,?) {month}\.? {days}{EDGE}{TIME}"),
+        format!(r"(?m){EDGE}{month}\.? {days}{TIME}{counts_nothing}"),
         format!(
-            r"{edge}(?:{day}[-–])?{day}\.?[ -](?:of )?{month}{edge}(?:\.?,?[ -]{year}{edge})?{time}"
+            r"{EDGE}(?:{day}[-–])?{day}\.?[ -](?:of )?{month}{EDGE}(?:\.?,?[ -]{YEAR}{EDGE})?{TIME}"
         ),
-        // A year alone, where it cannot be counting anything: "in 2019,", "Lee (2019)".
-        format!(
-            r"(?m){edge}(?:[Ii]n|[Ss]ince|[Uu]ntil|[Dd]uring|©) ({year})(?:[.,;:)](?: |$)|$| (?:the|we|a|an|it|and){edge})"
-        ),
-        format!(r"(?:[A-Z][a-z]+|al\.)(?: \(|, )({year})[a-z]?[);]"),
-        r"(?m)^(?:#+ |[-+] )?\(?([0-9]{1,3})[.)][ \t]".to_string(),
-    ];
-    patterns.iter().map(|pattern| Regex::new(pattern).expect("the patterns are fixed")).collect()
+    ])
 });
+
+fn compiled(patterns: &[String]) -> Vec<Regex> {
+    patterns.iter().map(|pattern| Regex::new(pattern).expect("the patterns are fixed")).collect()
+}
 
 impl Writeup {
     /// Every figure in digits, in order. One that runs on, as `1/3` does, comes as its parts.
     pub fn figures(&self) -> Vec<Vec<Range<usize>>> {
         let mut excused = vec![false; self.text().len()];
-        for pattern in NOT_FIGURES.iter() {
+        let names_month = MONTHS.iter().any(|month| self.text().contains(&month[..3]));
+        let dates = if names_month { &DATES[..] } else { &[] };
+        for pattern in NOT_FIGURES.iter().chain(dates) {
             for found in pattern.captures_iter(self.text()) {
                 excused[found.get(1).unwrap_or(found.get_match()).range()].fill(true);
             }

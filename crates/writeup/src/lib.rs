@@ -7,6 +7,7 @@
 mod census;
 mod figure;
 mod letters;
+mod link;
 mod matcher;
 mod names;
 mod numeral;

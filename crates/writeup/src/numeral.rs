@@ -259,6 +259,12 @@ pub fn is_minus(c: char) -> bool {
     matches!(c, '-' | '−' | '–' | '‐' | '‑' | '‒' | '﹣' | '－')
 }
 
+/// Whether `=`, `<` or the like comes just before `at`.
+pub fn follows_relation(text: &str, at: usize) -> bool {
+    let head = text[..at].strip_suffix(' ').unwrap_or(&text[..at]);
+    head.ends_with(['=', '<', '>', '≤', '≥', '⩽', '⩾', '≈', '≪'])
+}
+
 /// The superscript form of a digit or a sign.
 pub fn raised(c: char) -> Option<char> {
     let c = if is_minus(c) { '-' } else { c };

@@ -1,28 +1,13 @@
 //! The builder that every reader writes its text with.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use retally_base::limits::TEXT_BYTES;
 use unicode_normalization::char::{compose, decompose_compatible};
 
-use crate::numeral;
 use crate::prose::{BlockKind, BoldMarkup, HOLE, Piece, Prose, SOFT_HYPHEN, Script, UNKNOWN};
 use crate::table::{Table, TableBuilder, find_captions};
-
-/// The text of a link that only points somewhere: `[12]`, `Table 2`, `runs/77.csv`, `v2.1`.
-static POINTER: LazyLock<Regex> = LazyLock::new(|| {
-    let label = "(?i:tables?|fig(?:ure)?s?|sec(?:tion)?s?|chapters?|parts?|appendix|eq(?:uation)?s?\
-                 |pages?|steps?|notes?|issues?|pr|rfc|pep|§)";
-    let name =
-        r"[^ ]*[A-Za-z][^ ]*[/._][^ ]*|[^ ]*[/._][^ ]*[A-Za-z]{2}[^ ]*[/._][^ ]*|[^ ]*\.[a-z]+";
-    let pattern = format!(r"^(?:\[[0-9][0-9, –-]*\]|{label}\.? ?[A-Z]?[0-9.]+[a-z]?|{name})$");
-    Regex::new(&pattern).expect("the pattern is fixed")
-});
-
-/// The most bytes in a link that only points somewhere.
-const LONGEST_POINTER: usize = 500;
+use crate::{link, numeral};
 
 /// Turns the characters that a reader finds into [`Prose`], and collects its tables.
 #[derive(Default)]
@@ -143,12 +128,7 @@ impl Scribe {
     /// Ends a link. Its text holds figures like any other, unless it only points somewhere.
     /// An internal link leads to a place in the same document, as a citation's number does.
     pub fn end_link(&mut self, start: usize, is_internal: bool) {
-        let text = self.since(start);
-        let is_reference = || {
-            let plain = |c: char| numeral::lowered(c).is_ascii_digit() || "()[].,– ".contains(c);
-            is_internal && text.chars().all(plain)
-        };
-        if text.len() <= LONGEST_POINTER && (is_reference() || POINTER.is_match(text)) {
+        if link::only_points(self.since(start), is_internal) {
             self.set_aside(start);
         }
     }
@@ -230,6 +210,13 @@ impl Scribe {
         }
     }
 
+    /// Typesetting may space a sign from its digits. After `=` or `<` it can only be a sign.
+    fn follows_spaced_sign(&self) -> bool {
+        let head = || self.prose.text.strip_suffix(['−', '-']);
+        matches!(self.gap, Some((' ', ..)))
+            && head().is_some_and(|head| numeral::follows_relation(head, head.len()))
+    }
+
     fn write_gap(&mut self) {
         if let Some((space, file, origin)) = self.gap.take() {
             self.write(space, file, origin);
@@ -245,6 +232,9 @@ impl Scribe {
             self.prose.text.extend(last.map(|_| '\n'));
             self.prose.starts.push((self.position(), self.next_block.take().unwrap_or_default()));
             self.prose.pieces.push(self.piece(self.file, origin.clone(), false));
+        }
+        if is_digit(c) && self.follows_spaced_sign() {
+            self.gap = None;
         }
         self.write_gap();
         match (self.script, numeral::raised(c)) {

@@ -77,11 +77,22 @@ impl<'a> Files<'a> {
 
     /// Loads and enters the file that `from` names at the byte `at`, relative to its own folder.
     pub fn require(&mut self, from: usize, at: usize, name: &str) -> Result<usize> {
-        let place = self.place(from, at);
-        let absent = || Error::does_not_hold(format!("{place} includes {name}, which is absent"));
-        let file = self.load(&self.beside(from, name))?.ok_or_else(absent)?;
-        self.enter(file, &place)?;
-        Ok(file)
+        self.require_among([self.beside(from, name)], &self.place(from, at), name)
+    }
+
+    /// Loads and enters the first of the paths that `name` may mean. `place` is where it is given.
+    pub fn require_among(
+        &mut self,
+        paths: impl IntoIterator<Item = String>,
+        place: &str,
+        name: &str,
+    ) -> Result<usize> {
+        for path in paths {
+            if let Some(file) = self.load(&path)? {
+                return self.enter(file, place).map(|()| file);
+            }
+        }
+        Err(Error::does_not_hold(format!("{place} includes {name}, which is absent")))
     }
 
     /// Names a file and a line for a message.

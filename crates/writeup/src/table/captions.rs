@@ -56,7 +56,8 @@ pub fn find_captions(tables: &mut [Table], prose: &Prose) {
             text: &prose.text,
         };
         if let Some(own) = find(&neighbours).filter(|_| table.caption.is_none()) {
-            let span = blocks[own.start].0.start..blocks[own.end - 1].0.end;
+            let mut span = blocks[own.start].0.start..blocks[own.end - 1].0.end;
+            span.start += if prose.text[span.clone()].starts_with(": ") { 2 } else { 0 };
             table.other_labels.extend(pandoc_label(&prose.text[span.clone()]));
             table.caption = Some(span);
             roles[own].fill(Role::Caption(index));
@@ -141,7 +142,11 @@ fn pandoc_caption(around: &Neighbours) -> Option<Range<usize>> {
 /// The blocks just above or below a table that start like `Table 2.`
 fn numbered_caption(around: &Neighbours) -> Option<Range<usize>> {
     // Whether the block has a title after its number, if it starts a caption.
-    let is_titled = |at: usize| Some(CAPTION.captures(around.free(at)?)?.get(1).is_some());
+    let is_titled = |at: usize| {
+        let words =
+            around.free(at).filter(|words| words.contains("Tab") || words.contains("TAB"))?;
+        Some(CAPTION.captures(words)?.get(1).is_some())
+    };
     let above = around.above(1).filter(|own| is_titled(own.start).is_some()).or_else(|| {
         // APA style puts the number and the title on lines of their own.
         around

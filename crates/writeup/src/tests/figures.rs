@@ -121,6 +121,18 @@ fn an_unknown_symbol_never_leaves_a_figure_positive() {
 }
 
 #[test]
+fn a_minus_sign_survives_odd_spacing() {
+    finds(
+        "a.html",
+        &[
+            ("β&#8196;=&#8196;&#8197;−&#8197;0.12 overall", "β = {}", "-0.12"),
+            ("It was−0.12 overall", "{} overall", "LooseDash(−0.12)"),
+            ("with N−1 degrees", "N−{} degrees", "1"),
+        ],
+    );
+}
+
+#[test]
 fn stars_are_text_unless_they_are_emphasis() {
     let text = |path, source| open(path, source).unwrap().text().to_string();
     assert_eq!(

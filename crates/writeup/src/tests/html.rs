@@ -83,8 +83,9 @@ fn a_formula_is_read_once_and_with_its_structure() {
 #[test]
 fn a_links_text_counts_unless_it_only_points() {
     let source = "<a href=a>reaches 65.9%</a> <a href=a>77</a> <a href=#r>12</a> <a href=a>[13]</a> \
-                  <a href=a>Table 2</a> <a href=a>runs/3.csv</a> <a href=a>20/28</a>";
-    assert_eq!(listed(&open("a.html", source).unwrap()), ["65.9", "77", "20/28"]);
+                  <a href=a>Table 2</a> <a href=a>runs/3.csv</a> <a href=a>20/28</a> <a href=a>p=0.03</a> \
+                  <a href=#m>2.1 Methods</a> <a href=a>Lee et al., 2019</a>";
+    assert_eq!(listed(&open("a.html", source).unwrap()), ["65.9", "77", "20/28", "0.03"]);
 }
 
 #[test]

@@ -55,6 +55,7 @@ fn included_files_are_read_in_their_place() {
     for directive in [
         "{{< include _b_.qmd >}}",
         "{{<include \"/p/_b_.qmd\">}}",
+        "{{< include /_b_.qmd >}}",
         "{% include_relative _b_.qmd %}",
         "{{#include _b_.qmd}}",
         "--8<-- \"p/_b_.qmd\"",
@@ -73,6 +74,20 @@ fn included_files_are_read_in_their_place() {
         let last = 4 + directive.matches('\n').count();
         assert_eq!(places, [("p/a.qmd", 1), ("p/_b_.qmd", 2), ("p/a.qmd", last)]);
     }
+}
+
+#[test]
+fn a_nested_include_starts_from_where_its_program_starts() {
+    let main = "{{< include s/b.qmd >}}\n\n\\input{t}";
+    let inner = "{{< include c.qmd >}}\n\n```{r child='c.qmd'}\n```";
+    let files = [
+        ("a.qmd", main),
+        ("s/b.qmd", inner),
+        ("c.qmd", "1"),
+        ("s/c.qmd", "2"),
+        ("t.tex", "\\textbf{3}"),
+    ];
+    assert_eq!(listed(&including(&files).unwrap()), ["1", "2", "3"]);
 }
 
 #[test]
@@ -157,7 +172,7 @@ fn a_caption_goes_to_the_table_that_it_names() {
     const TABLE: &str = "|a|\n|-|\n|1|";
     for (blocks, expected) in [
         ("Table 1: A;T;Table 2. B;T", ["Table 1: A", "Table 2. B"]),
-        ("T;Table: A;T;: B", ["Table: A", ": B"]),
+        ("T;Table: A;T;: B", ["Table: A", "B"]),
         ("T;Table 2: B;T", ["", "Table 2: B"]),
         ("**Table 1**;*A*;T;Table 1 shows it.;T", ["Table 1 A", ""]),
     ] {

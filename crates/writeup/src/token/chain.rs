@@ -1,8 +1,8 @@
 //! Figures that are parts of one thing, such as `1/3`, and so share a run.
 
 use super::Token;
-use super::surroundings::{TIMES, follows_relation};
-use crate::numeral::is_minus;
+use super::surroundings::TIMES;
+use crate::numeral::{follows_relation, is_minus};
 
 /// Gives each chain of figures one run, from the start of its first to the end of its last.
 pub fn join(text: &str, tokens: &mut [Token]) {

@@ -113,7 +113,7 @@ fn digits(text: &str, body: usize, decimal: char, splits: Splits) -> Option<Toke
     let starts_figure = match char_at(text, body)? {
         '0'..='9' => true,
         c if c == decimal || c == '?' => !previous.is_some_and(ends_something),
-        c => RAISED_POINTS.contains(&c) && surroundings::follows_relation(text, body),
+        c => RAISED_POINTS.contains(&c) && numeral::follows_relation(text, body),
     };
     if !starts_figure {
         return None;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Token, symbol};
-use crate::letters::{char_at, char_before, in_word};
+use crate::letters::{char_at, char_before, in_word, is_letter};
 use crate::numeral::{self, COMPARISONS, before, is_minus, is_raised, past};
 
 /// Longer than any word that matters here, so that a long run of letters is never rescanned.
@@ -79,12 +79,6 @@ fn is_plus_or_minus(text: &str, dash: usize) -> bool {
     text[..dash].ends_with("+/") || text[..dash].ends_with('+')
 }
 
-/// Whether `=`, `<` or the like comes just before `at`.
-pub fn follows_relation(text: &str, at: usize) -> bool {
-    let head = text[..at].strip_suffix(' ').unwrap_or(&text[..at]);
-    head.ends_with(['=', '<', '>', '≤', '≥', '⩽', '⩾', '≈', '≪'])
-}
-
 /// The dash of `- 1.5`, `-$1.5`, `--1.5` or ` —1.5`, unless it marks an item of a list.
 pub fn loose_dash(text: &str, sign: usize, body: usize) -> Option<usize> {
     let gap = before(text, sign, |c| " \t*$€£¥".contains(c));
@@ -99,8 +93,11 @@ pub fn loose_dash(text: &str, sign: usize, body: usize) -> Option<usize> {
         !marks_item
     } else if gap < sign {
         is_sign(text, at)
+    } else if sign == body {
+        // A true minus sign that touches a word may only have lost its space: `was−0.12`.
+        dash == '−' && char_before(text, at).is_some_and(|c| is_letter(c) || is_raised(c))
     } else {
-        sign < body
+        true
     };
     (is_minus(dash) && in_doubt && !is_plus_or_minus(text, at)).then_some(at)
 }

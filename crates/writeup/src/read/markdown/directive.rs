@@ -11,24 +11,27 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
 use super::aligned::AlignedTable;
+use super::include::Base;
 use super::{OPTIONS, Reader};
 use crate::prose::BlockKind;
 use crate::read::plain;
 
-/// The includes of Quarto, Jekyll, mdBook and MkDocs.
+/// The includes of Quarto, Jekyll, mdBook, MkDocs and LaTeX, and where each one's name starts.
+const INCLUDES: [(&str, Base); 5] = [
+    (r#"\{\{< *include +["']?([^"'<>]+?)["']? *>\}\}"#, Base::Main),
+    (r"\{%-? *include_relative +([^ %]+) *-?%\}", Base::Own),
+    (r"\{\{ *#include +([^ :}]+) *\}\}", Base::Own),
+    (r#"-+8<-+ +["']([^"':]+)["']"#, Base::Top),
+    (r"\\(?:input|include)\{([^{}\\]+)\}", Base::Main),
+];
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r#"\{\{< *include +["']?([^"'<>]+?)["']? *>\}\}"#,
-        r"\{%-? *include_relative +([^ %]+) *-?%\}",
-        r"\{\{ *#include +([^ :}]+) *\}\}",
-        r#"-+8<-+ +["']([^"':]+)["']"#,
-    ];
-    Regex::new(&format!("^(?:{})$", forms.join("|"))).expect("the pattern is fixed")
+    let forms = INCLUDES.map(|(form, _)| form).join("|");
+    Regex::new(&format!("^(?:{forms})$")).expect("the pattern is fixed")
 });
 
 pub enum Directive {
     /// The name of a file to be read here.
-    Include(String),
+    Include(String, Base),
     Table(AlignedTable),
     /// The start or the end of a division, such as `::: {.column width="50%"}`.
     Fence,
@@ -40,9 +43,9 @@ pub fn find(source: &str) -> Vec<(Range<usize>, Directive)> {
     let (mut found, mut index) = (Vec::new(), 0);
     while let Some(line) = lines.get(index) {
         let words = source[line.clone()].trim();
-        let included = words.starts_with(['{', '-']).then(|| INCLUDE.captures(words)).flatten();
-        let (count, directive) = match included.and_then(|names| names.iter().flatten().nth(1)) {
-            Some(name) => (1, Some(Directive::Include(name.as_str().into()))),
+        let is_code = source[line.clone()].starts_with("    ");
+        let (count, directive) = match include(words).filter(|_| !is_code) {
+            Some(directive) => (1, Some(directive)),
             None if is_fence(words) => (1, Some(Directive::Fence)),
             None => match AlignedTable::at(source, &lines, index) {
                 Some((table, count)) => (count, Some(Directive::Table(table))),
@@ -62,6 +65,17 @@ pub fn find(source: &str) -> Vec<(Range<usize>, Directive)> {
         });
     }
     found
+}
+
+fn include(line: &str) -> Option<Directive> {
+    if !line.starts_with(['{', '\\']) && !line.contains("8<") {
+        return None;
+    }
+    let names = INCLUDE.captures(line)?;
+    let (name, (_, base)) = names.iter().skip(1).zip(INCLUDES).find(|(name, _)| name.is_some())?;
+    let name = name?.as_str();
+    let extension = if line.starts_with('\\') && !name.ends_with(".tex") { ".tex" } else { "" };
+    Some(Directive::Include(format!("{name}{extension}"), base))
 }
 
 /// A fence with a title, such as `:::note 3 runs failed`, is text.
@@ -108,7 +122,7 @@ impl Reader<'_, '_> {
             reach(self, span.start);
             self.scribe.block(BlockKind::Paragraph);
             match directive {
-                Directive::Include(name) => self.include(&name, span.start),
+                Directive::Include(name, base) => self.include(&name, base, span.start),
                 Directive::Table(table) => self.aligned_table(table),
                 Directive::Fence => {}
             }

@@ -1,19 +1,14 @@
 //! What the start and the end of each of Markdown's elements write.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, LinkType, Tag, TagEnd};
-use regex::Regex;
 
 use super::Reader;
 use crate::prose::{BlockKind, BoldMarkup};
 use crate::read::plain;
 
-/// Pandoc's attributes after an image or a link, as in `{#fig-loss width=80%}`.
-static ATTRIBUTES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\{:? *(?:[#.][A-Za-z]|[a-z-]+=)[^{}]{0,500}\}").expect("the pattern is fixed")
-});
+const LONGEST_ATTRIBUTES: usize = 1000;
 
 impl Reader<'_, '_> {
     pub(super) fn open(&mut self, tag: &Tag, span: Range<usize>, follows_marker: bool) {
@@ -79,9 +74,12 @@ impl Reader<'_, '_> {
             TagEnd::Link | TagEnd::Image => {
                 let start = self.text_to(last_end).start;
                 self.scribe.end_link(start, self.links.pop().unwrap_or_default());
-                let attributes =
-                    ATTRIBUTES.find(&self.source[span.end..]).filter(|_| self.pieces.len() == 1);
-                self.skip_to(span.end + attributes.map_or(0, |found| found.end()));
+                let own =
+                    self.pieces_of(&(span.end..span.end + LONGEST_ATTRIBUTES)).into_iter().next();
+                let after = own.map_or("", |own| {
+                    &self.source[own.start..self.source.floor_char_boundary(own.end)]
+                });
+                self.skip_to(span.end + attributes(after).unwrap_or(0));
             }
             TagEnd::TableCell => {
                 let text = self.text_to(span.end);
@@ -121,4 +119,10 @@ impl Reader<'_, '_> {
         self.html.read(self.scribe, self.source, span.clone());
         self.skip_to(span.end);
     }
+}
+
+/// The length of pandoc's attributes, as in `{#fig-loss width=80%}`, if a text starts with them.
+fn attributes(text: &str) -> Option<usize> {
+    let (inside, _) = text.strip_prefix('{')?.split_once('}')?;
+    (inside.starts_with(['#', '.', ':']) || inside.contains('=')).then_some(inside.len() + 2)
 }

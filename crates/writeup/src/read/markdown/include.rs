@@ -10,6 +10,17 @@ use super::Reader;
 use crate::prose::BlockKind;
 use crate::read::{latex, plain};
 
+/// The folder that an included file's name starts from.
+#[derive(Clone, Copy)]
+pub enum Base {
+    /// That of the file that gives the name.
+    Own,
+    /// That of the write-up, as in Quarto and LaTeX.
+    Main,
+    /// The project's top, which may be any folder above the write-up.
+    Top,
+}
+
 /// Any other file that is included is code or data.
 const PROSE: [&str; 8] = ["md", "markdown", "qmd", "rmd", "mdx", "txt", "html", "tex"];
 
@@ -40,29 +51,30 @@ fn pattern(text: &str) -> Regex {
 
 impl Reader<'_, '_> {
     /// Reads the file that the source names at the byte `at`.
-    pub(super) fn include(&mut self, name: &str, at: usize) {
+    pub(super) fn include(&mut self, name: &str, base: Base, at: usize) {
         let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
         if self.error.is_none() && !self.scribe.muted && PROSE.contains(&extension.as_str()) {
-            self.error = self.read_included(name, at, extension == "tex").err();
+            self.error = self.read_included(name, base, at, extension == "tex").err();
         }
     }
 
-    fn read_included(&mut self, name: &str, at: usize, is_latex: bool) -> Result<()> {
+    fn read_included(&mut self, name: &str, base: Base, at: usize, is_latex: bool) -> Result<()> {
         let Some(files) = self.files.as_deref_mut() else { return Ok(()) };
         let outer = self.scribe.file;
-        // Quarto looks beside the main file, or from the project's top for a name that starts
-        // with a slash. knitr looks beside the file that gives the name.
-        let from_top = name.trim_start_matches('/');
-        let mut found = None;
-        for path in [files.beside(outer, from_top), files.beside(0, from_top), from_top.into()] {
-            if found.is_none() {
-                found = files.load(&path)?;
+        let file = match base {
+            Base::Own if !name.starts_with('/') => files.require(outer, at, name)?,
+            Base::Main if !name.starts_with('/') => {
+                files.require_among([files.beside(0, name)], &files.place(outer, at), name)?
             }
-        }
-        let place = files.place(outer, at);
-        let absent = || Error::does_not_hold(format!("{place} includes {name}, which is absent"));
-        let file = found.ok_or_else(absent)?;
-        files.enter(file, &place)?;
+            _ => {
+                let (main, from_top) = (&files.sources[0].path, name.trim_start_matches('/'));
+                let folders =
+                    [""].into_iter().chain(main.match_indices('/').map(|(at, _)| &main[..=at]));
+                let paths: Vec<String> =
+                    folders.map(|folder| format!("{folder}{from_top}")).collect();
+                files.require_among(paths, &files.place(outer, at), name)?
+            }
+        };
         let source = files.sources[file].text.clone();
         self.scribe.file = file;
         if is_latex {
@@ -81,7 +93,7 @@ impl Reader<'_, '_> {
         let code = &self.source[span.clone()];
         let header = code.lines().next().unwrap_or_default();
         if let Some((_, name)) = header.split_once("{include}") {
-            return self.include(name.trim(), span.start);
+            return self.include(name.trim(), Base::Own, span.start);
         } else if NOT_RUN.is_match(code) {
             return;
         }
@@ -107,7 +119,7 @@ impl Reader<'_, '_> {
                 .captures_iter(value)
                 .filter_map(|found| Some(found.iter().flatten().nth(1)?.as_str()))
                 .collect();
-            names.iter().for_each(|name| self.include(name, at));
+            names.iter().for_each(|name| self.include(name, Base::Own, at));
             if value.starts_with("if") {
                 self.scribe.doubt(start, "is in a child document that R may or may not include");
             }

@@ -76,7 +76,11 @@ impl<'a> Walker<'a> {
             "altChunk" => self.has_foreign_text = true,
             "hyperlink" => {
                 self.children(element);
-                self.scribe.end_link(start, element.attribute("anchor").is_some());
+                match element.attribute("anchor") {
+                    // An entry of the table of contents: a heading again, and its page.
+                    Some(anchor) if anchor.starts_with("_Toc") => self.scribe.set_aside(start),
+                    anchor => self.scribe.end_link(start, anchor.is_some()),
+                }
             }
             // A picture in the line keeps the figures on either side of it apart.
             "inline" => {

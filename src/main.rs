@@ -1,3 +1,7 @@
+//! The `retally` executable.
+
+mod allocator;
+
 fn main() -> std::process::ExitCode {
     retally::run()
 }

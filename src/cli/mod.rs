@@ -2,7 +2,6 @@
 
 mod amend;
 mod attest;
-mod backstop;
 mod bundle;
 mod console;
 mod demo;
@@ -26,7 +25,7 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use retally_base::error::{Error, Kind, Result};
-use retally_base::limits::Budget;
+use retally_base::limits::{self, Budget};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -126,7 +125,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub fn run() -> ExitCode {
     let Cli { command, global } = Cli::parse();
     console::quiet_contained_panics();
-    backstop::arm(global.budget().remaining());
+    limits::cap_reader_allocations(global.budget().remaining());
     let threads = global.threads.map_or(0, usize::from);
     let outcome = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)

@@ -68,6 +68,21 @@ impl Default for Budget {
     }
 }
 
+static LARGEST_READER_ALLOCATION: AtomicU64 = AtomicU64::new(u64::MAX);
+
+/// Sets the largest block that a library may allocate while it reads a file.
+pub fn cap_reader_allocations(max_memory: u64) {
+    // A low `--max-memory` is meant for tables, and must not refuse a PDF for its pictures.
+    const ALWAYS_ALLOWED: u64 = 256 << 20;
+    LARGEST_READER_ALLOCATION.store(max_memory.max(ALWAYS_ALLOWED), Relaxed);
+}
+
+/// Whether this thread may allocate a block of this size. It is for a global allocator to ask.
+#[inline]
+pub fn allows_allocation(bytes: usize) -> bool {
+    bytes as u64 <= LARGEST_READER_ALLOCATION.load(Relaxed) || !crate::error::is_contained()
+}
+
 /// Physical memory, or the tightest limit of the control groups that hold this process.
 fn machine_memory() -> Option<u64> {
     let (mut system, own) = (System::new().ok()?, Pid::from_u32(std::process::id()));

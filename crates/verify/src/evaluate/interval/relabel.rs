@@ -4,12 +4,11 @@
 //! its own. That is sound only if labels do nothing but tell clusters apart, which is tested by
 //! relabelling every cluster and seeing that the claim stays the same.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::super::Evaluator;
-use retally_base::column::{Classes, Column, Data, Series, Vectors};
+use retally_base::column::{Classes, Column, Data, Series};
 use retally_base::error::Result;
 use retally_base::table::Table;
 use retally_base::value::Value;
@@ -238,25 +237,7 @@ fn relabel(table: &mut Table, column: &str, copies: &[u32], stride: f64) {
 
 /// These rows of a table, in this order.
 fn pick(table: &Table, rows: &[u32]) -> Table {
-    fn gather<T: Clone>(all: &[T], rows: &[u32]) -> Vec<T> {
-        rows.iter().map(|&row| all[row as usize].clone()).collect()
-    }
-    let of_column = |column: Arc<Column>| {
-        let data = match &column.data {
-            Data::Integer(integers) => Data::Integer(gather(integers, rows)),
-            Data::Real(reals) => Data::Real(gather(reals, rows)),
-            Data::Text { codes, words } => {
-                Data::Text { codes: gather(codes, rows), words: words.clone() }
-            }
-            Data::Vector(all) => {
-                Data::Vector(Arc::new(Picked { all: all.clone(), rows: rows.into() }))
-            }
-            Data::Mixed(values) => Data::Mixed(gather(values, rows)),
-        };
-        let missing =
-            if column.missing.is_empty() { Vec::new() } else { gather(&column.missing, rows) };
-        Arc::new(Column { data, missing })
-    };
+    let of_column = |column: Arc<Column>| Arc::new(column.pick(rows));
     let columns =
         table.columns.iter().map(|(key, column)| (key.clone(), column.clone().map(of_column)));
     Table {
@@ -264,22 +245,6 @@ fn pick(table: &Table, rows: &[u32]) -> Table {
         names: table.names.clone(),
         columns: columns.collect(),
         ..Table::default()
-    }
-}
-
-#[derive(Debug)]
-struct Picked {
-    all: Arc<dyn Vectors>,
-    rows: Vec<u32>,
-}
-
-impl Vectors for Picked {
-    fn rows(&self) -> usize {
-        self.rows.len()
-    }
-
-    fn row(&self, row: usize) -> Cow<'_, [f64]> {
-        self.all.row(self.rows[row] as usize)
     }
 }
 

@@ -49,7 +49,17 @@ fn text(text: &str) -> Scalar {
 
 fn bounds(low: f64, high: f64) -> Bounds {
     let (se, level) = (0.25, 0.95);
-    Bounds { low, high, se, level, bands: None, ties: None, undefined: 0, histogram: None }
+    Bounds {
+        low,
+        high,
+        se,
+        level,
+        bands: None,
+        bands_if_few: None,
+        ties: None,
+        undefined: 0,
+        histogram: None,
+    }
 }
 
 fn contract(top: &str, claims: &str) -> Contract {

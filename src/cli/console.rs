@@ -1,4 +1,6 @@
-//! The two streams. Colour appears only on a terminal, and never under `NO_COLOR`.
+//! The two streams. All that retally prints passes through here, and is `defused` on its way.
+//!
+//! Colour appears only on a terminal, and never under `NO_COLOR`.
 
 use std::io::{self, Write};
 
@@ -8,12 +10,20 @@ use serde::Serialize;
 use serde_json::json;
 
 use retally_base::error::{self, Error, Problem, Result};
-use retally_base::text::{printable, steers};
+use retally_base::text::{defused, printable, steers};
 
 /// Writes to stdout. The text may be styled, so users' text in it must already be `printable`.
 pub fn print(text: &str) -> Result<()> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    write_out(anstream::stdout().lock(), text)
+}
+
+/// Writes a user's own lines to stdout, as in a diff, with their tabs and their CRLF.
+pub fn print_verbatim(text: &str) -> Result<()> {
+    write_out(io::stdout().lock(), &text.replace('\x1b', &printable("\x1b")))
+}
+
+fn write_out(mut out: impl Write, text: &str) -> Result<()> {
+    match out.write_all(defused(text).as_bytes()).and_then(|()| out.flush()) {
         // A reader that has seen enough must not change the verdict's exit status.
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::could_not_run(format!("cannot write to stdout: {cause}")))
@@ -33,7 +43,11 @@ pub fn json(document: &impl Serialize) -> Result<()> {
 
 /// Writes one unstyled line to stderr.
 pub fn note(text: &str) {
-    _ = writeln!(anstream::stderr(), "{}", printable(text));
+    write_err(&printable(text));
+}
+
+fn write_err(text: &str) {
+    _ = writeln!(anstream::stderr(), "{}", defused(text));
 }
 
 pub fn warn(message: &str) {
@@ -43,7 +57,7 @@ pub fn warn(message: &str) {
 /// Shows an error on stderr. Under `--json`, stdout still gets its one document.
 pub fn error(error: &Error, as_json: bool) {
     for problem in &error.problems {
-        _ = writeln!(anstream::stderr(), "{}\n", excerpt(problem));
+        write_err(&(excerpt(problem) + "\n"));
     }
     labelled("error", AnsiColor::Red, &error.message);
     error.hint.iter().for_each(|hint| labelled("help", AnsiColor::Cyan, hint));
@@ -59,11 +73,11 @@ pub fn error(error: &Error, as_json: bool) {
     }
 }
 
-/// Later lines are indented, so that quoted text cannot pass for a message of ours.
+/// Later lines follow a bar, so that a newline in a name never starts a line with the user's text.
 fn labelled(label: &str, colour: AnsiColor, message: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     let lines: Vec<_> = message.lines().map(printable).collect();
-    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n  "));
+    write_err(&format!("{style}{label}:{style:#} {}", lines.join("\n  | ")));
 }
 
 fn excerpt(problem: &Problem) -> String {

@@ -38,6 +38,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count as u64), if count == 1 { "" } else { "s" })
 }
 
+/// "12,863".
 pub fn thousands(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
@@ -54,12 +55,59 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escaped).collect::<String>().into()
 }
 
-/// Whether a character is a control character or a bidirectional override.
+/// Whether a character is a control character, a line separator or a bidirectional override.
 pub fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Indented JSON with a final newline. JSON itself lets some steering characters through.
+/// Makes finished output safe for a terminal and for a CI log, whoever wrote its words.
+///
+/// Line ends, tabs and colours stay, and any other steering character is escaped. So is the start
+/// of what a CI runner would obey: `::error::` at the start of a line, or `##[error]` anywhere.
+pub fn defused(output: &str) -> Cow<'_, str> {
+    let (mut safe, mut copied) = (String::new(), 0);
+    let mut starts_line = true;
+    let mut letters = output.char_indices();
+    while let Some((at, c)) = letters.next() {
+        if c.is_ascii_alphanumeric() {
+            starts_line = false;
+            continue;
+        }
+        let rest = &output[at + c.len_utf8()..];
+        if c == '\x1b' && starts_colour(rest) {
+            letters.find(|&(_, c)| c == 'm');
+            continue;
+        }
+        let is_unsafe = match c {
+            '\n' | '\t' => false,
+            '\r' => !rest.starts_with('\n'),
+            ':' => starts_line && starts_workflow_command(rest),
+            '#' => rest.starts_with("#[") || rest.starts_with("#vso["),
+            _ => steers(c),
+        };
+        starts_line = c == '\n' || (starts_line && c.is_whitespace());
+        if is_unsafe {
+            // This is JSON's escape, so that a JSON document still says the same.
+            safe.extend([&output[copied..at], &format!("\\u{:04x}", c as u32)]);
+            copied = at + c.len_utf8();
+        }
+    }
+    if copied == 0 { output.into() } else { (safe + &output[copied..]).into() }
+}
+
+/// Whether the text after an escape character sets a colour or a weight, as `[1;31m` does.
+fn starts_colour(text: &str) -> bool {
+    let is_setting = |c: char| c.is_ascii_digit() || c == ';';
+    text.strip_prefix('[').is_some_and(|rest| rest.trim_start_matches(is_setting).starts_with('m'))
+}
+
+/// Whether the text after a line's first colon reads `:name …::`. A Markdown fence, `:::`, does not.
+fn starts_workflow_command(text: &str) -> bool {
+    let line = text.strip_prefix(':').and_then(|rest| rest.lines().next());
+    line.is_some_and(|line| line.starts_with(char::is_alphabetic) && line.contains("::"))
+}
+
+/// Indented JSON with a final newline. It also escapes the steering characters that JSON allows.
 pub fn json(document: &impl serde::Serialize) -> String {
     let text = serde_json::to_string_pretty(document).expect("our types have string keys") + "\n";
     let unescaped = |c: char| c != '\n' && steers(c);
@@ -85,6 +133,19 @@ mod tests {
     fn counts_read_as_english() {
         assert_eq!(counted(1, "row"), "1 row");
         assert_eq!(counted(1_012_003, "row"), "1,012,003 rows");
+    }
+
+    #[test]
+    fn output_keeps_its_lines_and_colours_but_gives_no_orders() {
+        let harmless = "\x1b[1;31ma\x1b[0m\tb::c::d\r\n::: {.note}\n## A [b]\n";
+        assert!(matches!(defused(harmless), Cow::Borrowed(_)));
+        for (output, expected) in [
+            ("a\rb\x1b[2J\u{2028}", r"a\u000db\u001b[2J\u2028"),
+            ("a\n  \x1b[1m::error file=x::y", "a\n  \x1b[1m\\u003a:error file=x::y"),
+            ("see ##[error]x ##vso[task]", r"see \u0023#[error]x \u0023#vso[task]"),
+        ] {
+            assert_eq!(defused(output), expected);
+        }
     }
 
     #[test]

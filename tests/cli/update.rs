@@ -1,5 +1,8 @@
 //! `pin` and `update`.
 
+mod caution;
+mod restoring;
+
 use std::os::unix::fs::PermissionsExt;
 
 use crate::project::{Project, sha256};
@@ -233,25 +236,26 @@ fn a_macro_is_rewritten_once_where_it_is_defined() {
 }
 
 #[test]
-fn an_update_that_stopped_between_files_can_be_run_again() {
-    let fresh = || corrected(("a.md", "Mean 2.00."), &mean("quote = 'Mean {}'\nreported = '2.0'"));
-    let whole = fresh();
-    whole.run(&["update"]).exits(0);
-    for written in ["a.md", "retally.toml"] {
-        let project = fresh();
-        project.write(written, whole.read(written)).run(&["update"]).exits(0);
-        assert_eq!(
-            ["a.md", "retally.toml"].map(|name| project.read(name)),
-            ["a.md", "retally.toml"].map(|name| whole.read(name))
-        );
-    }
+fn a_diff_has_the_files_own_line_ends_and_mark() {
+    let project =
+        corrected(("a b.md", "\u{feff}Title\r\nMean 2.00.\r\n"), &mean("quote = 'Mean {}'"));
+    let diff = "--- \"a b.md\"\n+++ \"a b.md\"\n@@ -1,2 +1,2 @@\n \u{feff}Title\r\n-Mean 2.00.\r\n+Mean 2.75.\r\n";
+    project.run(&["update", "--dry-run"]).exits(0).says(diff);
 }
 
 #[test]
-fn a_true_sentence_is_not_rewritten_for_a_forgotten_percent() {
+fn an_input_outside_the_root_is_pinned_only_by_name() {
     let project = Project::new();
-    project.write("d.csv", "x\n1\n0\n").write("post.md", "We won 50.0% of games.\n");
-    project.contract("writeups = ['post.md']\n[inputs.d]\npath = 'd.csv'\nPIN\n[claims.c]\nfrom = 'd'\nvalue = 'avg(x)'\nquote = 'won {}%'");
-    project.run(&["update"]).exits(1).says("`percent`");
-    assert_eq!(project.read("post.md"), "We won 50.0% of games.\n");
+    project.write("secret", "key").write("study/.git", "").write("study/all/own", "");
+    std::os::unix::fs::symlink("../../secret", project.path("study/all/link")).unwrap();
+    let wrong = format!("path = '../secret'\nsha256 = '{}'", sha256("guess"));
+    for input in ["path = '../secret'", "path = 'all'", &wrong] {
+        let contract = format!("format = 1\n[inputs.d]\n{input}\n");
+        project.write("study/retally.toml", &contract);
+        let refusal = project.run(&["pin", "study/retally.toml"]).exits(1).says("--outside d");
+        refusal.never_says(&sha256("key")[..12]);
+        assert_eq!(project.read("study/retally.toml"), contract);
+        project.run(&["pin", "study/retally.toml", "--outside", "d"]).exits(0);
+        project.run(&["pin", "study/retally.toml"]).exits(0).says("Changed nothing");
+    }
 }

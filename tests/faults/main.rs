@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use retally_author::amend;
 use retally_base::digest::Blake3;
-use retally_base::error::Result;
+use retally_base::error::{Error, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::Silent;
 use retally_remote::Remote;
@@ -37,13 +37,18 @@ fn verify_survives() {
 fn update_survives() {
     let prepare = |root: &Path| {
         study(root);
+        verify(root).unwrap();
         fs::write(root.join("d.csv"), "v\n1\n4\n").unwrap();
     };
     let update = |root: &Path| {
+        let contract = &root.join("retally.toml");
+        let journal = amend::Journal::new("update", contract, &root.join(STORE))?;
         let (amendment, report) =
-            amend::update(&root.join("retally.toml"), setting(&Budget::default()))?;
-        assert_eq!(report.verdict, Verdict::Confirmed);
-        amendment.write()
+            amend::update(contract, &[], &[], &journal, setting(&Budget::default()))?;
+        if report.verdict != Verdict::Confirmed {
+            return Err(Error::does_not_hold("a figure is left"));
+        }
+        journal.write(&amendment, &Silent)
     };
     let trial = Trial::new(prepare, update);
     trial.survives_every_fault("update");

@@ -1,98 +1,224 @@
-//! Decides which refuted figures may be rewritten, and rewrites them.
+//! Decides which refuted figures are rewritten, and which are left for a person.
 
-use std::collections::HashSet;
-use std::ops::Range;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-
-use super::{Amendment, Change, Left, Revision};
-use retally_base::error::{IoContext, Result};
 use retally_base::value::Scalar;
-use retally_contract::{Contract, Tolerance};
-use retally_store::snapshot::{Listing, Root};
-use retally_verify::Verified;
-use retally_verify::judge::{Anchor, Check, Slot, Status};
-use retally_verify::report::Claim;
-use retally_writeup::{Figure, Source, Splice, spliced};
+use retally_verify::judge::{Check, Slot, Status};
+use retally_verify::report::{Claim, Report};
+use retally_writeup::{Padding, Splice};
 
-/// Where a figure ends: in a write-up's file, or else in the contract.
-type Site = (Option<PathBuf>, usize);
+use super::agreement::could_share_a_value;
+use super::amendment::{Amendment, Change, Left};
+use super::files::{EditableFiles, Site};
+use super::pass::Pass;
+use super::remedy::{Obstacle, Remedy, remedy};
 
-/// A figure's new text and the splices that give it, or why a person has to.
-type Remedy = Result<(String, Vec<Splice>), &'static str>;
-
-/// Adds the write-ups' revisions to the amendment, and gives the contract's new text.
-pub fn rewrite(
-    contract: &Contract,
-    verified: &Verified,
-    root: &Root,
-    amendment: &mut Amendment,
-) -> Result<String> {
-    let mut editor =
-        Editor { contract, verified, targets: IndexMap::new(), pinned: HashSet::new() };
-    editor.survey(root)?;
-    // A macro, or a sentence that two claims quote, puts several checks on one figure.
-    let mut sites = IndexMap::<Site, Vec<(&Claim, &Check)>>::new();
-    for claim in &verified.report.claims {
-        for check in &claim.figures {
-            match editor.site(check) {
-                Some(site) => sites.entry(site).or_default().push((claim, check)),
-                None if check.status == Status::Refuted => {
-                    let why = if check.place.anchor.is_some() {
-                        NOT_EDITABLE
-                    } else {
-                        "it is a stored result, which its own program has to write"
-                    };
-                    amendment.left.push(left(claim, check, why));
-                }
-                None => {}
-            }
-        }
-    }
-    let mut splices = IndexMap::<Option<PathBuf>, Vec<Splice>>::new();
-    for ((file, _), checks) in sites {
-        let refuted: Vec<_> =
-            checks.iter().filter(|(_, check)| check.status == Status::Refuted).collect();
-        let remedies: Vec<Remedy> =
-            refuted.iter().map(|(claim, check)| editor.remedy(claim, check)).collect();
-        let is_agreed =
-            refuted.len() == checks.len() && remedies.iter().all(|other| *other == remedies[0]);
-        for (index, ((claim, check), remedy)) in refuted.into_iter().zip(remedies).enumerate() {
-            match remedy {
-                Err(why) => amendment.left.push(left(claim, check, why)),
-                Ok(_) if !is_agreed => amendment.left.push(left(
-                    claim,
-                    check,
-                    "another claim or group reads this figure, and gives another value",
-                )),
-                Ok(_) if file.as_ref().is_some_and(|file| editor.pinned.contains(file)) => {
-                    amendment.left.push(left(
-                        claim,
-                        check,
-                        "its file is also an input, and inputs are never rewritten",
-                    ));
-                }
-                Ok((new, own)) if index == 0 => {
-                    splices.entry(file.clone()).or_default().extend(own);
-                    amendment.changes.push(Change {
-                        place: check.place.to_string(),
-                        what: label(claim),
-                        old: check.text.clone(),
-                        new,
-                    });
-                }
-                Ok(_) => {}
-            }
-        }
-    }
-    let in_contract = splices.shift_remove(&None).unwrap_or_default();
-    amendment
-        .files
-        .extend(splices.into_iter().filter_map(|(file, splices)| editor.revision(file?, splices)));
-    Ok(spliced(&contract.source.text, in_contract))
+/// The figures that are rewritten even though they are in doubt.
+pub struct Permission {
+    /// The files and lines that the user named.
+    pub lines: HashSet<(String, usize)>,
+    /// What an interrupted run had decided on. The figures that it did write now disagree with these.
+    pub unfinished: HashSet<Site>,
 }
 
+/// A check of an editable figure. One that is refuted has a remedy, or an obstacle to it.
+struct Finding<'a> {
+    claim: &'a Claim,
+    check: &'a Check,
+    outcome: Option<Result<Remedy, Obstacle>>,
+}
+
+/// Makes one pass over a report.
+pub struct Editor<'a> {
+    files: &'a EditableFiles<'a>,
+    report: &'a Report,
+    permission: &'a Permission,
+    pass: Pass,
+    /// The tables in which a figure's digits stay wrong, so that they may be about something else.
+    doubtful_tables: HashSet<(usize, usize)>,
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(
+        files: &'a EditableFiles,
+        report: &'a Report,
+        permission: &'a Permission,
+        pass: Pass,
+    ) -> Self {
+        let checks = report
+            .claims
+            .iter()
+            .filter(|claim| claim.known.is_none())
+            .flat_map(|claim| &claim.figures);
+        let wrong = checks.filter(|check| check.status == Status::Refuted && check.exact.is_some());
+        let wrong = wrong.filter(|check| pass != Pass::Digits && Pass::of(check) == Pass::Digits);
+        let doubtful_tables = wrong.filter_map(|check| files.table_of(check)).collect();
+        Self { files, report, permission, pass, doubtful_tables }
+    }
+
+    /// Adds the write-ups' revisions to the amendment. Returns the contract's splices, and where
+    /// each of its rewritten figures ends.
+    pub fn rewrite(&self, amendment: &mut Amendment) -> (Vec<Splice>, Vec<usize>) {
+        // A macro, or a sentence that two claims quote, puts several checks on one figure.
+        let mut sites = IndexMap::<Site, Vec<Finding>>::new();
+        for (site, finding) in self.report.claims.iter().flat_map(|claim| self.findings(claim)) {
+            match site {
+                Some(site) => sites.entry(site).or_default().push(finding),
+                None => amendment.left.extend(finding.left()),
+            }
+        }
+        let mut edits = IndexMap::<PathBuf, Vec<(usize, Finding)>>::new();
+        for ((file, end), mut findings) in sites {
+            let is_agreed = findings.iter().all(|other| other.outcome == findings[0].outcome);
+            for finding in findings.iter_mut().filter(|finding| finding.remedy().is_some()) {
+                if !is_agreed {
+                    finding
+                        .block("another claim or group reads this figure, and gives another value");
+                } else if self.files.is_input(&file) {
+                    finding.block("its file is also an input, and inputs are never rewritten");
+                }
+            }
+            amendment.left.extend(findings.iter().filter_map(Finding::left));
+            if findings[0].remedy().is_some() {
+                edits.entry(file).or_default().push((end, findings.swap_remove(0)));
+            }
+        }
+        let mut in_contract = Default::default();
+        for (file, findings) in edits {
+            let (splices, ends) = self.edit(&file, findings, amendment);
+            if file == self.files.contract_target {
+                in_contract = (splices, ends);
+            } else if !ends.is_empty() {
+                amendment.revise(self.files.revision(file, splices, ends));
+            }
+        }
+        in_contract
+    }
+
+    /// Lists one file's changes in the amendment. Returns their splices, and where each figure ends.
+    fn edit(
+        &self,
+        file: &Path,
+        findings: Vec<(usize, Finding)>,
+        amendment: &mut Amendment,
+    ) -> (Vec<Splice>, Vec<usize>) {
+        let remedies = findings.iter().flat_map(|(_, finding)| finding.remedy());
+        let wanted = remedies.flat_map(|remedy| &remedy.splices);
+        let Padding { splices: padding, cramped } =
+            self.files.source(file).map(|source| source.padding(wanted)).unwrap_or_default();
+        let (mut splices, mut ends) = (Vec::new(), Vec::new());
+        for (end, mut finding) in findings {
+            if cramped.iter().any(|cell| cell.start < end && end <= cell.end) {
+                finding.block("its cell has no room: widen the column");
+                amendment.left.extend(finding.left());
+            } else if let Finding { claim, check, outcome: Some(Ok(remedy)) } = finding {
+                splices.extend(remedy.splices);
+                ends.push(end);
+                let (place, what, old) =
+                    (check.place.to_string(), label(claim), check.text.clone());
+                amendment.changes.push(Change { place, what, old, new: remedy.new });
+            }
+        }
+        splices.extend(padding);
+        (splices, ends)
+    }
+
+    /// What is to be done with each figure of one claim and group, and where that figure is.
+    fn findings(&self, claim: &'a Claim) -> Vec<(Option<Site>, Finding<'a>)> {
+        let checks = claim.figures.iter().filter(|check| Pass::of(check) == self.pass);
+        let placed: Vec<_> = checks.map(|check| (check, self.files.site(check))).collect();
+        let mut disagreements = HashMap::<Slot, Option<String>>::new();
+        let mut doubt = |check: &Check| match self.pass {
+            Pass::Digits if is_blank(check) => None,
+            Pass::Digits => {
+                let editable =
+                    placed.iter().filter(|(_, site)| site.is_some()).map(|(other, _)| *other);
+                let alike = editable.filter(|other| other.states == check.states);
+                let find = || disagreement(&alike.collect::<Vec<_>>(), self.files.contract.decimal);
+                disagreements.entry(check.states).or_insert_with(find).clone()
+            }
+            Pass::Stars | Pass::Bold => match self.files.table_of(check) {
+                None => Some("the words around its stars may have to change too".into()),
+                Some(table) if !self.doubtful_tables.contains(&table) => None,
+                Some(_) => Some("other figures of its table are still wrong".into()),
+            },
+        };
+        let mut decide = |check: &Check, site: &Option<Site>| {
+            let is_permitted =
+                self.permission.covers(check, site.as_ref().ok_or_else(|| not_editable(check))?);
+            let remedy = remedy(self.files, claim, check, is_permitted)?;
+            doubt(check)
+                .filter(|_| !is_permitted)
+                .map_or(Ok(remedy), |why| Err(Obstacle::Doubt(why)))
+        };
+        let finding = |&(check, ref site): &(&'a Check, Option<Site>)| {
+            let outcome = (check.status == Status::Refuted).then(|| decide(check, site));
+            (site.clone(), Finding { claim, check, outcome })
+        };
+        placed.iter().map(finding).collect()
+    }
+}
+
+impl Permission {
+    fn covers(&self, check: &Check, site: &Site) -> bool {
+        let is_named = |line| self.lines.contains(&(check.place.file.clone(), line));
+        check.place.line.is_some_and(is_named) || self.unfinished.contains(site)
+    }
+}
+
+/// Whether a figure is typed as `??.?`, to be filled in.
+fn is_blank(check: &Check) -> bool {
+    check.text.as_ref().is_some_and(|text| text.contains('?'))
+}
+
+/// Lists the figures of one result, if they cannot all be about it.
+fn disagreement(checks: &[&Check], decimal: char) -> Option<String> {
+    const SHOWN: usize = 6;
+    if could_share_a_value(checks.iter().copied().filter(|check| !is_blank(check)), decimal) {
+        return None;
+    }
+    let describe = |check: &&Check| Some(format!("{} at {}", check.text.as_ref()?, check.place));
+    let shown: Vec<String> = checks.iter().filter_map(describe).take(SHOWN).collect();
+    let more = if checks.len() > SHOWN { ", …" } else { "" };
+    Some(format!(
+        "its figures disagree ({}{more}), so one may be about something else, \
+         which a longer quote or `ignore` would leave out",
+        shown.join(", ")
+    ))
+}
+
+fn not_editable(check: &Check) -> Obstacle {
+    Obstacle::Firm(match check.place.anchor {
+        Some(_) => {
+            "only Markdown, text and LaTeX are rewritten, where a figure is written in one piece"
+        }
+        None => "it is a stored result, which its own program has to write",
+    })
+}
+
+impl Finding<'_> {
+    fn remedy(&self) -> Option<&Remedy> {
+        self.outcome.as_ref()?.as_ref().ok()
+    }
+
+    fn block(&mut self, why: &'static str) {
+        self.outcome = Some(Err(Obstacle::Firm(why)));
+    }
+
+    fn left(&self) -> Option<Left> {
+        let place = self.check.place.to_string();
+        let why = match self.outcome.as_ref()?.as_ref().err()? {
+            Obstacle::Firm(why) => why.to_string(),
+            Obstacle::Doubt(why) => format!("{why}; to rewrite it all the same, add --at {place}"),
+        };
+        let why = self.check.comparison().iter().fold(why, |why, both| format!("{both}: {why}"));
+        Some(Left { place, what: label(self.claim), why })
+    }
+}
+
+/// A claim's name, and its group in brackets.
 pub fn label(claim: &Claim) -> String {
     let group: Vec<String> = claim.group.iter().map(Scalar::to_string).collect();
     if group.is_empty() {
@@ -100,135 +226,4 @@ pub fn label(claim: &Claim) -> String {
     } else {
         format!("{} ({})", claim.name, group.join(", "))
     }
-}
-
-fn left(claim: &Claim, check: &Check, why: &str) -> Left {
-    let why =
-        check.comparison().map_or_else(|| why.into(), |comparison| format!("{comparison}: {why}"));
-    Left { place: check.place.to_string(), what: label(claim), why }
-}
-
-struct Editor<'a> {
-    contract: &'a Contract,
-    verified: &'a Verified,
-    /// Each file of a write-up by its path in the contract, and where it is once links are resolved.
-    targets: IndexMap<&'a str, (&'a Source, PathBuf)>,
-    /// The files that inputs pin.
-    pinned: HashSet<PathBuf>,
-}
-
-impl Editor<'_> {
-    fn survey(&mut self, root: &Root) -> Result<()> {
-        for source in self.verified.writeups.iter().flatten().flat_map(|writeup| writeup.sources())
-        {
-            let path = root.confine(&source.path)?;
-            self.targets.insert(&source.path, (source, path.canonicalize().cannot("find", &path)?));
-        }
-        for input in self.contract.inputs.values().filter(|_| !self.targets.is_empty()) {
-            if let Some(listing) = Listing::on_disk(&root.locate(&*input.path), &input.exclude)? {
-                self.pinned.extend(
-                    listing.members.iter().flat_map(|member| listing.source(member).canonicalize()),
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn site(&self, check: &Check) -> Option<Site> {
-        match check.place.anchor.as_ref()? {
-            Anchor::Contract(span) => Some((None, span.end)),
-            Anchor::Writeup(index, span) => {
-                let (source, span) =
-                    self.verified.writeups[*index].as_ref().ok()?.editable(span)?;
-                Some((Some(self.targets[source.path.as_str()].1.clone()), span.end))
-            }
-        }
-    }
-
-    fn remedy(&self, claim: &Claim, check: &Check) -> Remedy {
-        let is_conclusion = matches!(claim.value, Some(Scalar::Boolean(_) | Scalar::Text(_)));
-        let is_drawn = claim.bands.is_some() && !matches!(check.states, Slot::Value | Slot::Level);
-        let exact = match check.exact {
-            _ if claim.known.is_some() => return Err("the contract lists it as a known erratum"),
-            _ if claim.value.is_none() => return Err("the data has no such group"),
-            _ if is_drawn => {
-                return Err("the interval has no seed, so there is no one right figure");
-            }
-            _ if check.mistakes_percent() => {
-                return Err("it is off by a factor of 100, so the claim's `percent` may be wrong");
-            }
-            Some(exact) if !is_conclusion => exact,
-            _ => return Err("a conclusion has changed"),
-        };
-        let (source, decimal) = (&self.contract.source.text, self.contract.decimal);
-        let printed = || {
-            printable_as(check.text.as_deref().and_then(|text| Figure::parse(text, decimal)), exact)
-        };
-        match check.place.anchor.as_ref().expect("it has a site") {
-            Anchor::Contract(span) if source[span.clone()].starts_with(['"', '\'']) => {
-                let new = printed()?;
-                Ok((new.clone(), vec![super::within_quotes(source, span, new)]))
-            }
-            Anchor::Contract(span) => bare(source, span, claim, check, exact),
-            Anchor::Writeup(index, span) => {
-                let writeup = self.verified.writeups[*index].as_ref().ok();
-                Ok((
-                    printed()?,
-                    writeup.and_then(|writeup| writeup.rewrite(span, exact)).ok_or(NOT_A_NUMBER)?,
-                ))
-            }
-        }
-    }
-
-    fn revision(&self, target: PathBuf, splices: Vec<Splice>) -> Option<Revision> {
-        let sources: Vec<&Source> = self
-            .targets
-            .values()
-            .filter(|(_, path)| *path == target)
-            .map(|(source, _)| *source)
-            .collect();
-        let (names, source) =
-            (sources.iter().map(|source| source.path.clone()).collect(), sources.first()?);
-        let after = spliced(&source.text, splices);
-        let (before, bytes) = (source.text.clone(), source.encode(&after));
-        Some(Revision { names, before, after, target, read_as: source.sha256, bytes })
-    }
-}
-
-const NOT_EDITABLE: &str =
-    "only Markdown, text and LaTeX are rewritten, where a figure is written in one piece";
-const NOT_A_NUMBER: &str = "it is not written as a number";
-const SIGN_CHANGES: &str = "its sign would change, and the words around it may have to";
-
-fn printable_as(figure: Option<Figure>, exact: f64) -> Result<String, &'static str> {
-    match figure.ok_or(NOT_A_NUMBER)? {
-        figure if figure.comparison.is_some() => Err("an inequality no longer holds"),
-        figure if figure.is_negative() != (exact < 0.0) => Err(SIGN_CHANGES),
-        figure if figure.is_word() && exact.fract() != 0.0 => {
-            Err("a number word cannot say a fraction")
-        }
-        figure => Ok(figure.restyle(exact)),
-    }
-}
-
-/// A TOML number keeps its decimals if the tolerance allows, and otherwise gets every digit.
-fn bare(source: &str, span: &Range<usize>, claim: &Claim, check: &Check, exact: f64) -> Remedy {
-    let old = &source[span.clone()];
-    if old.starts_with('-') != (exact < 0.0) {
-        return Err(SIGN_CHANGES);
-    }
-    let room = match claim.definition.tolerance {
-        Some(Tolerance::Absolute(room)) => room,
-        Some(Tolerance::Relative(share)) => share * exact.abs(),
-        None => 0.0,
-    };
-    // Whole numbers past 2⁵³ are exact only in the judge's own words.
-    let is_close = |new: &String| {
-        exact.abs() < 9e15
-            && new.replace('_', "").parse().is_ok_and(|new: f64| (new - exact).abs() <= room)
-    };
-    let styled = Figure::parse(&old.replace('_', ","), '.')
-        .map(|figure| figure.restyle(exact).replace(',', "_"));
-    let new = styled.filter(is_close).or(check.recomputed.clone()).ok_or(NOT_A_NUMBER)?;
-    Ok((new.clone(), vec![Splice { span: span.clone(), text: new }]))
 }

@@ -1,4 +1,4 @@
-//! Moves inputs' pins to today's hashes, but for those that are commitments.
+//! Moves inputs' pins to today's hashes. A sealed or registered pin stays.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use regex::Regex;
 
-use super::{Amendment, Change, Left};
+use super::amendment::{Amendment, Change, Left};
+use super::strings::within_quotes;
 use retally_base::error::Result;
 use retally_contract::{Contract, Input, Pins, Source};
-use retally_store::snapshot::{self, Hashes, Snapshot, Status};
+use retally_store::snapshot::{self, Hashes, Listing, Root, Snapshot, Status};
 use retally_verify::registration;
 use retally_verify::{self as verify, Setting};
 use retally_writeup::{Splice, spliced};
@@ -22,6 +23,7 @@ pub fn repin(
     path: &Path,
     contract: &Contract,
     snapshot: &Snapshot,
+    outside: &[String],
     setting: Setting,
     amendment: &mut Amendment,
 ) -> Result<String> {
@@ -52,6 +54,14 @@ pub fn repin(
             Some(today) if promised.is_some_and(|pins| !admits(pins, &today)) => {
                 leave(name, REGISTERED.into());
             }
+            Some(_) if !outside.contains(name) && leads_outside(root, input)? => {
+                let path = &*input.path;
+                let why = format!(
+                    "{path} leads outside the contract's root, and a pin would let it into \
+                     bundles; if it is this study's data, add --outside {name}"
+                );
+                leave(name, why);
+            }
             Some(today) => _ = moves.insert(name.as_str(), moved(source, input, &today)),
         }
     }
@@ -79,6 +89,13 @@ pub fn repin(
         amendment.changes.extend(moved.into_iter().map(change));
     }
     Ok(text)
+}
+
+/// Whether an input, or a link in its folder, leaves the root. A stranger may have named any file.
+fn leads_outside(root: &Root, input: &Input) -> Result<bool> {
+    let path = root.locate(&*input.path);
+    let links = Listing::on_disk(&path, &input.exclude)?.map(|listing| listing.links);
+    Ok(links.iter().flatten().chain([&path]).any(|path| !root.holds(path)))
 }
 
 fn admits(pins: &Pins, today: &Hashes) -> bool {
@@ -116,12 +133,7 @@ fn moved(source: &Source, input: &Input, today: &Hashes) -> Vec<Move> {
         .map(|(key, span, old, new)| {
             let is_upper = source.text[span.clone()].contains(|c: char| c.is_ascii_uppercase());
             let digits = if is_upper { new.to_uppercase() } else { new.clone() };
-            Move {
-                key,
-                splice: super::within_quotes(&source.text, span, digits),
-                old: Some(old),
-                new,
-            }
+            Move { key, splice: within_quotes(&source.text, span, digits), old: Some(old), new }
         })
         .collect()
 }

@@ -1,0 +1,174 @@
+//! `pin` and `update`.
+
+mod patch;
+
+use std::path::Path;
+
+use retally_author::amend::{self, Amendment, Change, FileLine, Journal, Left};
+use retally_base::error::Result;
+use retally_base::text::counted;
+use retally_verify::Setting;
+use retally_verify::report::Report;
+use serde_json::json;
+
+use super::progress::Stderr;
+use super::{ContractPath, Exit, Global, console};
+
+/// Write today's hashes of the inputs into the contract, keeping its comments and layout
+#[derive(clap::Args)]
+pub struct Pin {
+    #[command(flatten)]
+    editing: Editing,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  retally update --dry-run
+  retally update && git diff
+  retally update --at post.md:12
+  retally update --undo
+
+It exits as `verify` will afterwards, so with 1 if anything is left for a person.";
+
+/// After a correction: re-pin, and rewrite each refuted figure in its own style
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Update {
+    #[command(flatten)]
+    editing: Editing,
+    /// Rewrite the refuted figures on this line, even those that are in doubt; repeatable
+    #[arg(long, value_name = "FILE:LINE", conflicts_with = "undo")]
+    at: Vec<FileLine>,
+    /// Exit 0 if the verdict is then partial
+    #[arg(long)]
+    allow_partial: bool,
+}
+
+/// The arguments that `pin` and `update` share.
+#[derive(clap::Args)]
+struct Editing {
+    #[command(flatten)]
+    contract: ContractPath,
+    /// Print the changes as a diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Put back each file of this command's last run, unless it was edited since
+    #[arg(long)]
+    undo: bool,
+    /// Pin this input although it lies outside the contract's root; repeatable
+    #[arg(long, value_name = "NAME", conflicts_with = "undo")]
+    outside: Vec<String>,
+}
+
+impl Pin {
+    pub(super) fn run(self, global: &Global) -> Result<Exit> {
+        let (editing, journal) = (&self.editing, &self.editing.journal("pin", global)?);
+        if editing.undo {
+            return editing.undo(journal, global);
+        }
+        let setting = Setting { overrides: &[], budget: &global.budget(), progress: &Stderr };
+        let amendment = amend::pin(&editing.contract.path, &editing.outside, setting)?;
+        editing.conclude(&amendment, None, journal, global)?;
+        Ok(if amendment.left.is_empty() { Exit::Holds } else { Exit::DoesNotHold })
+    }
+}
+
+impl Update {
+    pub(super) fn run(self, global: &Global) -> Result<Exit> {
+        let (editing, journal) = (&self.editing, &self.editing.journal("update", global)?);
+        if editing.undo {
+            return editing.undo(journal, global);
+        }
+        let setting = Setting { overrides: &[], budget: &global.budget(), progress: &Stderr };
+        let (amendment, report) =
+            amend::update(&editing.contract.path, &editing.outside, &self.at, journal, setting)?;
+        editing.conclude(&amendment, Some(&report), journal, global)?;
+        Ok(super::verify::exit(report.verdict, self.allow_partial))
+    }
+}
+
+impl Editing {
+    fn journal(&self, command: &'static str, global: &Global) -> Result<Journal> {
+        let contract = &self.contract.path;
+        Journal::new(command, contract, &super::store::locate(global, contract)?)
+    }
+
+    /// Writes the files, or shows how they would change, and says what was done.
+    fn conclude(
+        &self,
+        amendment: &Amendment,
+        report: Option<&Report>,
+        journal: &Journal,
+        global: &Global,
+    ) -> Result<()> {
+        let (Amendment { changes, left, files }, dry_run) = (amendment, self.dry_run);
+        if !dry_run {
+            journal.write(amendment, &Stderr)?;
+        }
+        let folder = self.contract.path.parent().unwrap_or(Path::new(""));
+        let diff = || files.iter().map(|file| patch::of(file, folder)).collect::<String>();
+        if global.json {
+            return console::json(&json!({
+                "dry_run": dry_run,
+                "changes": changes,
+                "left": left,
+                "files": files.iter().map(|file| file.name()).collect::<Vec<_>>(),
+                "diff": diff(),
+                "verdict": report.map(|report| report.verdict),
+            }));
+        }
+        if dry_run {
+            console::print_verbatim(&diff())?;
+        } else {
+            changes.iter().try_for_each(|change| console::line(&describe(change)))?;
+        }
+        list(left)?;
+        let extent =
+            format!("{} in {}", counted(changes.len(), "change"), counted(files.len(), "file"));
+        let done = match (changes.is_empty(), dry_run) {
+            (true, _) => "Changed nothing.".to_string(),
+            (false, true) => format!("Would make {extent}."),
+            (false, false) => format!("Made {extent}."),
+        };
+        let Some(Report { verdict, reasons, .. }) = report else { return console::line(&done) };
+        let reasons =
+            if reasons.is_empty() { String::new() } else { format!(": {}", reasons.join("; ")) };
+        let is = if dry_run { "would be" } else { "is" };
+        console::line(&format!("{done} The verdict {is} {verdict}{reasons}."))
+    }
+
+    fn undo(&self, journal: &Journal, global: &Global) -> Result<Exit> {
+        let undone = journal.undo(self.dry_run)?;
+        if global.json {
+            console::json(&undone)?;
+        } else {
+            let verb = if self.dry_run { "Would restore" } else { "Restored" };
+            let names = if undone.restored.is_empty() {
+                "nothing".into()
+            } else {
+                undone.restored.join(", ")
+            };
+            console::line(&format!("{verb} {names}."))?;
+            list(&undone.left)?;
+        }
+        Ok(if undone.left.is_empty() { Exit::Holds } else { Exit::DoesNotHold })
+    }
+}
+
+fn list(left: &[Left]) -> Result<()> {
+    if !left.is_empty() {
+        console::line("Left for a person:")?;
+    }
+    left.iter().try_for_each(|Left { place, what, why }| {
+        console::line(&format!("  {place}: {what}: {why}"))
+    })
+}
+
+fn describe(Change { place, what, old, new }: &Change) -> String {
+    let short =
+        |text: &str| match text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            true => format!("{}…", &text[..12]),
+            false => text.to_string(),
+        };
+    format!("{place}: {what}: {} → {}", old.as_deref().map_or("none".into(), short), short(new))
+}

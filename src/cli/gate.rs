@@ -20,12 +20,12 @@ use retally_extract::{self as extract, Site};
 use retally_report::attest::gate::{
     About, Artifact, Code, Decision, Demands, Grounds, Today, decide,
 };
-use retally_report::attest::{self, Signers};
+use retally_report::attest::{self, Signers, shell_path};
 use retally_report::bundle;
 use retally_store::snapshot::{self, Root, Snapshot};
 use retally_verify::judge::Verdict;
 use retally_verify::report::{self, Hashed, Input, InputStatus, Report};
-use retally_verify::{self as verify, Setting, Survey};
+use retally_verify::{self as verify, Setting, Survey, Writeups};
 
 /// An edited list of claims can differ in thousands of places. `--json` has them all.
 const DIFFERENCES_SHOWN: usize = 10;
@@ -128,7 +128,8 @@ impl Gate {
     ) -> Result<Decision> {
         let mut snapshot = Snapshot::of_contract(&self.contract.path)?;
         let contract = verify::contract(&mut snapshot, setting)?;
-        let now = verify::run(&contract, snapshot, setting)?.report;
+        let verified = verify::run(&contract, snapshot, setting)?;
+        let now = verified.report;
         let recomputed = &serde_json::from_str(&now.json()).expect("a report is JSON");
         let today = Today {
             contract: &now.contract,
@@ -136,6 +137,7 @@ impl Gate {
             inputs: &now.inputs,
             writeups: &now.writeups,
             code: &IndexMap::new(),
+            texts: &texts(&verified.writeups),
         };
         Ok(decide(report, today, &Grounds::Recomputed { saved, recomputed }, demands))
     }
@@ -161,18 +163,21 @@ impl Gate {
             inputs,
             writeups: &paths.zip(entries).collect(),
             code: &code_of_absent(contract, &Root::of_contract(&self.contract.path)?, inputs),
+            texts: &texts(writeups),
         };
         Ok(decide(report, today, grounds, demands))
     }
 
     fn describe(&self, report: &Report, decision: &Decision, exit: Exit) -> Vec<String> {
-        let Decision { objections, signers, ignored, artifacts, trusted } = decision;
-        let (name, verdict) = (self.report.display(), report.verdict);
+        let Decision { objections, signers, ignored, artifacts, trusted, .. } = decision;
+        let (name, verdict, extent) = (self.report.display(), report.verdict, report.extent());
         let mut lines = vec![match (exit, &self.signers) {
             (Exit::Holds, None) => {
-                format!("Passed: {name} is {verdict}, and recomputing gives the same.")
+                format!("Passed: {name} is {verdict} ({extent}), and recomputing gives the same.")
             }
-            (Exit::Holds, Some(_)) => format!("Passed: {name} is {verdict}, signed, and current."),
+            (Exit::Holds, Some(_)) => {
+                format!("Passed: {name} is {verdict} ({extent}), signed, and current.")
+            }
             _ => format!("Refused: {} to {name}.", counted(objections.len(), "objection")),
         }];
         let (edits, others): (Vec<_>, Vec<_>) =
@@ -193,21 +198,43 @@ impl Gate {
         let on_trust =
             |input| format!("  - the private input `{input}` is absent, and taken on trust");
         lines.extend(trusted.iter().map(on_trust));
-        let is_about = |about| objections.iter().any(|objection| objection.about == about);
-        if exit == Exit::Partial {
-            lines.push("To accept a partial verdict, add --allow-partial.".into());
-        } else if [About::Contract, About::Input, About::Writeup, About::Report]
-            .into_iter()
-            .any(is_about)
-        {
-            lines.push(format!(
-                "Restore what changed, or write a new report: retally verify --report {name}"
-            ));
-        } else if is_about(About::Signature) {
-            lines.push(format!("A checker signs with: retally sign {name} --key KEY"));
-        }
+        lines.extend(self.advice(decision, exit));
         lines
     }
+
+    /// The next step after a refusal.
+    fn advice(&self, decision: &Decision, exit: Exit) -> Option<String> {
+        let is_about = |about| decision.objections.iter().any(|objection| objection.about == about);
+        let stale = [About::Contract, About::Input, About::Writeup, About::Report];
+        let again = self.verify_command(&self.report);
+        Some(if exit == Exit::Partial {
+            "To accept a partial verdict, add --allow-partial.".into()
+        } else if stale.into_iter().any(is_about) {
+            format!("Restore what changed, or write a new report: {again}")
+        } else if let Some(export) = decision.stale_exports.first() {
+            let export = self.verify_command(&self.contract.path.with_file_name(export));
+            format!("Export again, then write a new report: {export}; {again}")
+        } else if is_about(About::Signature) {
+            format!("A checker signs with: retally sign {} --key KEY", shell_path(&self.report))
+        } else {
+            return None;
+        })
+    }
+
+    /// The command that verifies this gate's contract, with its inputs, into `report`.
+    fn verify_command(&self, report: &Path) -> String {
+        let input = |(name, path): &(String, PathBuf)| {
+            format!(" --input {}", shell_path(format!("{name}={}", path.display()).as_ref()))
+        };
+        let inputs: String = self.overrides.iter().map(input).collect();
+        let (contract, report) = (shell_path(&self.contract.path), shell_path(report));
+        format!("retally verify {contract}{inputs} --report {report}")
+    }
+}
+
+fn texts(writeups: &Writeups) -> Vec<(&str, &str)> {
+    let sources = writeups.iter().flatten().flat_map(|writeup| writeup.sources());
+    sources.map(|source| (&*source.path, &*source.text)).collect()
 }
 
 fn parse(bytes: &[u8], path: &Path) -> Result<(Report, Value)> {

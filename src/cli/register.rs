@@ -8,11 +8,10 @@ use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
-use retally_base::files;
 use retally_base::text::counted;
 use retally_contract::plan::Plan;
 use retally_contract::{self as contract, Contract};
-use retally_store::durable;
+use retally_store::durable::Destination;
 use retally_store::snapshot::{self, Snapshot};
 use retally_verify::registration;
 
@@ -35,8 +34,7 @@ impl Register {
         let text = registration::record(&contract);
         let (path, sha256) = (self.output.display().to_string(), Sha256::of(text.as_bytes()));
         if !self.output.exists() {
-            durable::create_dir_all(files::folder_of(&self.output))?;
-            durable::publish(&self.output, text.as_bytes())?;
+            Destination::vacant(&self.output)?.write(text.as_bytes())?;
         } else if Sha256::of_file(&self.output)? != sha256 {
             return Err(Error::could_not_run(format!("{path} is already there, and differs"))
                 .hint("a registration is never overwritten: choose another name, or remove it"));

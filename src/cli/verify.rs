@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, attest, console, watch};
+use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
 use retally_base::files;
 use retally_base::limits::Budget;
-use retally_contract::{Contract, Input};
+use retally_contract::{Contract, Draft, Input};
 use retally_report::Rendering;
 use retally_report::attest::Key;
+use retally_report::attest::saved::{self, Subject};
 use retally_report::bundle::{self, Unpacked};
 use retally_store::Store;
-use retally_store::durable;
 use retally_store::snapshot::{self, Snapshot};
 use retally_verify::judge::Verdict;
 use retally_verify::report::Report;
@@ -88,10 +89,27 @@ impl Source {
 
     /// Verifies, and keeps the snapshot and the report in the store. `written` will be overwritten.
     pub fn verify(&self, global: &Global, written: &[PathBuf]) -> Result<Kept> {
+        self.verify_after(global, written, |_| Ok(())).map(|(kept, ())| kept)
+    }
+
+    /// Like [`Self::verify`]. `prepare` is told whose report it will be, before any long work.
+    fn verify_after<T>(
+        &self,
+        global: &Global,
+        written: &[PathBuf],
+        prepare: impl FnOnce(&Subject) -> Result<T>,
+    ) -> Result<(Kept, T)> {
         let budget = global.budget();
         let (mut snapshot, bundle) = self.open(global, &budget)?;
         let contract = verify::contract(&mut snapshot, self.setting(&budget))?;
         self.refuse_to_overwrite(&contract, written)?;
+        let writeups = contract.writeups.iter().map(|path| &path.value);
+        let names = contract.claims.keys().chain(contract.inputs.keys()).chain(writeups);
+        let prepared = prepare(&Subject {
+            path: bundle.is_none().then_some(&self.contract.path),
+            sha256: Sha256::of(snapshot.contract_bytes()),
+            names: names.map(String::as_str).collect(),
+        })?;
         let folder = match (&global.store, snapshot.root()) {
             (Some(folder), _) => folder.clone(),
             (None, Some(root)) => root.confine(&contract.store)?,
@@ -107,7 +125,7 @@ impl Source {
             report.snapshot.parse().expect("a snapshot's id is a hash"),
             json.as_bytes(),
         )?;
-        Ok(Kept { report, json, store, bundle })
+        Ok((Kept { report, json, store, bundle }, prepared))
     }
 
     /// The files and folders that a contract names, as they would lie on the disk.
@@ -118,6 +136,16 @@ impl Source {
             inputs.chain(writeups).chain(contract.registration.iter().map(|pinned| &pinned.path));
         let given = self.overrides.iter().map(|(_, path)| path).chain([&self.contract.path]);
         named.map(|path| self.locate(path)).chain(given.cloned()).collect()
+    }
+
+    /// Like [`Self::files`] for the contract as it is now, with what its write-ups include.
+    fn watched(&self) -> Result<Vec<PathBuf>> {
+        let snapshot = Snapshot::of_contract(&self.contract.path)?;
+        let contract = Draft::parse(snapshot.contract_name(), snapshot.contract_bytes())?.contract;
+        let writeups = verify::writeups(&contract, &snapshot).unwrap_or_default();
+        let included = writeups.iter().flatten().flat_map(|writeup| writeup.includes());
+        let included = included.map(|(path, _)| self.locate(path));
+        Ok(self.files(&contract).into_iter().chain(included).collect())
     }
 
     pub fn locate(&self, path: &str) -> PathBuf {
@@ -160,15 +188,23 @@ impl Verify {
         }
         let key = self.sign.as_deref().map(attest::unlock).transpose()?;
         let once = || self.once(global, &renderings, key.as_ref());
-        if self.watch { watch::forever(&self.source, once) } else { once() }
+        let files =
+            || self.source.watched().unwrap_or_else(|_| vec![self.source.contract.path.clone()]);
+        if self.watch { watch::forever(files, &self.report, once) } else { once() }
     }
 
     fn once(&self, global: &Global, renderings: &[Rendering], key: Option<&Key>) -> Result<Exit> {
-        let Kept { report, json, bundle, .. } = self.source.verify(global, &self.report)?;
-        for (path, rendering) in self.report.iter().zip(renderings) {
+        let outputs = || self.report.iter().zip(renderings);
+        let reserve = |subject: &Subject| -> Result<Vec<_>> {
+            outputs()
+                .map(|(path, &rendering)| saved::destination(path, rendering, subject))
+                .collect()
+        };
+        let (Kept { report, json, bundle, .. }, destinations) =
+            self.source.verify_after(global, &self.report, reserve)?;
+        for ((path, rendering), destination) in outputs().zip(destinations) {
             let text = rendering.render(&report);
-            durable::create_dir_all(path.parent().unwrap_or(path))?;
-            durable::publish(path, text.as_bytes())?;
+            destination.write(text.as_bytes())?;
             if let (Rendering::Json, Some(key)) = (rendering, key) {
                 attest::sign(key, path, text.as_bytes())?;
             }

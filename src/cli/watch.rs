@@ -1,53 +1,66 @@
-//! `verify --watch`. File times only prompt a run, which then hashes everything as ever.
+//! `verify --watch`. An event only prompts a run, which then hashes everything as usual.
 
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
 
-use super::verify::Source;
+use notify_debouncer_mini::notify::{self, RecursiveMode};
+use notify_debouncer_mini::{DebouncedEventBatch, DebouncedEventKind, new_debouncer};
+use retally_base::error::{Error, Result};
+use retally_base::files::folder_of;
+
 use super::{Exit, console};
-use retally_base::error::Result;
-use retally_contract::Draft;
-use retally_store::snapshot::Snapshot;
-use retally_verify as verify;
 
-const POLL_EVERY: Duration = Duration::from_millis(250);
+/// An editor saves in several steps, so a file must be still for this long.
+const QUIET: Duration = Duration::from_millis(150);
 
-pub fn forever(source: &Source, verify: impl Fn() -> Result<Exit>) -> ! {
+/// Runs `verify` now, and again whenever one of `files` changes. It writes `outputs` itself.
+pub fn forever(
+    files: impl Fn() -> Vec<PathBuf>,
+    outputs: &[PathBuf],
+    verify: impl Fn() -> Result<Exit>,
+) -> Result<Exit> {
+    let failed =
+        |cause: notify::Error| Error::could_not_run(format!("cannot watch files: {cause}"));
     loop {
-        let files = watched(source).unwrap_or_else(|_| vec![source.contract.path.clone()]);
-        let before = stamps(&files);
+        let (sender, batches) = mpsc::channel();
+        let mut debouncer = new_debouncer(QUIET, sender).map_err(failed)?;
+        let watched: Vec<PathBuf> = files().iter().flat_map(|path| real_paths(path)).collect();
+        // Saving may replace a file, so it is its folder that is watched.
+        let parents =
+            watched.iter().filter_map(|path| path.ancestors().skip(1).find(|up| up.is_dir()));
+        let parents = parents.map(|folder| (folder, RecursiveMode::NonRecursive));
+        let folders = watched.iter().filter(|path| path.is_dir());
+        for (folder, mode) in parents.chain(folders.map(|path| (&**path, RecursiveMode::Recursive)))
+        {
+            debouncer.watcher().watch(folder, mode).map_err(failed)?;
+        }
         if let Err(error) = verify() {
             console::error(&error, false);
         }
         console::note("Watching for changes. Ctrl-C stops.");
-        // An editor saves in several steps, so wait for them to end.
-        let mut latest = before.clone();
-        loop {
-            std::thread::sleep(POLL_EVERY);
-            let previous = std::mem::replace(&mut latest, stamps(&files));
-            if latest != before && latest == previous {
-                break;
-            }
-        }
+        let outputs: Vec<PathBuf> = outputs.iter().flat_map(|path| real_paths(path)).collect();
+        let matters = |changed: &PathBuf| {
+            let is_related =
+                |path: &PathBuf| changed.starts_with(path) || path.starts_with(changed);
+            watched.iter().any(is_related) && !outputs.contains(changed)
+        };
+        batches.iter().find(|batch| match batch {
+            Ok(DebouncedEventBatch::Events(events)) => events
+                .iter()
+                .any(|event| event.kind == DebouncedEventKind::Any && matters(&event.path)),
+            // Events were lost, so anything may have changed.
+            _ => true,
+        });
         console::note("");
     }
 }
 
-fn watched(source: &Source) -> Result<Vec<PathBuf>> {
-    let snapshot = Snapshot::of_contract(&source.contract.path)?;
-    let contract = Draft::parse(snapshot.contract_name(), snapshot.contract_bytes())?.contract;
-    let writeups = verify::writeups(&contract, &snapshot).unwrap_or_default();
-    let included = writeups.iter().flatten().flat_map(|writeup| writeup.includes());
-    let included = included.map(|(path, _)| source.locate(path));
-    Ok(source.files(&contract).into_iter().chain(included).collect())
-}
-
-fn stamps(files: &[PathBuf]) -> Vec<(PathBuf, Option<(u64, SystemTime)>)> {
-    let entries =
-        files.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name()).flatten();
-    let stamp = |path: PathBuf| {
-        let found = path.metadata().ok().filter(|found| found.is_file());
-        (path, found.and_then(|found| Some((found.len(), found.modified().ok()?))))
+/// A path as events spell it, and where it leads if it is a link.
+fn real_paths(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let own = match (folder_of(path).canonicalize(), path.file_name()) {
+        (Ok(folder), Some(name)) => Ok(folder.join(name)),
+        _ => std::path::absolute(path),
     };
-    entries.map(walkdir::DirEntry::into_path).map(stamp).collect()
+    own.into_iter().chain(path.canonicalize())
 }

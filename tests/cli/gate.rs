@@ -313,3 +313,51 @@ fn what_cannot_be_signed_or_gated_says_why() {
         project.run(&arguments.split(' ').collect::<Vec<_>>()).exits(2).says(words);
     }
 }
+
+#[test]
+fn the_advice_names_the_contract_and_its_inputs() {
+    let project = study();
+    project.write("my study.toml", project.read("retally.toml"));
+    project.run(&["verify", "my study.toml", "--report", "r.json"]).exits(0);
+    project.write("post.md", "Edited.");
+    gate(&project, &["my study.toml", "--input", "patients=patients.csv"])
+        .exits(1)
+        .says("retally verify 'my study.toml' --input 'patients=patients.csv' --report r.json");
+}
+
+#[test]
+fn a_signature_replaces_no_other_file() {
+    let project = signed_study();
+    let signed = project.run(&["sign", "r.json", "--key", "key", "--json"]).exits(0).json();
+    let path = signed["signature"].as_str().unwrap();
+    project
+        .write(path, "mine")
+        .run(&["sign", "r.json", "--key", "key"])
+        .exits(2)
+        .says("no signature");
+    assert_eq!(project.read(path), "mine");
+}
+
+#[test]
+fn a_stale_export_is_refused_and_another_studys_is_not() {
+    let project = study();
+    let export = || project.run(&["verify", "--report", "numbers.tex"]).exits(0);
+    export();
+    project.write("other.tex", "% Written by retally.\n\\newcommand{\\retallyOther}{1} % other\n");
+    project.write("paper.tex", "\\input{numbers}\\input{other}\\input{results} Age \\retallyAge.");
+    sign_off(&project).exits(0);
+    BOTH_WAYS.iter().for_each(|flags| _ = gate(&project, flags).exits(0));
+
+    project.replace("retally.toml", "avg(age)", "max(age)").replace("retally.toml", "= 40", "= 50");
+    sign_off(&project).exits(0);
+    for flags in BOTH_WAYS {
+        gate(&project, flags)
+            .exits(1)
+            .says("numbers.tex is stale: \\retallyAge is 40")
+            .says("--report numbers.tex");
+    }
+    export();
+    sign_off(&project).exits(0);
+    project.run(&["verify", "--report", "copy.tex"]).exits(0);
+    gate(&project, &["--artifact", "copy.tex"]).exits(0);
+}

@@ -1,16 +1,15 @@
 //! Where a saved report departs from one that was just recomputed.
 //!
 //! - Both are compared as plain JSON, so a field that nobody thought to list is compared too.
-//! - Another executable's report may word its prose differently, and may lack a field that was
-//!   added after the first release. Anyone can edit `verifier`, so nothing else is forgiven.
+//! - Another executable's report may leave fields out, and word its prose differently. All that it
+//!   states must still be true.
 
 use serde_json::{Map, Value};
 
 /// Facts about the machine that wrote a report, which recomputing cannot confirm.
 const PROVENANCE: [&str; 2] = ["verifier", "runtime"];
-/// Wording that another release may put differently.
-const PROSE: [&str; 3] = ["message", "notes", "reasons"];
 
+/// A field whose saved value is not the recomputed one.
 #[derive(Debug, PartialEq)]
 pub struct Difference {
     /// Such as `claims.top1_gain.value`.
@@ -19,15 +18,27 @@ pub struct Difference {
     pub recomputed: String,
 }
 
+/// Whether one executable wrote both reports.
+pub fn is_same_verifier(saved: &Value, recomputed: &Value) -> bool {
+    saved["verifier"] == recomputed["verifier"]
+}
+
 pub fn differences(saved: &Value, recomputed: &Value) -> Vec<Difference> {
-    let same_verifier = saved["verifier"] == recomputed["verifier"];
-    let mut walk = Walk { same_verifier, path: Vec::new(), found: Vec::new() };
+    let included = |report: &Value| -> usize {
+        let writeups = report["writeups"].as_object().into_iter().flat_map(Map::values);
+        writeups.filter_map(|writeup| writeup["includes"].as_object()).map(Map::len).sum()
+    };
+    let same_verifier = is_same_verifier(saved, recomputed);
+    let reads_more_files = included(recomputed) > included(saved);
+    let mut walk = Walk { same_verifier, reads_more_files, path: Vec::new(), found: Vec::new() };
     walk.values(saved, recomputed);
     walk.found
 }
 
 struct Walk {
     same_verifier: bool,
+    /// The write-ups include files that the saved report does not list.
+    reads_more_files: bool,
     path: Vec<String>,
     found: Vec<Difference>,
 }
@@ -57,14 +68,14 @@ impl Walk {
         let added = saved.keys().filter(|key| !recomputed.contains_key(*key));
         for key in recomputed.keys().chain(added) {
             let [then, now] = [saved, recomputed].map(|side| side.get(key).unwrap_or(&Value::Null));
-            if then != now && !self.passes_over(key, saved) {
+            if then != now && !self.passes_over(key, saved, now) {
                 self.descend(key.clone(), then, now);
             }
         }
     }
 
-    /// Whether a key of the saved object at this path may differ.
-    fn passes_over(&self, key: &str, saved: &Map<String, Value>) -> bool {
+    /// Whether a key of the saved object at this path may differ from its recomputed value, `now`.
+    fn passes_over(&self, key: &str, saved: &Map<String, Value>, now: &Value) -> bool {
         let path: Vec<&str> = self.path.iter().map(String::as_str).collect();
         let is_lacking = !saved.contains_key(key);
         match (&path[..], key, saved.get("checked").and_then(Value::as_str)) {
@@ -73,12 +84,17 @@ impl Walk {
             (["inputs", _], "message", _) => true,
             // A bundle has less of an extraction than its folder, and of a private one, nothing.
             (["inputs", _, "extraction"], "checked", Some("receipt" | "pin")) => true,
-            (["inputs", _, "extraction"], "run" | "code" | "worker", Some("pin")) => is_lacking,
+            (["inputs", _, "extraction"], "run" | "code" | "worker", Some("pin")) if is_lacking => {
+                true
+            }
             _ if self.same_verifier => false,
-            _ => first_fields(&path).is_some_and(|fields| {
-                let is_first = fields.split(' ').any(|field| field == key);
-                if is_first { PROSE.contains(&key) } else { is_lacking }
-            }),
+            // A definition is one statement: without its `where`, it says something else.
+            (["claims", _, "definition", ..], ..) => false,
+            _ if is_lacking => true,
+            (["claims", _, "figures", _, "sentence"], ..) => letters(&saved[key]) == letters(now),
+            // The id covers every file that was read, so it cannot be recomputed from more of them.
+            ([], "snapshot", _) => self.reads_more_files,
+            _ => is_prose(&path, key),
         }
     }
 
@@ -89,39 +105,22 @@ impl Walk {
     }
 }
 
-/// The fields that the first release wrote in the object at a path. Never add to them.
-///
-/// `None` where the keys are a user's own names, or follow from the contract's.
-fn first_fields(path: &[&str]) -> Option<&'static str> {
-    Some(match path {
-        [] => {
-            "format title verdict reasons summary snapshot results_digest contract verifier \
-             runtime registration inputs tables cover_all writeups claims"
-        }
-        ["summary"] => {
-            "claims confirmed consistent computed skipped refuted error constant copied \
-             recomputed unchecked notes"
-        }
-        ["contract"] => "path sha256",
-        ["registration"] => "path sha256 deviations undeclared message",
-        ["inputs", _] => "status path sha256 blake3 bytes pins private message read extraction",
-        ["inputs", _, "read"] => {
-            "format rows compression files encoding delimiter decimal sheet header_row columns \
-             notes"
-        }
-        ["inputs", _, "extraction"] => "name checked run code worker",
-        ["writeups", _] => "sha256 includes message figures checked ignored unchecked",
-        ["writeups", _, "unchecked", _] => "file line page text",
-        ["claims", _] => {
-            "name group status value definition interval se rows dropped message basis inputs \
-             tables line figures bands undefined notes known review registration"
-        }
-        ["claims", _, "figures", _] => {
-            "states text origin file line page row pointer sentence status recomputed exact \
-             difference range by_tolerance message"
-        }
-        _ => return None,
-    })
+/// Whether a key holds retally's own wording, and is not a user's name that is spelled the same.
+fn is_prose(path: &[&str], key: &str) -> bool {
+    matches!(
+        (path, key),
+        ([], "reasons")
+            | (["summary"] | ["inputs", _, "read"] | ["claims", _], "notes")
+            | (
+                ["registration"] | ["writeups", _] | ["claims", _] | ["claims", _, "figures", _],
+                "message"
+            )
+    )
+}
+
+/// The letters and digits of a text, which readers agree on however they show markup.
+fn letters(text: &Value) -> Option<String> {
+    Some(text.as_str()?.chars().filter(|c| c.is_alphanumeric()).collect())
 }
 
 /// A claim's name and group.
@@ -251,7 +250,7 @@ mod tests {
     ];
 
     #[test]
-    fn an_older_report_may_lack_a_later_field_but_not_contradict_it() {
+    fn another_executables_report_may_lack_a_field_but_not_contradict_it() {
         let with = |pointer, value: i32| {
             let mut report = report();
             report.pointer_mut(pointer).unwrap()["later"] = json!(value);
@@ -265,19 +264,27 @@ mod tests {
     }
 
     #[test]
-    fn no_report_may_lack_a_name_or_a_field_of_the_first_release() {
-        let full = report();
-        let names = ["/inputs", "/writeups", "/inputs/notes/read/columns", "/claims/1/definition"];
-        for pointer in RECORDS.into_iter().chain(names) {
-            for (key, value) in full.pointer(pointer).unwrap().as_object().unwrap() {
-                let is_free = PROSE.contains(&&**key) || PROVENANCE.contains(&&**key);
-                if !value.is_null() && (names.contains(&pointer) || !is_free) {
-                    let mut saved = full.clone();
-                    saved.pointer_mut(pointer).unwrap().as_object_mut().unwrap().remove(key);
-                    assert_eq!(counts(both_ways(saved, &full)), [1, 1], "{pointer}/{key}");
-                }
-            }
-        }
+    fn a_definition_and_the_words_of_a_sentence_are_held_whole() {
+        let mut recomputed = report();
+        recomputed["claims"][1]["definition"]["where"] = json!("x > 0");
+        assert_eq!(counts(both_ways(report(), &recomputed)), [1, 1]);
+
+        let with = |before: &str| {
+            let mut report = report();
+            report["claims"][0]["figures"][0]["sentence"] = json!({ "before": before });
+            report
+        };
+        assert_eq!(counts(both_ways(with("It rose to"), &with("It *rose* to"))), [1, 0]);
+        assert_eq!(counts(both_ways(with("It fell to"), &with("It rose to"))), [1, 1]);
+    }
+
+    #[test]
+    fn a_snapshot_may_differ_only_where_more_files_are_read_now() {
+        let mut recomputed = report();
+        recomputed["snapshot"] = json!("other");
+        assert_eq!(counts(both_ways(report(), &recomputed)), [1, 1]);
+        recomputed["writeups"]["post.md"]["includes"] = json!({ "macros.sty": "a hash" });
+        assert_eq!(counts(both_ways(report(), &recomputed)), [2, 0]);
     }
 
     #[test]
@@ -288,7 +295,6 @@ mod tests {
             (json!({ "name": "other", "checked": "pin" }), 1),
             (json!({ "name": "e", "checked": "pin", "worker": { "notes": 2 } }), 1),
             (json!({ "name": "e", "checked": "receipt", "worker": { "notes": 2 } }), 1),
-            (json!({ "name": "e", "checked": "receipt" }), 1),
             (json!({ "name": "e", "checked": "more", "worker": { "notes": 1 } }), 1),
         ] {
             let found = after("/inputs/notes/extraction", seen.clone());

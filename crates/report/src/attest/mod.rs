@@ -1,9 +1,10 @@
-//! Signs a report, and decides whether a release may rest on one.
+//! Reports on the disk: which may be replaced, who signed one, and whether a release may rest on it.
 
 mod comparison;
 pub mod gate;
+pub mod saved;
 mod signature;
 mod signers;
 
-pub use signature::{Key, beside, fingerprint};
+pub use signature::{Key, beside, fingerprint, shell_path};
 pub use signers::Signers;

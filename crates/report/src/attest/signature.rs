@@ -13,7 +13,7 @@ use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
 use retally_base::error::{Error, IoContext, Result, contain};
 use retally_base::files;
-use retally_store::durable;
+use retally_store::durable::Destination;
 
 pub const NAMESPACE: &str = "retally";
 
@@ -87,7 +87,9 @@ impl Key {
             .map_err(|cause| failed(cause.to_string()))?;
         let key = check(armoured.as_bytes(), bytes).map_err(failed)?;
         let path = signature_path(report, &key);
-        durable::publish(&path, armoured.as_bytes())?;
+        let is_signature =
+            |path: &Path| read_signature(path).is_ok_and(|old| parse(&old).is_some());
+        Destination::replacing(&path, "signature", is_signature)?.write(armoured.as_bytes())?;
         Ok((path, key))
     }
 }
@@ -126,8 +128,7 @@ fn read_signature(path: &Path) -> Result<Vec<u8>, String> {
 
 /// The key that signed `message`.
 fn check(armoured: &[u8], message: &[u8]) -> Result<KeyData, String> {
-    let signature = contain(|| SshSig::from_pem(armoured.trim_ascii()).ok()).flatten();
-    let signature = signature.ok_or("it is not an OpenSSH signature")?;
+    let signature = parse(armoured).ok_or("it is not an OpenSSH signature")?;
     if signature.namespace() != NAMESPACE {
         return Err(format!("its namespace is `{}`, not `{NAMESPACE}`", signature.namespace()));
     }
@@ -136,6 +137,10 @@ fn check(armoured: &[u8], message: &[u8]) -> Result<KeyData, String> {
         Some(Ok(())) => Ok(key.into()),
         _ => Err("it signs other bytes: the report has changed since, or it is another's".into()),
     }
+}
+
+fn parse(armoured: &[u8]) -> Option<SshSig> {
+    contain(|| SshSig::from_pem(armoured.trim_ascii()).ok()).flatten()
 }
 
 fn is_pem(text: &str) -> bool {
@@ -160,13 +165,11 @@ fn keygen_command(key: &Path, public: Option<&KeyData>, report: &Path) -> String
     }
 }
 
-fn shell_path(path: &Path) -> String {
+/// A path as one word of a shell command, which no program takes for an option.
+pub fn shell_path(path: &Path) -> String {
     let text = path.display().to_string();
     let text = if text.starts_with('-') { format!("./{text}") } else { text };
-    if text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-        return text;
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
+    shlex::try_quote(&text).expect("a path holds no NUL").into()
 }
 
 #[cfg(test)]
@@ -247,7 +250,7 @@ pub(super) mod tests {
     fn names_reach_the_shell_as_text() {
         assert_eq!(
             keygen_command(Path::new("my key's"), None, Path::new("-r.json")),
-            r"ssh-keygen -Y sign -n retally -f 'my key'\''s' ./-r.json"
+            r#"ssh-keygen -Y sign -n retally -f "my key's" ./-r.json"#
         );
     }
 }

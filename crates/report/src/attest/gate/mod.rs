@@ -15,12 +15,14 @@ use serde_json::Value;
 
 pub use staleness::Code;
 
-use super::comparison::{Difference, differences};
+use super::comparison::{Difference, differences, is_same_verifier};
+use super::saved::stale_macros;
 use super::signature::{Signature, fingerprint};
 use super::signers::Signers;
+use crate::Rendering;
 use retally_base::digest::{Blake3, Sha256};
 use retally_base::text::counted;
-use retally_verify::judge::{Status, Verdict};
+use retally_verify::judge::Verdict;
 use retally_verify::report::{self, Hashed, Input, InputStatus, Registration, Report, Writeup};
 use staleness::{explained, input_fault, moved, paired, writeup_faults};
 
@@ -33,6 +35,8 @@ pub struct Today<'a> {
     pub writeups: &'a IndexMap<String, Writeup>,
     /// For each absent input that an extraction makes.
     pub code: &'a IndexMap<String, Code>,
+    /// The path and the text of each file of a write-up. Some may be exported macros.
+    pub texts: &'a [(&'a str, &'a str)],
 }
 
 /// Why the report's results should be believed.
@@ -41,6 +45,7 @@ pub enum Grounds<'a> {
     Signed { signatures: &'a [Signature], signers: &'a Signers, at_least: usize },
 }
 
+/// What the release asks for, beyond a current report.
 #[derive(Default)]
 pub struct Demands {
     pub allow_partial: bool,
@@ -58,8 +63,10 @@ pub struct Artifact {
     pub sealed: Option<Sha256>,
 }
 
+/// What the gate found.
 #[derive(Debug, Default, Serialize)]
 pub struct Decision {
+    /// The gate passes only if there are none.
     pub objections: Vec<Objection>,
     /// The signatures that count.
     pub signers: Vec<Signer>,
@@ -69,14 +76,19 @@ pub struct Decision {
     pub artifacts: BTreeMap<String, String>,
     /// Private inputs that are not here, and are taken on the signers' word.
     pub trusted: Vec<String>,
+    /// The exports that have to be written again, from the contract's folder.
+    #[serde(skip)]
+    pub stale_exports: Vec<String>,
 }
 
+/// One reason to refuse the report.
 #[derive(Debug, Serialize)]
 pub struct Objection {
     pub about: About,
     pub message: String,
 }
 
+/// What an objection is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum About {
@@ -86,6 +98,8 @@ pub enum About {
     Contract,
     Input,
     Writeup,
+    /// A write-up includes exported macros that are not the report's.
+    Export,
     Registration,
     Artifact,
     Verifier,
@@ -93,6 +107,7 @@ pub enum About {
     Report,
 }
 
+/// An allowed signer whose signature holds.
 #[derive(Debug, Serialize)]
 pub struct Signer {
     pub principals: String,
@@ -100,20 +115,25 @@ pub struct Signer {
     pub file: String,
 }
 
+/// Holds a report to today's files, to its grounds and to the demands.
 pub fn decide(report: &Report, today: Today, grounds: &Grounds, demands: &Demands) -> Decision {
     let mut decision = Decision::default();
     decision.hold_contract(&report.contract, today.contract);
     decision.hold_inputs(&report.inputs, today, matches!(grounds, Grounds::Signed { .. }));
-    decision.hold_writeups(&report.writeups, today.writeups);
+    let may_omit = matches!(grounds, Grounds::Recomputed { saved, recomputed } if !is_same_verifier(saved, recomputed));
+    decision.hold_writeups(&report.writeups, today.writeups, may_omit);
     decision.hold_registration(today.registration);
     match *grounds {
-        // Results of other files differ as a matter of course, and would bury the cause.
+        // Once a file has changed its results differ too, and listing them would hide the cause.
         Grounds::Recomputed { .. } if !decision.objections.is_empty() => {}
         Grounds::Recomputed { saved, recomputed } => decision.compare(saved, recomputed),
         Grounds::Signed { signatures, signers, at_least } => {
             decision.count_signers(signatures, signers, at_least);
             decision.hold_to_itself(report);
         }
+    }
+    if decision.objections.is_empty() {
+        today.texts.iter().for_each(|(path, text)| decision.hold_export(path, text, report));
     }
     decision.demand_verdict(report, demands.allow_partial);
     decision.demand_provenance(report, demands);
@@ -156,16 +176,29 @@ impl Decision {
         &mut self,
         reported: &IndexMap<String, Writeup>,
         today: &IndexMap<String, Writeup>,
+        may_omit: bool,
     ) {
         for (name, then, now) in paired(reported, today) {
             let faults = match (then, now) {
                 (None, _) => vec!["is not in the report".into()],
                 (_, None) => vec!["is no longer in the contract".into()],
-                (Some(then), Some(now)) => writeup_faults(then, now),
+                (Some(then), Some(now)) => writeup_faults(then, now, may_omit),
             };
             for fault in faults {
                 self.object(About::Writeup, format!("the write-up {name} {fault}"));
             }
+        }
+    }
+
+    /// A paper prints its exported macros with no quote to check them.
+    fn hold_export(&mut self, path: &str, text: &str, report: &Report) {
+        if let [first, rest @ ..] = &stale_macros(text, report)[..] {
+            let more = match rest.len() {
+                0 => String::new(),
+                count => format!(", and {}", counted(count, "more macro")),
+            };
+            self.object(About::Export, format!("the export {path} is stale: {first}{more}"));
+            self.stale_exports.push(path.into());
         }
     }
 
@@ -213,9 +246,10 @@ impl Decision {
             let message = "the report's results do not give its results_digest: it was edited";
             self.object(About::Report, message.into());
         }
-        if report.verdict < floor(report) {
-            let message = "the report's verdict is better than its entries allow: it was edited";
-            self.object(About::Report, message.into());
+        let (verdict, reasons) = report.judged_verdict();
+        if report.verdict < verdict {
+            let message = "the report's verdict is better than its entries allow";
+            self.object(About::Report, explained(message, &reasons.first().cloned()));
         }
     }
 
@@ -254,7 +288,12 @@ impl Decision {
             writeup.sha256.iter().chain(writeup.includes.values()).any(|hash| hash == sha256)
         });
         let inputs = inputs.map(|(name, _)| format!("the input `{name}`"));
-        match inputs.chain(writeups.map(|(name, _)| format!("the write-up {name}"))).next() {
+        let writeups = writeups.map(|(name, _)| format!("the write-up {name}"));
+        let export = || {
+            let is_export = Sha256::of(Rendering::Latex.render(report).as_bytes()) == *sha256;
+            is_export.then(|| "the report's LaTeX export".into())
+        };
+        match inputs.chain(writeups).next().or_else(export) {
             Some(found) => _ = self.artifacts.insert(name.clone(), found),
             None => self.object(
                 About::Artifact,
@@ -262,21 +301,4 @@ impl Decision {
             ),
         }
     }
-}
-
-/// The best verdict that a report's own entries leave possible.
-fn floor(report: &Report) -> Verdict {
-    let of_claims = report.claims.iter().map(|claim| match claim.status {
-        Status::Refuted if claim.known.is_some() => Verdict::Partial,
-        status if status.fails() => Verdict::Failed,
-        Status::Skipped => Verdict::Partial,
-        _ if claim.review => Verdict::Partial,
-        _ => Verdict::Confirmed,
-    });
-    let of_inputs = report.inputs.values().map(|input| match input.status {
-        InputStatus::Ok => Verdict::Confirmed,
-        InputStatus::Absent if input.private => Verdict::Confirmed,
-        _ => Verdict::Failed,
-    });
-    of_claims.chain(of_inputs).fold(Verdict::Confirmed, Verdict::max)
 }

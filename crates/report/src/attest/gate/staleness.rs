@@ -1,13 +1,17 @@
-//! How a file on disk differs from its entry in a report. Each fault ends a sentence about it.
+//! How a file on disk differs from its entry in a report.
+//!
+//! Each fault is the end of a sentence that starts with the file's name: "is absent".
 
 use indexmap::{IndexMap, IndexSet};
 
 use retally_base::digest::Sha256;
 use retally_verify::report::{Input, InputStatus, Writeup};
 
-/// An extraction's code.
+/// An extraction's code, as it is today.
 pub struct Code {
+    /// Its files and folders.
     pub paths: Vec<String>,
+    /// Their digest, or why they could not be read.
     pub digest: Result<Sha256, String>,
 }
 
@@ -45,7 +49,8 @@ fn made_by<'a>(input: &'a Input, field: &str) -> Option<&'a str> {
     input.extraction.as_ref()?[field].as_str()
 }
 
-pub fn writeup_faults(then: &Writeup, now: &Writeup) -> Vec<String> {
+/// `may_omit` lets the report lack an included file, which an older reader did not follow.
+pub fn writeup_faults(then: &Writeup, now: &Writeup, may_omit: bool) -> Vec<String> {
     let (Some(reported), Some(found)) = (then.sha256, now.sha256) else {
         let when = if now.sha256.is_none() { "is absent" } else { "was absent from the report" };
         return vec![explained(when, &now.message)];
@@ -56,7 +61,9 @@ pub fn writeup_faults(then: &Writeup, now: &Writeup) -> Vec<String> {
         (file, Some(then), Some(now)) => {
             (then != now).then(|| format!("includes {file}, which {}", moved(*then, *now)))
         }
-        (file, None, _) => Some(format!("includes {file}, which is not in the report")),
+        (file, None, _) => {
+            (!may_omit).then(|| format!("includes {file}, which is not in the report"))
+        }
         (file, _, None) => Some(format!("no longer includes {file}")),
     });
     own.into_iter().chain(unreadable).chain(included).collect()

@@ -38,7 +38,8 @@ fn sound() -> Value {
         },
         "claims": [{
             "name": "mean", "group": [], "status": "confirmed", "value": 2.5, "review": false,
-            "definition": { "value": "avg(x)" }, "dropped": 0, "basis": "recomputed"
+            "definition": { "value": "avg(x)" }, "dropped": 0, "basis": "recomputed",
+            "figures": [{ "states": "value", "text": "2.5", "status": "confirmed" }]
         }],
     })
 }
@@ -86,6 +87,7 @@ fn gate(saved: &Value, today: &Value, grounds: &Grounds, demands: &Demands) -> D
         inputs,
         writeups,
         code: &IndexMap::new(),
+        texts: &[],
     };
     decide(&parse(saved), today, grounds, demands)
 }
@@ -196,7 +198,7 @@ fn an_absent_output_is_held_to_its_extractions_code() {
     ] {
         let paths = vec!["a.py".into(), "lib".into()];
         let code = &IndexMap::from([("secret".into(), Code { paths, digest })]);
-        let today = Today { contract, registration: None, inputs, writeups, code };
+        let today = Today { contract, registration: None, inputs, writeups, code, texts: &[] };
         let grounds = Grounds::Signed { signatures, signers, at_least: 1 };
         assert_objects(&decide(&parse(saved), today, &grounds, &Demands::default()), expected);
     }
@@ -244,7 +246,9 @@ fn a_signed_report_must_agree_with_itself() {
     let status = |status: &str| ("/claims/0/status", json!(status));
     for (edit, verdict, sound) in [
         (status("consistent"), "confirmed", true),
-        (status("computed"), "confirmed", true),
+        (("/claims/0/figures", json!([])), "confirmed", false),
+        (("/claims/0/basis", json!("constant")), "confirmed", false),
+        (("/registration/undeclared", json!({ "claims.mean": "changed" })), "partial", false),
         (status("skipped"), "partial", true),
         (status("skipped"), "confirmed", false),
         (status("refuted"), "partial", false),

@@ -11,6 +11,7 @@ mod functions;
 mod gate;
 mod init;
 mod inspect;
+mod interrupt;
 mod progress;
 mod register;
 mod remote;
@@ -132,6 +133,10 @@ pub fn run() -> ExitCode {
         .stack_size(STACK_BYTES / 16)
         .build_global()
         .map_err(|cause| Error::could_not_run(format!("cannot start threads: {cause}")))
+        .and_then(|()| {
+            interrupt::clean_up_on_signals()
+                .map_err(|cause| Error::could_not_run(format!("cannot handle signals: {cause}")))
+        })
         .and_then(|()| on_a_deep_stack(|| command.run(&global)));
     let exit = outcome.unwrap_or_else(|error| {
         console::error(&error, global.json);

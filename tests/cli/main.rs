@@ -12,6 +12,7 @@ mod init;
 mod intervals;
 mod judging;
 mod manual;
+mod overwriting;
 mod project;
 mod quote_properties;
 mod registration;

@@ -45,14 +45,7 @@ impl Rendering {
             Some("html") => Ok(Self::Html),
             Some("xml") => Ok(Self::Junit),
             Some("sarif") => Ok(Self::Sarif),
-            // A paper may `\input` our macros, so being read is no sign that a file is the author's.
-            Some("tex") => match std::fs::read(path) {
-                Ok(old) if !old.is_empty() && !old.starts_with(latex::MARK.as_bytes()) => {
-                    let message = format!("{} is there already, and is no report", path.display());
-                    Err(Error::could_not_run(message).hint("choose another name"))
-                }
-                _ => Ok(Self::Latex),
-            },
+            Some("tex") => Ok(Self::Latex),
             _ => Err(Error::could_not_run(format!(
                 "cannot tell which kind of report {} should be",
                 path.display()

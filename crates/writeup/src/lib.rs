@@ -38,7 +38,7 @@ pub use read::{Include, plainly};
 pub use reading::Reading;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
-pub use rewrite::{Splice, spliced};
+pub use rewrite::{Padding, Splice, spliced};
 pub use search::{Match, Template};
 pub use source::{SourceFile, SourceFile as Source};
 pub use table::{Cell, Table};

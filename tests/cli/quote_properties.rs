@@ -1,9 +1,12 @@
 //! Seeded properties of quotes, on hundreds of figures at once. The figures are printed here from
 //! whole numbers, so no code under test has a hand in what is expected.
 
+use std::io::{Cursor, Write};
+
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
+use serde_json::json;
 
 use crate::project::Project;
 use crate::writeups::study;
@@ -16,6 +19,7 @@ struct Style {
     bare_point: bool,
     /// How a power of ten is written, and the power that it stands for.
     exponent: (&'static str, i32),
+    unit: &'static str,
     emphasis: (&'static str, &'static str),
 }
 
@@ -29,15 +33,30 @@ struct Sample {
     digit: prop::sample::Index,
 }
 
-/// Each format, and each decimal mark.
-const SETTINGS: [(&str, char); 4] =
-    [("a.md", '.'), ("a.txt", ','), ("a.tex", '.'), ("a.html", '.')];
+/// A write-up's path, and its decimal mark.
+type Setting = (&'static str, char);
+
+const EDITABLE: [Setting; 5] =
+    [("a.md", '.'), ("a.txt", ','), ("a.tex", '.'), ("a.rst", '.'), ("a.adoc", '.')];
+const READ_ONLY: [Setting; 3] = [("a.html", '.'), ("a.docx", '.'), ("a.ipynb", '.')];
+
+fn settings() -> impl Iterator<Item = Setting> {
+    EDITABLE.into_iter().chain(READ_ONLY)
+}
 
 fn samples((path, decimal): (&str, char)) -> Vec<Sample> {
     let [minus, separator, power, open, close] = match path {
-        "a.md" => ["−", "\u{202f}", " × 10⁻⁵", "**", "**"],
+        "a.md" | "a.ipynb" => ["−", "\u{202f}", " × 10⁻⁵", "**", "**"],
         "a.txt" => ["–", " ", " x 10^-5", "`", "`"],
         "a.tex" => ["$-$", "{,}", r"$\times 10^{-5}$", r"\textbf{", "}"],
+        "a.rst" | "a.adoc" => ["−", "\u{202f}", " × 10⁻⁵", "**", "**"],
+        "a.docx" => [
+            "</w:t><w:sym w:font='Symbol' w:char='F02D'/><w:t>",
+            "\u{a0}",
+            " × 10</w:t></w:r><w:r><w:rPr><w:vertAlign w:val='superscript'/></w:rPr><w:t>-5</w:t></w:r><w:r><w:t>",
+            "</w:t></w:r><w:r><w:rPr><w:b/></w:rPr><w:t>",
+            "</w:t></w:r><w:r><w:t>",
+        ],
         _ => ["&minus;", "&thinsp;", "&times;10<sup>-5</sup>", "<b>", "</b>"],
     };
     let pick = |choices: &[&'static str]| prop::sample::select(choices.to_vec());
@@ -80,6 +99,7 @@ fn samples((path, decimal): (&str, char)) -> Vec<Sample> {
                 separator,
                 bare_point: bare_point && units[0] < one,
                 exponent,
+                unit: "",
                 emphasis,
             };
             Sample { style, units, offset, digit }
@@ -89,8 +109,9 @@ fn samples((path, decimal): (&str, char)) -> Vec<Sample> {
 }
 
 impl Sample {
-    fn printed(&self, units: u64, decimal: char) -> String {
-        let Style { decimals, sign, separator, bare_point, exponent, emphasis } = self.style;
+    fn printed(&self, decimal: char) -> String {
+        let units = self.units[0];
+        let Style { decimals, sign, separator, bare_point, exponent, unit, emphasis } = self.style;
         let (mut whole, fraction) = (units / 10u64.pow(decimals), units % 10u64.pow(decimals));
         let mut text = if decimals > 0 {
             format!("{decimal}{fraction:0width$}", width = decimals as usize)
@@ -102,48 +123,67 @@ impl Sample {
             whole /= 1000;
         }
         let lead = if whole == 0 && bare_point { String::new() } else { whole.to_string() };
-        format!("{}{sign}{lead}{text}{}{}", emphasis.0, exponent.0, emphasis.1)
+        format!("{}{sign}{lead}{text}{}{}{unit}", emphasis.0, exponent.0, emphasis.1)
     }
 
-    fn value(&self, units: u64) -> String {
+    fn value(&self) -> String {
         let sign = if ["", "+"].contains(&self.style.sign) { "" } else { "-" };
         format!(
             "{sign}{}e{}",
-            units as i64 * 100 + self.offset,
+            self.units[0] as i64 * 100 + self.offset,
             self.style.exponent.1 - self.style.decimals as i32 - 2
         )
     }
 
-    /// The first magnitude with one of its digits changed.
-    fn mistyped(&self) -> u64 {
-        let place = 10u64.pow(self.digit.index(self.units[0].to_string().len()) as u32);
-        if self.units[0] / place % 10 == 9 { self.units[0] - place } else { self.units[0] + place }
+    fn mistype_a_digit(&mut self) {
+        let units = &mut self.units[0];
+        let place = 10u64.pow(self.digit.index(units.to_string().len()) as u32);
+        *units = if *units / place % 10 == 9 { *units - place } else { *units + place };
+    }
+
+    fn take_other_magnitude(&mut self) {
+        self.units.reverse();
     }
 }
 
-fn document(samples: &[Sample], decimal: char, units: impl Fn(&Sample) -> u64) -> String {
-    let line = |(row, sample): (usize, &Sample)| {
-        format!("Run r{row} gave {} in all.  \r\n", sample.printed(units(sample), decimal))
-    };
-    samples.iter().enumerate().map(line).collect()
+/// The samples of a setting, after a change to each.
+fn changed(setting: Setting, change: fn(&mut Sample)) -> Vec<Sample> {
+    let mut samples = samples(setting);
+    samples.iter_mut().for_each(change);
+    samples
 }
 
-/// The data holds `truth` of each sample, and the write-up prints `shown`.
-fn project(setting: (&str, char), truth: fn(&Sample) -> u64, shown: fn(&Sample) -> u64) -> Project {
-    let samples = samples(setting);
-    let rows: String = samples
-        .iter()
-        .enumerate()
-        .map(|(row, sample)| format!("r{row},{}\n", sample.value(truth(sample))))
-        .collect();
-    let claim =
-        "[claims.c]\nfrom = 'd'\nby = 'run'\nvalue = 'max(v)'\nquote = 'Run {run} gave {} in all'";
-    study(
-        &format!("run,v\n{rows}"),
-        (setting.0, &document(&samples, setting.1, shown)),
-        &format!("decimal = '{}'\ncoverage = 'all'", setting.1),
-        claim,
-    )
+fn document((path, decimal): Setting, samples: &[Sample]) -> Vec<u8> {
+    let line = |(row, sample): (usize, &Sample)| {
+        format!("Run r{row} gave {} in all.  \r\n", sample.printed(decimal))
+    };
+    let text: String = samples.iter().enumerate().map(line).collect();
+    match path {
+        "a.ipynb" => {
+            json!({"cells": [{"cell_type": "markdown", "source": text}]}).to_string().into()
+        }
+        "a.docx" => {
+            let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            archive
+                .start_file("word/document.xml", zip::write::SimpleFileOptions::default())
+                .unwrap();
+            write!(archive, "<w:document><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:document>")
+                .unwrap();
+            archive.finish().unwrap().into_inner()
+        }
+        _ => text.into(),
+    }
+}
+
+/// The data holds the samples after the change `truth`, and the write-up prints them after `shown`.
+fn project(setting: Setting, truth: fn(&mut Sample), shown: fn(&mut Sample)) -> Project {
+    let row = |(row, sample): (usize, &Sample)| format!("r{row},{}\n", sample.value());
+    let rows: String = changed(setting, truth).iter().enumerate().map(row).collect();
+    let claim = "[claims.c]\nfrom = 'd'\nby = 'run'\nvalue = 'max(v)'\nquote = 'Run {run} gave {}'";
+    let top = format!("decimal = '{}'\ncoverage = 'all'", setting.1);
+    let project = study(&format!("run,v\n{rows}"), (setting.0, ""), &top, claim);
+    project.write(setting.0, document(setting, &changed(setting, shown)));
+    project
 }
 
 #[track_caller]
@@ -154,27 +194,50 @@ fn all_are(status: &str, project: &Project) {
     claims.iter().for_each(|claim| assert_eq!(claim["status"], status, "{claim:#}"));
 }
 
+/// In every format, every figure has this status once it is printed after a change.
+#[track_caller]
+fn after(change: fn(&mut Sample), status: &str) {
+    settings().for_each(|setting| all_are(status, &project(setting, |_| {}, change)));
+}
+
 #[test]
 fn a_value_printed_in_any_style_is_confirmed() {
-    for setting in SETTINGS {
-        all_are("confirmed", &project(setting, |sample| sample.units[0], |sample| sample.units[0]));
-    }
+    after(|_| {}, "confirmed");
 }
 
 #[test]
 fn any_one_changed_digit_is_refuted() {
-    for setting in SETTINGS {
-        all_are("refuted", &project(setting, |sample| sample.units[0], Sample::mistyped));
-    }
+    after(Sample::mistype_a_digit, "refuted");
+}
+
+#[test]
+fn a_changed_sign_is_refuted() {
+    after(
+        |Sample { style, .. }| {
+            style.sign = if ["", "+"].contains(&style.sign) { "−" } else { "" }
+        },
+        "refuted",
+    );
+}
+
+#[test]
+fn a_changed_exponent_is_refuted() {
+    after(|sample| sample.style.exponent.0 = " × 10⁻⁶", "refuted");
+}
+
+#[test]
+fn an_added_unit_is_an_error() {
+    after(|sample| sample.style.unit = ["k", " million", " bn"][sample.digit.index(3)], "error");
 }
 
 #[test]
 fn an_update_is_confirmed_and_changes_no_other_byte() {
-    for setting @ (path, decimal) in SETTINGS.into_iter().filter(|(path, _)| *path != "a.html") {
-        let project = project(setting, |sample| sample.units[1], |sample| sample.units[0]);
+    for setting @ (path, _) in EDITABLE {
+        let project = project(setting, Sample::take_other_magnitude, |_| {});
         let contract = project.read("retally.toml");
         project.run(&["update"]).exits(0);
-        let expected = document(&samples(setting), decimal, |sample| sample.units[1]);
+        let expected = document(setting, &changed(setting, Sample::take_other_magnitude));
+        let expected = String::from_utf8(expected).unwrap();
         project
             .read(path)
             .split('\n')

@@ -146,3 +146,41 @@ fn a_pdf_is_read_in_full_or_refused() {
     verify("", "").exits(1).says("has no text");
     verify("/X Do", "/X Do").exits(1).says("damaged");
 }
+
+#[test]
+fn a_stale_figure_in_an_included_file_is_refuted_there() {
+    let claim = format!("[claims.c]\nfrom = 'd'\n{COUNT}");
+    let project =
+        study(SCORES, ("paper.qmd", "We ran 4 tests.\n\n{{< include _more.qmd >}}\n"), "", &claim);
+    let run = project.write("_more.qmd", "# More\n\nWe ran 5 tests.\n").verify().exits(1);
+    let stale = &run.claim("c")["figures"][1];
+    assert_eq!(
+        (&stale["status"], &stale["file"], &stale["line"]),
+        (&json!("refuted"), &json!("_more.qmd"), &json!(3))
+    );
+}
+
+#[test]
+fn tables_shows_spans_bold_and_names() {
+    let project = Project::new();
+    let page = "<h1>Results</h1>\n<table id=main><caption>Scores</caption>\n\
+        <tr><th rowspan=2>Model<th colspan=2>Test<tr><th>A<th>B<tr><td>base<td><b>1.5</b><td>2</table>";
+    project.write("post.html", page).write("post.md", "No table.");
+    project.run(&["tables", "post.html"]).exits(0).says(
+        "post.html:3: 3 rows, 3 columns
+  caption  Scores
+  label    main
+  under    Results
+  | Model | Test    | ← |
+  | ↑     | A       | B |
+  | base  | **1.5** | 2 |",
+    );
+    let listing = project.run(&["tables", "post.html", "--json"]).json();
+    let cell = &listing["tables"][0]["cells"][5];
+    assert_eq!(
+        (&cell["row"], &cell["column"], &cell["text"], &cell["bold"]),
+        (&json!(2), &json!(1), &json!("1.5"), &json!(true))
+    );
+    project.run(&["tables", "post.md"]).exits(0).says("No table was found");
+    project.run(&["tables", "absent.md"]).exits(2).says("absent.md");
+}

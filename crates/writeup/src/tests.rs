@@ -363,10 +363,40 @@ fn files_from_real_programs_read_as_their_sources_do() {
 }
 
 #[test]
+fn formulas_and_tables_survive_conversion() {
+    let files: [(&str, &[u8]); 5] = [
+        ("a.md", include_bytes!("../../../fixtures/writeups/results.md")),
+        ("simple.md", include_bytes!("../../../fixtures/writeups/results-simple.md")),
+        ("a.html", include_bytes!("../../../fixtures/writeups/results.html")),
+        ("a.docx", include_bytes!("../../../fixtures/writeups/results.docx")),
+        ("resaved.docx", include_bytes!("../../../fixtures/writeups/results-resaved.docx")),
+    ];
+    let quote = "is {} units, at p {} and F({}, {}) = {}. The slope is β = {}, at a rate of {} per step, with R² = {}";
+    for (path, bytes) in files {
+        let writeup = open(path, bytes).unwrap();
+        assert_eq!(
+            readings(&writeup, quote, &Vocabulary::default()),
+            "RunsOn(2√3) Less(0.0000000001) 2 117 4.1 -0.12 0.000035 0.64",
+            "{path}: {}",
+            writeup.text()
+        );
+        let expected =
+            "Model|Reading|Algebra / Avocet XL|88.7 ± 0.8|−0.22** / Wren|36.6 ± 0.9|> 0.99";
+        assert_eq!(
+            (grids(&writeup), bold(&writeup)),
+            (vec![expected.into()], vec!["88.7".into()]),
+            "{path}"
+        );
+        assert!(writeup.is_called(&writeup.tables()[0], "Scores by task"), "{path}");
+    }
+}
+
+#[test]
 fn no_jumble_of_markup_makes_a_reader_or_a_search_panic() {
     use proptest::prelude::*;
     let scraps = "1 0 2,000 . , - − < > = / ^ _ * ` ² ⁻ é \u{301} a e x10 one million is | & # $ % { } [ ] ( ) ! \\ \\\\ \n \n\n \r \t \
-        &lt; <sup> </sup> <td> <tr> <pre> <a> <!-- --> ``` \\def \\a #1 \\iffalse \\fi \\verb \\frac \\begin{tabular} \\footnote {} {_} {g}";
+        &lt; <sup> </sup> <td> <tr> <pre> <a> <!-- --> ``` \\def \\a #1 \\iffalse \\fi \\verb \\frac \\begin{tabular} \\footnote {} {_} {g} \
+        ? ??.? · F( 10 √ ⫺ ** --- ----- ::: +---+ \n|-|-|\n <table> </table> <b> <math> <mfrac> <caption> Table: ![ ](a) {#a}";
     let scraps: Vec<&str> = scraps.split(' ').chain([" "; 8]).collect();
     let jumble = |most| {
         prop::collection::vec(prop::sample::select(scraps.clone()), 1..most)
@@ -404,6 +434,12 @@ fn no_jumble_of_markup_makes_a_reader_or_a_search_panic() {
                     }
                 }
                 writeup.figures();
+                let template = writeup
+                    .template(&Quote::of_parts("", vec![Part::Figure(Slot::Value), Part::Stars]));
+                for cell in writeup.tables().iter().flat_map(|table| &table.cells) {
+                    writeup.figures_in(&cell.span);
+                    template.fit(&[cell.span.clone(), cell.span.clone()]);
+                }
             }
             Ok(())
         },

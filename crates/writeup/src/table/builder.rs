@@ -24,6 +24,8 @@ pub struct TableBuilder {
     cells: Vec<Cell>,
     rows: usize,
     next_column: usize,
+    /// How many of the cells are in earlier groups of rows.
+    group_start: usize,
     /// For each column, the first row that no cell so far reaches down to.
     free_from: Vec<usize>,
 }
@@ -57,11 +59,11 @@ impl TableBuilder {
 
     /// Stops the cells so far from reaching into later rows, as the end of HTML's `<thead>` does.
     pub fn end_row_group(&mut self) {
-        if !std::mem::take(&mut self.free_from).is_empty() {
-            for cell in &mut self.cells {
-                cell.rows = cell.rows.min(self.rows - cell.row);
-            }
+        for cell in &mut self.cells[self.group_start..] {
+            cell.rows = cell.rows.min(self.rows - cell.row);
         }
+        self.group_start = self.cells.len();
+        self.free_from.clear();
     }
 
     /// `None` if nothing of it is printed.

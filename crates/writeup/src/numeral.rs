@@ -94,7 +94,7 @@ impl Comparison {
     }
 }
 
-pub const COMPARISONS: [(&str, Comparison); 8] = [
+pub const COMPARISONS: [(&str, Comparison); 10] = [
     ("<=", Comparison::AtMost),
     (">=", Comparison::AtLeast),
     ("<", Comparison::Less),
@@ -103,6 +103,8 @@ pub const COMPARISONS: [(&str, Comparison); 8] = [
     ("⩽", Comparison::AtMost),
     ("≥", Comparison::AtLeast),
     ("⩾", Comparison::AtLeast),
+    ("≦", Comparison::AtMost),
+    ("≧", Comparison::AtLeast),
 ];
 
 pub fn scan(text: &str, decimal: char) -> Option<Numeral> {
@@ -262,7 +264,7 @@ pub fn is_minus(c: char) -> bool {
 /// Whether `=`, `<` or the like comes just before `at`.
 pub fn follows_relation(text: &str, at: usize) -> bool {
     let head = text[..at].strip_suffix(' ').unwrap_or(&text[..at]);
-    head.ends_with(['=', '<', '>', '≤', '≥', '⩽', '⩾', '≈', '≪'])
+    head.ends_with(['=', '≈', '≪']) || COMPARISONS.iter().any(|(sign, _)| head.ends_with(sign))
 }
 
 /// The superscript form of a digit or a sign.

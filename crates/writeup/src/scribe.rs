@@ -57,6 +57,7 @@ impl Scribe {
             | '％'
             | '＋'
             | '．'
+            | '﹤'..='﹦'
             | '＜'..='＞' => decompose_compatible(c, |c| self.visible(c, origin.clone())),
             _ if c.is_control() => self.visible(UNKNOWN, origin),
             _ => self.visible(c, origin),

@@ -128,8 +128,9 @@ fn write_output(scribe: &mut Scribe, output: Output) {
 
 /// Each line that a program printed stands alone, so the figures of two lines never join.
 fn write_printed(scribe: &mut Scribe, text: &str) {
-    for line in plain::lines(text, 0..text.len()) {
-        let shown = text[line].trim_end();
+    for line in text.lines() {
+        // After a carriage return, as in a progress bar, the line is written again.
+        let shown = line.trim_end().rsplit('\r').next().unwrap_or_default();
         scribe.block(BlockKind::Paragraph);
         for (index, column) in shown.split("  ").flat_map(|part| part.split('\t')).enumerate() {
             if index > 0 {

@@ -24,8 +24,21 @@ fn a_power_of_ten_alone_is_a_figure() {
 
 #[test]
 fn a_power_that_has_lost_its_height_is_in_doubt() {
-    for run in ["1.21 × 10−11", "1.2 x 10-5", "1.2·10−5", "10−5", "10-5", "1.2 E-5", "1.2⫻10⫺5"]
-    {
+    for run in [
+        "1.21 × 10−11",
+        "1.2 x 10-5",
+        "1.2·10−5",
+        "10−5",
+        "10-5",
+        "1.2 E-5",
+        "10 −5",
+        "10− 11",
+        "10 ⁻⁵",
+        "10-⁵",
+        "10 ^ -5",
+        "1.2 × 10 -15",
+        "1.2⫻10⫺5",
+    ] {
         let found = open("a.txt", format!("So p = {run} in all.")).unwrap();
         for quote in ["p = {}", "{} in all"] {
             let readings = super::readings(&found, quote, &Vocabulary::default());
@@ -73,7 +86,7 @@ fn mathematical_and_full_width_letters_are_the_plain_ones() {
 
 #[test]
 fn digits_that_have_drifted_apart_are_in_doubt() {
-    for run in ["1 2 .25", "12 .25", "0. 25", "0.2 5", "1 2.25", "12 . 5"] {
+    for run in ["1 2 .25", "12 .25", "0. 25", "0.2 5", "1 2.25", "12 . 5", "0•25", "0⫻25"] {
         let (source, expected) = (format!("So z = {run}, in all."), format!("RunsOn({run})"));
         finds("a.txt", &[(&source, "z = {}", &expected), (&source, "{}, in all", &expected)]);
     }

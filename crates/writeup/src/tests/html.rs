@@ -63,6 +63,15 @@ fn a_formula_is_read_once_and_with_its_structure() {
     for (source, expected) in [
         (katex(mathml, "1"), "1"),
         (katex("", "63.5"), "63.5"),
+        (
+            format!(
+                "is <mjx-container><mjx-math>1</mjx-math><mjx-assistive-mml>{mathml}</mjx-assistive-mml></mjx-container> now"
+            ),
+            "1",
+        ),
+        ("is <mjx-container><svg></svg></mjx-container>5 now".into(), "RunsOn(\u{fffd}5)"),
+        ("is <script type=math/tex>< 10^{-2}</script> now".into(), "Less(0.01)"),
+        ("is <img src=a.gif alt=minus>5 now".into(), "-5"),
         (math("\n <mo>&minus;</mo>\n <mn> 5 </mn>\n"), "-5"),
         (math("<msup><mn>10</mn><mrow><mo>−</mo><mn>3</mn></mrow></msup>"), "0.001"),
         (math("<mn>2</mn><msqrt><mn>3</mn></msqrt>"), "RunsOn(2√3)"),

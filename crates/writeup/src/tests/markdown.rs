@@ -19,6 +19,7 @@ fn markdown_is_matched_as_it_is_seen_or_as_it_is_typed() {
             ),
             ("is 0.91<sup>2</sup>, is 3[^1].\n\n[^1]: is 4", "is {}", "RunsOn(0.91²) 3 4"),
             (r"so $p \leq 2 \times 10^{-3}$", "so p {}", "AtMost(0.002)"),
+            ("is $-$5, is $<$0.5", "is {}", "-5 Less(0.5)"),
             ("costs $5-$10", "costs ${low}-${high}", "5 10"),
             ("“it’s” 5", "\"it's\" {}", "5"),
         ],

@@ -11,7 +11,7 @@ fn a_notebook_is_its_markdown_and_the_richest_form_of_each_output() {
         {"cell_type": "markdown", "source": ["We ran **1", "2** runs."]},
         {"cell_type": "raw", "source": "9"},
         {"cell_type": "code", "source": "print(9)", "outputs": [
-            {"output_type": "stream", "name": "stdout", "text": "3\n456  789\n"},
+            {"output_type": "stream", "name": "stdout", "text": "9\r3\r\n456  789\n"},
             {"output_type": "stream", "name": "stderr", "text": "warning 9"},
             result(json!({"image/png": "", "text/plain": "<Figure with 9 Axes>"})),
         ]},

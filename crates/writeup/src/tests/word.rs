@@ -66,6 +66,11 @@ fn a_symbol_font_prints_its_own_glyphs() {
         "−\u{fffd}\u{fffd}"
     );
     assert_eq!(text_of(&["<w:r><w:object/></w:r>".into(), run("", "5")]), "\u{fffd}5");
+    let picture = |height| format!("<w:r><wp:inline><wp:extent cy='{height}'/></wp:inline></w:r>");
+    assert_eq!(
+        text_of(&[picture(90_000), run("", "5"), picture(900_000), run("", "6")]),
+        "\u{fffd}5\t6"
+    );
 }
 
 #[test]
@@ -84,6 +89,11 @@ fn an_equation_prints_its_structure() {
             "2[3,3",
         ),
         (format!("<m:sSup><m:e/>{}</m:sSup>", part("sup", "-3")), "2⁻³"),
+        (
+            "<m:r><w:ins><w:rPr/><m:t>5</m:t></w:ins></m:r><m:r><w:del><m:t>6</m:t></w:del></m:r>"
+                .into(),
+            "25",
+        ),
         (format!("<m:nary>{}</m:nary>", part("e", "3")), "2∫3"),
         (format!("<m:m><m:mr>{0}{0}</m:mr></m:m>", part("e", "3")), "2\t3\t3"),
     ] {

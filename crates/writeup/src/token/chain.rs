@@ -1,7 +1,7 @@
 //! Figures that are parts of one thing, such as `1/3`, and so share a run.
 
-use super::Token;
 use super::surroundings::TIMES;
+use super::{Token, symbol};
 use crate::numeral::{follows_relation, is_minus};
 
 /// Gives each chain of figures one run, from the start of its first to the end of its last.
@@ -32,8 +32,9 @@ fn continues(text: &str, chain: &[Token], right: &Token) -> bool {
     let signed = right.sign < right.body;
     match between {
         _ if left.is_word || right.is_word => false,
-        "/" | " / " | "⁄" | "^" | "^(" | "^{" | "*" | "**" | "√" => true,
-        "," | "." | ":" | "_" | "'" | "’" | "·" => !signed,
+        "/" | " / " | "⁄" | "∕" | "^" | " ^ " | "^(" | "^{" | "*" | "**" | "√" => true,
+        _ if is_one(between, symbol::is_unknown) || is_flat_power(text, chain, right) => true,
+        "," | "." | ":" | "_" | "'" | "’" | "´" | "·" | "•" => !signed,
         " " if signed || left.in_name => false,
         " " if is_whole(left) && digits(right).len() == 1 && text[right.end..].starts_with('/') => {
             true
@@ -46,18 +47,26 @@ fn continues(text: &str, chain: &[Token], right: &Token) -> bool {
             is_piece && is_stated()
         }
         ". " | " . " => (digits(left) == "0" || between == " . ") && is_whole(right) && is_stated(),
-        // A power of ten that has lost its height: `1.2 × 10−5`, `p < 10-5`.
-        _ if digits(left) == "10" && is_whole(right) && is_one(between, is_minus) => {
-            let is_range = digits(right).parse().is_ok_and(|end: u64| end > 10)
-                && text[..first.sign].trim_end_matches(' ').ends_with('=');
-            chain.len() > 1 || between == "−" || (is_stated() && !is_range)
-        }
         _ => {
             digits(right) == "10"
                 && left.run.end > right.body
                 && is_one(between.trim_matches(' '), |c| TIMES.contains(&c))
         }
     }
+}
+
+/// Whether `right` is a power of ten that has lost its height: `1.2 × 10−5`, `p < 10 -5`.
+fn is_flat_power(text: &str, chain: &[Token], right: &Token) -> bool {
+    let (first, ten) = (&chain[0], &chain[chain.len() - 1]);
+    let dash = &text[ten.end..right.body];
+    if &text[ten.body..ten.end] != "10" || !is_one(dash.trim_matches(' '), is_minus) {
+        return false;
+    }
+    let Ok(power) = text[right.body..right.end].parse::<u16>() else { return false };
+    // `n = 10-20` is a range, and so is `10–15 days`.
+    let is_range = power > 10 && text[..first.sign].trim_end_matches(' ').ends_with('=');
+    let is_stated = follows_relation(text, first.sign) && (dash.contains('−') || !is_range);
+    chain.len() > 1 || dash == "−" || is_stated
 }
 
 fn is_one(text: &str, test: impl Fn(char) -> bool) -> bool {

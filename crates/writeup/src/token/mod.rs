@@ -151,8 +151,9 @@ fn starts_pair(text: &str, whole: Range<usize>, splits: Splits) -> bool {
     let Some(tail) = text[whole.end..].strip_prefix(',') else { return false };
     let head = text[..whole.start].trim_end_matches(is_minus);
     let inside = head.strip_suffix(['(', '[', '{']);
-    let name = inside.unwrap_or(head).trim_end_matches([' ', '_']);
-    let is_f_test = word_ending_at(name, name.len()) == "F" && !head.ends_with(' ');
+    let name = inside.unwrap_or(head).trim_end_matches([' ', '_', '~']);
+    let is_f_test =
+        matches!(word_ending_at(name, name.len()), "F" | "Fs" | "ΔF") && !head.ends_with(' ');
     let after = tail.trim_start_matches(|c: char| c.is_ascii_digit());
     // With a decimal comma, the two are parted by a semicolon: F(1,5; 30).
     (is_f_test && !after.starts_with(';') && !after.starts_with(", "))

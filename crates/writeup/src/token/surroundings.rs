@@ -141,7 +141,15 @@ pub fn run_end(text: &str, end: usize) -> usize {
         return next.end;
     }
     let tail = [" and a half", " ½", " ¼", " ¾"].into_iter().find(|tail| rest.starts_with(tail));
-    end + tail.map(str::len).or_else(|| stray_power(rest)).unwrap_or(0)
+    let power = || stray_power(rest).or_else(|| loose_power(&text[..end], rest));
+    end + tail.map(str::len).or_else(power).unwrap_or(0)
+}
+
+/// The length of a raised power that stands apart from its ten, as in `10 ⁻⁵` or `10-⁵`.
+fn loose_power(head: &str, rest: &str) -> Option<usize> {
+    let start = past(rest, 0, |c| c == ' ' || is_minus(c));
+    let end = past(rest, start, |c| is_raised(c) || c == '^');
+    (head.ends_with("10") && end > start && !rest[end..].starts_with('*')).then_some(end)
 }
 
 /// The length of ` × 10`, or of the ` E` of `1.2 E-5`, if a power that was not read starts so.

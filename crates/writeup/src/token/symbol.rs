@@ -8,7 +8,7 @@ use crate::numeral::is_minus;
 use crate::prose::UNKNOWN;
 
 const HARMLESS: &str =
-    "±∓×÷·⋅∙≈≃≅∼≡≲≳∝≤≥⩽⩾∈∞°′″‰§¶©®™†‡•…—‘’‚“”„«»‹›⟨⟩⌊⌋⌈⌉‖∣¿¡№¢£¤¥⁄∕✓✔✗✘✅❌★☆⭐⚡⚠";
+    "±∓×÷·⋅∙≈≃≅∼≡≲≳∝≤≥⩽⩾≦≧∈∞°′″‰§¶©®™†‡•…—‘’‚“”„«»‹›⟨⟩⌊⌋⌈⌉‖∣¿¡№¢£¤¥⁄∕✓✔✗✘✅❌★☆⭐⚡⚠";
 
 /// Whether nothing at all is known of how a character looks.
 pub fn is_unnamed(c: char) -> bool {

@@ -4,25 +4,40 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Element, Tag};
-use crate::prose::Script;
+use crate::prose::{Script, UNKNOWN};
 use crate::read::{latex, plain};
 use crate::scribe::Scribe;
 
 /// KaTeX's classes for parts that it stacks by style alone, in another order than they are read.
 const STACKED: [&str; 3] = ["msupsub", "mfrac", "sqrt"];
 
-/// Whether an element is the picture of a formula that its parent has already given as MathML.
+/// Whether an element is the picture of a formula that its parent also gives as MathML.
 pub fn is_second_copy(tag: &Tag, parent: Option<&Element>) -> bool {
     let follows_sibling = parent.is_some_and(|parent| parent.children > 1);
+    let is_in_mathjax = parent.is_some_and(|parent| parent.tag.name == "mjx-container");
     let has_mathml = parent.is_some_and(|parent| parent.tag.attribute("data-mathml").is_some());
     (tag.has_class("katex-html") && follows_sibling)
         || (has_mathml && tag.attribute("aria-hidden") == Some("true"))
         || tag.has_class("MathJax_Preview")
+        || (is_in_mathjax && tag.name != "mjx-assistive-mml")
 }
 
 /// Whether an element holds TeX that a script would render.
 pub fn holds_tex(tag: &Tag) -> bool {
     tag.has_class("math") || tag.has_class("arithmatex")
+}
+
+/// Whether an element is a `<script>` of TeX that MathJax has not rendered, and so given no id.
+pub fn is_tex_script(tag: &Tag) -> bool {
+    tag.attribute("type").is_some_and(|kind| kind.starts_with("math/tex"))
+        && tag.attribute("id").is_none()
+}
+
+/// The sign that an image stands for, as on journals' older pages.
+pub fn pictured_sign(tag: &Tag) -> Option<&str> {
+    let alt = tag.attribute("alt")?.trim();
+    let is_sign = alt.chars().count() == 1 && !alt.contains(char::is_alphanumeric);
+    if alt.eq_ignore_ascii_case("minus") { Some("−") } else { is_sign.then_some(alt) }
 }
 
 /// Writes TeX in which `<` and `&` are entities.
@@ -69,11 +84,13 @@ pub fn opening(tag: &Tag) -> &str {
     }
 }
 
-/// Writes what an element prints after its content.
-pub fn close(scribe: &mut Scribe, tag: &Tag, origin: Range<usize>) {
+/// Writes what an element prints after its content, which began at `start`.
+pub fn close(scribe: &mut Scribe, tag: &Tag, start: usize, origin: Range<usize>) {
     match tag.name.as_str() {
         "mfenced" => scribe.push_str(tag.attribute("close").unwrap_or(")"), origin),
         "mfrac" => scribe.push(' ', origin),
+        // Without its MathML, what MathJax draws has no text.
+        "mjx-container" if scribe.position() == start => scribe.push(UNKNOWN, origin),
         "mtd" => scribe.wide_gap(origin),
         _ => {}
     }

@@ -13,7 +13,7 @@ use style::{Style, StyleSheet};
 use table::Tables;
 use tag::{Tag, UNSEEN, UNSEEN_IN_XML, VOID};
 
-use super::plain;
+use super::{latex, plain};
 use crate::prose::{BlockKind, BoldMarkup, STRUCK_OUT, Script};
 use crate::scribe::Scribe;
 
@@ -123,6 +123,7 @@ impl Html {
         match self.open.last().map(|parent| &parent.tag) {
             _ if text.is_empty() => {}
             Some(tag) if tag.name == "style" => self.sheet.add(text),
+            Some(tag) if math::is_tex_script(tag) => latex::read_formula(scribe, source, span),
             Some(tag) if math::holds_tex(tag) && text.contains('\\') => {
                 math::write_tex(scribe, source, span)
             }
@@ -163,7 +164,7 @@ impl Html {
             glyphs: scribe.glyphs,
         };
         scribe.muted |= style.is_removed
-            || UNSEEN.contains(&name)
+            || (UNSEEN.contains(&name) && !math::is_tex_script(&tag))
             || (UNSEEN_IN_XML.contains(&name) && (self.is_inside("math") || self.is_inside("svg")))
             || math::is_second_copy(&tag, self.open.last());
         let is_laid_out = !scribe.muted;
@@ -177,7 +178,10 @@ impl Html {
                 scribe.in_row = true;
             }
             "td" | "th" => scribe.cell_border(origin.clone()),
-            "br" | "img" => scribe.wide_gap(origin.clone()),
+            "br" | "img" => match math::pictured_sign(&tag) {
+                Some(sign) => scribe.push_str(sign, origin.clone()),
+                None => scribe.wide_gap(origin.clone()),
+            },
             _ => tag.block_kind().into_iter().for_each(|kind| scribe.block(kind)),
         }
         let start = scribe.position();
@@ -232,7 +236,7 @@ impl Element {
         if let Some(script) = outer.script {
             scribe.set_script(script);
         }
-        math::close(scribe, &tag, origin.clone());
+        math::close(scribe, &tag, start, origin.clone());
         if style.bold == Some(true) {
             let markup = BoldMarkup { file: scribe.file, open: self.origin, close: origin.clone() };
             let is_tag = matches!(tag.name.as_str(), "b" | "strong") && !origin.is_empty();

@@ -16,12 +16,13 @@ use super::{OPTIONS, Reader};
 use crate::prose::BlockKind;
 use crate::read::plain;
 
-/// The includes of Quarto, Jekyll, mdBook, MkDocs and LaTeX, and where each one's name starts.
-const INCLUDES: [(&str, Base); 5] = [
+/// The includes of Quarto, Jekyll, mdBook, MkDocs, MDX and LaTeX, and where each one's name starts.
+const INCLUDES: [(&str, Base); 6] = [
     (r#"\{\{< *include +["']?([^"'<>]+?)["']? *>\}\}"#, Base::Main),
     (r"\{%-? *include_relative +([^ %]+) *-?%\}", Base::Own),
     (r"\{\{ *#include +([^ :}]+) *\}\}", Base::Own),
     (r#"-+8<-+ +["']([^"':]+)["']"#, Base::Top),
+    (r#"import [A-Za-z0-9_]+ from ["'](?:@site)?([./][^"']+\.mdx?)["'];?"#, Base::Own),
     (r"\\(?:input|include)\{([^{}\\]+)\}", Base::Main),
 ];
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,7 +69,7 @@ pub fn find(source: &str) -> Vec<(Range<usize>, Directive)> {
 }
 
 fn include(line: &str) -> Option<Directive> {
-    if !line.starts_with(['{', '\\']) && !line.contains("8<") {
+    if !line.starts_with(['{', '\\']) && !line.starts_with("import ") && !line.contains("8<") {
         return None;
     }
     let names = INCLUDE.captures(line)?;

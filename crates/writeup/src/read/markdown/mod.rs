@@ -128,6 +128,7 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     fn event(&mut self, event: Event, span: Range<usize>) {
         let follows_marker = std::mem::take(&mut self.item_is_new);
+        let is_digit = |c: char| c.is_ascii_digit();
         let last_end = std::mem::replace(&mut self.last_end, span.end);
         match event {
             Event::Start(tag) => {
@@ -158,8 +159,9 @@ impl<'a, 'f> Reader<'a, 'f> {
                 self.skip_to(span.end);
             }
             // In "$5-$10" the dollars are money.
-            Event::InlineMath(_) | Event::DisplayMath(_)
-                if !self.source[span.end..].starts_with(|c: char| c.is_ascii_digit()) =>
+            Event::InlineMath(formula) | Event::DisplayMath(formula)
+                if !(formula.starts_with(is_digit)
+                    && self.source[span.end..].starts_with(is_digit)) =>
             {
                 self.write_to(span.start);
                 for piece in self.pieces_of(&span) {

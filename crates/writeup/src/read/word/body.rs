@@ -12,6 +12,9 @@ use crate::scribe::Scribe;
 /// Tracked deletions, the second copy of a text box, and the reading aids above Japanese text.
 const UNSEEN: [&str; 4] = ["del", "moveFrom", "Fallback", "rt"];
 
+/// 16 points, in Word's units for drawings.
+const TALLEST_LETTER: u64 = 16 * 12_700;
+
 /// Reads the blocks of every part in turn.
 pub struct Reader<'a> {
     pub scribe: &'a mut Scribe,
@@ -82,9 +85,14 @@ impl<'a> Walker<'a> {
                     anchor => self.scribe.end_link(start, anchor.is_some()),
                 }
             }
-            // A picture in the line keeps the figures on either side of it apart.
             "inline" => {
-                self.scribe.wide_gap(0..0);
+                // A picture no taller than a letter may be a sign. Any other keeps figures apart.
+                let height =
+                    element.child("extent").and_then(|size| size.attribute("cy")?.parse().ok());
+                match height.is_some_and(|height: u64| height <= TALLEST_LETTER) {
+                    true => self.write(&UNKNOWN.to_string(), Look::default()),
+                    false => self.scribe.wide_gap(0..0),
+                }
                 self.children(element);
             }
             _ => self.equation_or_children(element),
@@ -111,7 +119,8 @@ impl<'a> Walker<'a> {
             return;
         }
         let start = self.scribe.position();
-        for child in &run.children {
+        // In an equation, a tracked insertion lies inside its run.
+        for child in &run.child("ins").unwrap_or(run).children {
             match child.name.as_str() {
                 "t" => self.write(&child.text, look),
                 "noBreakHyphen" => self.write("-", look),

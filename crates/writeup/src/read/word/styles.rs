@@ -29,11 +29,15 @@ impl Look {
             "subscript" => Script::Lowered,
             _ => Script::Level,
         });
-        // In half points. Less than two points up is a nudge, not a superscript.
-        let is_lifted = properties.value("position").and_then(|rise| rise.parse().ok()) >= Some(4);
+        // In half points. Less than two points is a nudge.
+        let moved = match properties.value("position").and_then(|rise| rise.parse::<i32>().ok()) {
+            Some(4..) => Some(Script::Raised),
+            Some(..=-4) => Some(Script::Lowered),
+            _ => None,
+        };
         let font = properties.child("rFonts").and_then(|fonts| fonts.attribute("ascii"));
         Self {
-            script: is_lifted.then_some(Script::Raised).or(aligned),
+            script: aligned.filter(|&script| script != Script::Level).or(moved).or(aligned),
             hidden: properties.switch("vanish"),
             bold: properties.switch("b"),
             struck: properties.switch("strike").max(properties.switch("dstrike")),

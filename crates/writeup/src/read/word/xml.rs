@@ -11,8 +11,8 @@ const DEEPEST: usize = 200;
 /// The most elements that are held at once: enough for a table of 100,000 cells.
 const MOST_ELEMENTS: usize = 2_000_000;
 /// The attributes that bear on what is printed.
-const ATTRIBUTES: [&str; 8] =
-    ["val", "styleId", "default", "type", "ascii", "font", "char", "anchor"];
+const ATTRIBUTES: [&str; 9] =
+    ["val", "styleId", "default", "type", "ascii", "font", "char", "anchor", "cy"];
 
 /// An element. Names have no namespace prefix.
 #[derive(Default)]

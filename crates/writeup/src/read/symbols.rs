@@ -37,9 +37,16 @@ const SYMBOLS: &str = "\
     alpha α beta β gamma γ delta δ epsilon ε varepsilon ε zeta ζ eta η theta θ iota ι kappa κ \
     lambda λ mu μ textmu μ nu ν xi ξ pi π rho ρ sigma σ tau τ upsilon υ phi φ varphi φ chi χ \
     psi ψ omega ω Gamma Γ Delta Δ Theta Θ Lambda Λ Xi Ξ Pi Π Sigma Σ Phi Φ Psi Ψ Omega Ω \
-    log log ln ln exp exp min min max max LaTeX LaTeX TeX TeX";
+    approxeq ≊ cong ≅ gtrapprox ⪆ lessapprox ⪅ leqq ≤ geqq ≥ thicksim ∼ thickapprox ≈ \
+    textasciicircum ^ textbackslash \\ textquotesingle ' textasteriskcentered * textbullet • \
+    bullet • textdagger † textdaggerdbl ‡ textperiodcentered · textcelsius ℃ textsterling £ \
+    Uparrow ⇑ Downarrow ⇓ nearrow ↗ searrow ↘ longrightarrow → mapsto ↦ leftrightarrow ↔ gets ← \
+    textrightarrow → textuparrow ↑ textdownarrow ↓ vert | Vert ‖ lVert ‖ rVert ‖ colon : \
+    lfloor ⌊ rfloor ⌋ lceil ⌈ rceil ⌉ cup ∪ cap ∩ notin ∉ prod ∏ int ∫ partial ∂ nabla ∇ \
+    sin sin cos cos tan tan log log ln ln exp exp min min max max LaTeX LaTeX TeX TeX";
 
-fn named(name: &str) -> Option<&'static str> {
+/// What a command prints, by its name.
+pub fn named(name: &str) -> Option<&'static str> {
     static BY_NAME: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
         let words = || SYMBOLS.split(' ');
         words()

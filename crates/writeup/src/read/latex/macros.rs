@@ -1,197 +1,159 @@
 //! The document's own commands, and what each means at the place that is being read.
-//!
-//! A name that is redefined in a way that is not followed becomes unknown. Its old figure would
-//! be confirmed while the page prints another.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Reader;
-use super::cursor::{Call, Cursor};
-use retally_base::error::Result;
+use super::cursor::{Cursor, Doubt};
 
-/// Shared, since every quote and footnote is read with them.
+/// The commands that a LaTeX document defines. Its quotes may use them too.
 #[derive(Clone, Debug, Default)]
 pub struct Macros(Arc<HashMap<Arc<str>, Binding>>);
 
 #[derive(Clone, Debug)]
-struct Binding {
-    meaning: Meaning,
+pub struct Binding {
+    pub meaning: Meaning,
+    pub certainty: Certainty,
     is_global: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Meaning {
-    Macro(Macro),
+    Macro(Arc<Macro>),
     /// A conditional such as `\ifdraft`, and whether it is on.
     Switch(bool),
-    Unknown,
+    /// Another name for a command that the document does not define, as after `\let\best\textbf`.
+    Alias(Arc<str>),
+    /// An environment whose content is not printed.
+    Hidden,
+    /// Defined in a way that is not followed.
+    Opaque,
+}
+
+#[derive(Clone, Debug)]
+pub enum Certainty {
+    Certain,
+    /// Defined in a branch that TeX may not take. If the name is used, it still means this.
+    Tentative(Doubt),
+    /// TeX may give the name another meaning.
+    Contested(Doubt),
+    /// Its group has ended. It is kept since the document's quotes may use it.
+    Expired,
 }
 
 #[derive(Clone, Debug)]
 pub struct Macro {
-    parameters: usize,
-    /// What the first argument is when it is optional and left out.
-    default: Option<Cursor>,
-    body: Cursor,
+    pub parameters: Vec<Parameter>,
+    pub body: Cursor,
+    pub is_from_package: bool,
 }
 
-/// The open groups and environments.
-#[derive(Default)]
-pub struct Groups {
+#[derive(Clone, Debug)]
+pub enum Parameter {
+    Required,
+    /// Between two brackets, with what it is when left out.
+    Optional(String, String, Option<Cursor>),
+    /// A character that may follow, such as a star.
+    Flag(String),
+    /// Everything up to a delimiter.
+    Until(String),
+    /// Text that must follow, and is no argument.
+    Literal(String),
+}
+
+impl Meaning {
+    /// Whether two meanings are known to be the same.
+    pub fn equals(&self, other: &Meaning) -> bool {
+        match (self, other) {
+            (Meaning::Macro(one), Meaning::Macro(other)) => {
+                one.body.rest() == other.body.rest()
+                    && (one.body.call.is_none() || !one.body.rest().contains('#'))
+                    && one.parameters.len() == other.parameters.len()
+            }
+            (Meaning::Switch(one), Meaning::Switch(other)) => one == other,
+            (Meaning::Alias(one), Meaning::Alias(other)) => one == other,
+            _ => false,
+        }
+    }
+}
+
+/// The macros as they change from place to place.
+pub struct Definitions {
+    macros: Macros,
+    /// How many groups are open.
     depth: usize,
-    /// What each redefinition inside them replaced, and how deep it stands.
-    replaced: Vec<(usize, Arc<str>, Binding)>,
+    /// What each definition inside those groups replaced, and how deep it stands.
+    replaced: Vec<(usize, Arc<str>, Option<Binding>)>,
+    /// Every change so far. Footnotes are read last, and replay these in place of holding copies.
+    journal: Vec<(Arc<str>, Binding)>,
+    /// Set by `\global`, for the next definition.
+    pub next_is_global: bool,
 }
 
-impl Macros {
-    fn meaning(&self, name: &str) -> &Meaning {
-        match name {
-            "iftrue" => &Meaning::Switch(true),
-            "iffalse" => &Meaning::Switch(false),
-            _ => self.0.get(name).map_or(&Meaning::Unknown, |binding| &binding.meaning),
+impl Definitions {
+    pub fn starting_from(macros: Macros) -> Self {
+        Self { macros, depth: 0, replaced: Vec::new(), journal: Vec::new(), next_is_global: false }
+    }
+
+    pub fn macros(&self) -> Macros {
+        self.macros.clone()
+    }
+
+    /// What a name means, or meant until its group ended.
+    pub fn latest(&self, name: &str) -> Option<&Binding> {
+        self.macros.0.get(name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Binding> {
+        self.latest(name).filter(|binding| !matches!(binding.certainty, Certainty::Expired))
+    }
+
+    pub fn is_switch(&self, name: &str) -> bool {
+        self.latest(name).is_some_and(|binding| matches!(binding.meaning, Meaning::Switch(_)))
+    }
+
+    pub fn bind(&mut self, name: &str, meaning: Meaning, certainty: Certainty) {
+        let (name, is_global) = (Arc::<str>::from(name), std::mem::take(&mut self.next_is_global));
+        let old = self.set(name.clone(), Binding { meaning, certainty, is_global });
+        if self.depth > 0 {
+            self.replaced.push((self.depth, name, old));
         }
     }
 
-    fn command(&self, name: &str) -> Option<&Macro> {
-        if let Meaning::Macro(command) = self.meaning(name) { Some(command) } else { None }
-    }
-
-    pub(super) fn switch(&self, name: &str) -> Option<bool> {
-        if let Meaning::Switch(is_on) = self.meaning(name) { Some(*is_on) } else { None }
-    }
-}
-
-impl Reader<'_> {
-    /// Reads a definition, if `definer` starts one. `before` is the source that leads up to it.
-    pub(super) fn define(&mut self, definer: &str, before: &str, cursor: &mut Cursor) -> bool {
-        let read: fn(&Macros, &mut Cursor) -> Meaning = match definer {
-            "newcommand" | "renewcommand" | "providecommand" | "DeclareRobustCommand" => newcommand,
-            "def" | "gdef" => def,
-            "edef" | "xdef" => |macros, cursor| match def(macros, cursor) {
-                // Commands in it would have to mean what they do now, whenever it is used.
-                Meaning::Macro(new) if new.body.rest().contains('\\') => Meaning::Unknown,
-                meaning => meaning,
-            },
-            "let" => |macros, cursor| {
-                cursor.skip_while(|c| c == '=' || c == ' ');
-                defined_name(cursor).map_or(Meaning::Unknown, |old| macros.meaning(&old).clone())
-            },
-            "newif" => |_, _| Meaning::Switch(false),
-            "RenewDocumentCommand" | "DeclareDocumentCommand" => |_, cursor| {
-                _ = (cursor.argument(), cursor.argument());
-                Meaning::Unknown
-            },
-            _ => return false,
-        };
-        cursor.eat("*");
-        let (name, meaning) = (defined_name(cursor), read(&self.macros, cursor));
-        let is_taken =
-            |name: &str| definer == "providecommand" && self.macros.command(name).is_some();
-        if let Some(name) = name.filter(|name| !is_taken(name)) {
-            self.bind(
-                name.into(),
-                meaning,
-                matches!(definer, "gdef" | "xdef") || ends_in_global(before),
-            );
-        }
-        true
-    }
-
-    pub(super) fn bind(&mut self, name: Arc<str>, meaning: Meaning, is_global: bool) {
-        let old = self.bindings().insert(name.clone(), Binding { meaning, is_global });
-        // A first definition outlives its group, since the document's quotes may use it.
-        if let Some(old) = old.filter(|_| self.groups.depth > 0) {
-            self.groups.replaced.push((self.groups.depth, name, old));
+    /// Notes that TeX may have changed what a name means.
+    pub fn contest(&mut self, name: &str, why: &Doubt) {
+        if let Some(old) = self.get(name).cloned() {
+            self.set(name.into(), Binding { certainty: Certainty::Contested(why.clone()), ..old });
         }
     }
 
-    pub(super) fn open_group(&mut self) {
-        self.groups.depth += 1;
+    pub fn open_group(&mut self) {
+        self.depth += 1;
     }
 
-    pub(super) fn close_group(&mut self) {
-        let depth = self.groups.depth.saturating_sub(1);
-        self.groups.depth = depth;
-        while let Some((_, name, old)) = self.groups.replaced.pop_if(|(own, ..)| *own > depth) {
-            if let Some(binding) = self.bindings().get_mut(&name).filter(|now| !now.is_global) {
-                *binding = old;
+    pub fn close_group(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+        while let Some((_, name, old)) = self.replaced.pop_if(|(own, ..)| *own > self.depth) {
+            if let Some(now) = self.latest(&name).filter(|now| !now.is_global).cloned() {
+                self.set(name, old.unwrap_or(Binding { certainty: Certainty::Expired, ..now }));
             }
         }
     }
 
-    /// Copies them if a footnote holds them as they were, which counts as that much reading.
-    fn bindings(&mut self) -> &mut HashMap<Arc<str>, Binding> {
-        if Arc::strong_count(&self.macros.0) > 1 {
-            self.bytes += self.macros.0.len() * size_of::<(Arc<str>, Binding)>();
-        }
-        Arc::make_mut(&mut self.macros.0)
+    pub fn changes(&self) -> usize {
+        self.journal.len()
     }
 
-    /// Expands a macro, unless `name` is none or would be calling itself.
-    pub(super) fn expand(&mut self, name: &str, cursor: &mut Cursor) -> Result<bool> {
-        let mut callers =
-            std::iter::successors(cursor.call.as_deref(), |call| call.caller.as_deref());
-        let found = self.macros.command(name).filter(|_| !callers.any(|call| call.name == name));
-        let Some(Macro { parameters, default, mut body }) = found.cloned() else {
-            return Ok(false);
-        };
-        let mut arguments =
-            Vec::from_iter(default.map(|default| cursor.option().unwrap_or(default)));
-        while arguments.len() < parameters {
-            arguments.push(cursor.argument());
-        }
-        body.call =
-            Some(Arc::new(Call { name: name.to_string(), arguments, caller: cursor.call.clone() }));
-        self.read(body).map(|()| true)
+    /// Forgets every definition, and returns the changes that made them.
+    pub fn rewind(&mut self) -> std::vec::IntoIter<(Arc<str>, Binding)> {
+        std::mem::replace(self, Self::starting_from(Macros::default())).journal.into_iter()
     }
 
-    /// A file's name, with the parameters and the simple macros in it replaced.
-    pub(super) fn spell(&self, mut cursor: Cursor, depth: usize) -> String {
-        let mut name = String::new();
-        while !cursor.rest().is_empty() && depth < 4 && name.len() < 4096 {
-            let plain = cursor.skip_while(|c| c != '\\' && c != '#');
-            name += &cursor.source()[plain].replace(['{', '}'], "");
-            let inner = match cursor.eat("#") {
-                true => cursor.parameter(),
-                false => self.macros.command(&cursor.name()).map(|known| known.body.clone()),
-            };
-            name.extend(inner.map(|inner| self.spell(inner, depth + 1)));
-        }
-        name
+    pub fn replay(&mut self, changes: impl Iterator<Item = (Arc<str>, Binding)>) {
+        Arc::make_mut(&mut self.macros.0).extend(changes);
     }
-}
 
-/// `None` for an internal name such as `\acc@old`, which is not `\acc`.
-fn defined_name(cursor: &mut Cursor) -> Option<String> {
-    let name = cursor.argument().rest().trim().strip_prefix('\\')?.to_string();
-    (!cursor.rest().starts_with('@')).then_some(name)
-}
-
-/// What follows the name in `\newcommand{\name}[2][default]{body}`.
-fn newcommand(_: &Macros, cursor: &mut Cursor) -> Meaning {
-    let parameters = cursor.option().and_then(|count| count.rest().trim().parse().ok());
-    let (parameters, default, body) = (parameters.unwrap_or(0), cursor.option(), cursor.argument());
-    if parameters <= 9 {
-        Meaning::Macro(Macro { parameters, default, body })
-    } else {
-        Meaning::Unknown
+    fn set(&mut self, name: Arc<str>, binding: Binding) -> Option<Binding> {
+        self.journal.push((name.clone(), binding.clone()));
+        Arc::make_mut(&mut self.macros.0).insert(name, binding)
     }
-}
-
-/// What follows the name in `\def\name#1#2{body}`.
-fn def(_: &Macros, cursor: &mut Cursor) -> Meaning {
-    let pattern = cursor.skip_while(|c| c != '{');
-    let body = cursor.argument();
-    let pattern = cursor.source()[pattern].trim();
-    let parameters = pattern.matches('#').count();
-    match parameters <= 9 && pattern.chars().all(|c| c == '#' || c.is_ascii_digit()) {
-        true => Meaning::Macro(Macro { parameters, default: None, body }),
-        false => Meaning::Unknown,
-    }
-}
-
-pub fn ends_in_global(source: &str) -> bool {
-    let source = source.trim_end();
-    source.strip_suffix(r"\long").unwrap_or(source).ends_with(r"\global")
 }

@@ -1,12 +1,22 @@
-//! Plain text, and the entities and symbols that read the same in every format.
+//! Plain text, and the entities and symbols that read the same in every format. Its submodules
+//! hold what the formats that are built on plain text share.
+
+mod drawn;
+mod passage;
+mod table;
 
 use std::ops::Range;
 
 use html5gum::{Token, Tokenizer};
 
+pub use drawn::{grid_table, simple_table};
+pub use passage::{Joined, Passage};
+pub use table::{Borders, SourceCell, records, write_table};
+
 use super::symbols;
 use crate::numeral::past;
-use crate::prose::{BlockKind, Scribe};
+use crate::prose::BlockKind;
+use crate::scribe::Scribe;
 
 /// Lines are joined into paragraphs, but for those that look like items, rows or rules.
 pub fn read(scribe: &mut Scribe, source: &str) {
@@ -20,14 +30,9 @@ pub fn read(scribe: &mut Scribe, source: &str) {
         }
         let words = source[line.clone()].trim();
         let is_rule = words.chars().all(|c| "-=_+|: ".contains(c));
-        let after_number = words.trim_start_matches(|c: char| c.is_ascii_digit());
-        let is_numbered = (1..=2).contains(&(words.len() - after_number.len()))
-            && [". ", ") "].iter().any(|mark| after_number.starts_with(mark));
         if words.starts_with('|') {
             scribe.block(BlockKind::Row);
-        } else if is_numbered
-            || ["- ", "-\t", "* ", "+ ", "• "].iter().any(|mark| words.starts_with(mark))
-        {
+        } else if starts_item(words) {
             scribe.block(BlockKind::Item);
         } else if starts_block || is_rule {
             scribe.block(BlockKind::Paragraph);
@@ -35,6 +40,14 @@ pub fn read(scribe: &mut Scribe, source: &str) {
         starts_block = is_rule || words.starts_with('|');
         aligned(scribe, source, line);
     }
+}
+
+/// Whether a line starts with a bullet or a list's number.
+pub fn starts_item(words: &str) -> bool {
+    let after_number = words.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = (1..=2).contains(&(words.len() - after_number.len()))
+        && [". ", ") "].iter().any(|mark| after_number.starts_with(mark));
+    is_numbered || ["- ", "-\t", "* ", "+ ", "• "].iter().any(|mark| words.starts_with(mark))
 }
 
 /// Writes preformatted text, a block to a line.
@@ -60,17 +73,22 @@ pub fn lines(source: &str, span: Range<usize>) -> impl Iterator<Item = Range<usi
 /// Writes a line in which a tab, or two spaces, part columns.
 fn aligned(scribe: &mut Scribe, source: &str, line: Range<usize>) {
     let end = line.start + source[line.clone()].trim_end().len();
-    let start = past(&source[..end], line.start, char::is_whitespace);
-    let mut from = start;
-    for (at, space) in source[start..end].match_indices([' ', '\t']) {
-        let at = start + at;
-        if space == "\t" || source[at..].starts_with("  ") {
+    spaced(scribe, source, past(&source[..end], line.start, char::is_whitespace)..end);
+    inline(scribe, source, end..line.end);
+}
+
+/// Writes part of a line. A tab, or two spaces, is too wide to be inside a figure.
+fn spaced(scribe: &mut Scribe, source: &str, span: Range<usize>) {
+    let mut from = span.start;
+    for (at, space) in source[span.clone()].match_indices([' ', '\t']) {
+        let at = span.start + at;
+        if space == "\t" || source[at..span.end].starts_with("  ") {
             inline(scribe, source, from..at);
             scribe.wide_gap(at..at + 1);
             from = at + 1;
         }
     }
-    inline(scribe, source, from..line.end);
+    inline(scribe, source, from..span.end);
 }
 
 /// Writes running text.
@@ -101,7 +119,7 @@ fn colour_code(text: &str) -> Option<usize> {
 }
 
 /// What the entity at the start of `text` prints, and its length.
-fn entity(text: &str) -> Option<(String, usize)> {
+pub fn entity(text: &str) -> Option<(String, usize)> {
     let name = past(text, 1, |c| c.is_ascii_alphanumeric() || c == '#');
     let length = name + usize::from(text[name..].starts_with(';'));
     let Ok(decoded) = Tokenizer::new(&text[..length]).try_fold(Vec::new(), |mut decoded, token| {

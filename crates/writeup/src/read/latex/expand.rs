@@ -1,0 +1,112 @@
+//! Replaces the use of a macro with its body.
+
+use std::sync::Arc;
+
+use retally_base::error::Result;
+use retally_base::limits::NESTING;
+
+use super::Reader;
+use super::builtin::{self, Builtin};
+use super::cursor::{Call, Cursor, Doubt};
+use super::macros::{Certainty, Macro, Meaning, Parameter};
+
+/// Commands of which a package's macro builds boxes and rules. Their lengths are not figures.
+const LAYOUT: [&str; 12] = [
+    "hbox",
+    "vbox",
+    "vtop",
+    "setbox",
+    "hrule",
+    "vrule",
+    "advance",
+    "catcode",
+    "futurelet",
+    "halign",
+    "write",
+    "penalty",
+];
+
+impl Reader<'_, '_> {
+    /// Has a macro's body read next, and says whether `name` is a macro that can be followed.
+    pub(super) fn expand(&mut self, name: &str, site: &Cursor) -> Result<bool> {
+        let Some(body) = self.called(name, site)? else { return Ok(false) };
+        self.input.push(body);
+        Ok(true)
+    }
+
+    /// Takes a macro's arguments, and gives its body with them. `None` if `name` is no macro that
+    /// can be followed, or would be calling itself.
+    pub(super) fn called(&mut self, name: &str, site: &Cursor) -> Result<Option<Cursor>> {
+        let Some(binding) = self.definitions.latest(name) else { return Ok(None) };
+        let Meaning::Macro(definition) = binding.meaning.clone() else { return Ok(None) };
+        let doubt = match &binding.certainty {
+            Certainty::Expired if builtin::is_known(name) => return Ok(None),
+            Certainty::Contested(why) => Some(why.clone()),
+            _ => site.doubt.clone(),
+        };
+        let mut callers =
+            std::iter::successors(site.call.as_deref(), |call| call.site.call.as_deref());
+        if callers.any(|call| call.name == name) {
+            return Ok(None);
+        } else if definition.is_from_package && !self.can_follow(&definition) {
+            self.contest_effects(name, &definition.body);
+            return Ok(None);
+        }
+        let arguments: Vec<_> =
+            definition.parameters.iter().filter_map(|parameter| self.take(parameter)).collect();
+        let referred = arguments.iter().flatten().chain([site, &definition.body]);
+        let depth = referred.filter_map(|cursor| Some(cursor.call.as_ref()?.depth)).max();
+        let depth = depth.unwrap_or(0) + 1;
+        if depth > NESTING {
+            return Err(self.too_deep(site));
+        }
+        let mut body = definition.body.clone();
+        let (name, site) = (name.to_string(), site.clone());
+        body.call = Some(Arc::new(Call { name, site, body: body.clone(), arguments, depth }));
+        body.doubt = doubt.or(body.doubt);
+        Ok(Some(body))
+    }
+
+    /// `None` for what is no argument, and `Some(None)` for an argument that is left out.
+    fn take(&mut self, parameter: &Parameter) -> Option<Option<Cursor>> {
+        let input = &mut self.input;
+        Some(match parameter {
+            Parameter::Required => Some(input.argument()),
+            Parameter::Optional(open, close, default) => {
+                input.delimited(open, close).or_else(|| default.clone())
+            }
+            Parameter::Flag(flag) => input.eat(flag).then(|| input.current().end()),
+            Parameter::Until(delimiter) => input.delimited("", delimiter),
+            Parameter::Literal(text) => {
+                input.skip_spaces();
+                input.eat(text.trim());
+                return None;
+            }
+        })
+    }
+
+    /// A package's macro that uses TeX's internals would print their debris, or put its arguments
+    /// away for a title page. It is better taken as an unknown command, which prints them.
+    fn can_follow(&mut self, definition: &Macro) -> bool {
+        self.input.bytes += definition.body.rest().len();
+        definition.body.names().all(|name| match name.contains('@') {
+            true if builtin::is_known(&name) => true,
+            true => definition.parameters.is_empty() && self.definitions.get(&name).is_some(),
+            false => !LAYOUT.contains(&name.as_str()),
+        })
+    }
+
+    /// Puts in doubt the switches and macros that a body sets, when the body is not read.
+    fn contest_effects(&mut self, name: &str, body: &Cursor) {
+        let why: Doubt = format!("depends on \\{name}, which only TeX can follow").into();
+        let mut is_being_defined = false;
+        for name in body.names() {
+            if is_being_defined {
+                self.definitions.contest(&name, &why);
+            } else if let Some((switch, _)) = self.switch_set_by(&name) {
+                self.definitions.contest(&switch, &why);
+            }
+            is_being_defined = matches!(builtin::find(&name), Some(Builtin::Define(_)));
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! One reader for each format. A reader writes down what is printed, and looks for no figures.
 
+mod asciidoc;
 mod files;
 mod html;
 mod latex;
@@ -7,6 +8,7 @@ mod markdown;
 mod notebook;
 mod pdf;
 mod plain;
+mod rst;
 mod symbol_font;
 mod symbols;
 mod word;
@@ -55,7 +57,7 @@ pub enum PlaceUnit {
 
 /// What most formats have in common.
 const TEXT: Format = Format {
-    extensions: &["txt", "text", "rst", "adoc", "org", "log", ""],
+    extensions: &["txt", "text", "org", "log", ""],
     unit: PlaceUnit::Line,
     read: |draft, _| {
         draft.scribe.stars_may_be_emphasis = true;
@@ -79,15 +81,25 @@ const FORMATS: &[Format] = &[
     TEXT,
     Format {
         extensions: &["tex", "ltx", "latex"],
-        read: |Draft { scribe, files, macros, .. }, _| {
-            *macros = latex::read(scribe, &mut files.sources, files.include)?;
-            Ok(())
-        },
+        read: |draft, _| latex::read(draft),
         read_quote: |quote, macros| {
             vec![written(|scribe| latex::read_quote(scribe, quote, macros))]
         },
         has_commands: true,
         cell_borders: &["&", r"\\"],
+        ..TEXT
+    },
+    Format {
+        extensions: &["rst", "rest"],
+        read: |draft, _| rst::read(draft),
+        read_quote: |quote, _| rst::quote_readings(quote),
+        has_commands: true,
+        ..TEXT
+    },
+    Format {
+        extensions: &["adoc", "asciidoc"],
+        read: |draft, _| asciidoc::read(draft),
+        read_quote: |quote, _| vec![written(|scribe| asciidoc::read_quote(scribe, quote))],
         ..TEXT
     },
     Format {

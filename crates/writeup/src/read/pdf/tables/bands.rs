@@ -1,0 +1,160 @@
+//! Bands: entries that are drawn one after another from left to right, as a table's row is.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Sheet;
+use super::entries::Entry;
+use crate::read::pdf::page::{Glyph, median};
+
+static CAPTION: LazyLock<Regex> = LazyLock::new(|| {
+    let table = r"T[Aa][Bb](?:[Ll][Ee]|LEAU|leau|ELLE|elle|ella|ela|el|la|\.)";
+    let number = r"(?:[A-Z]\.? ?)?[0-9]+(?:[.-][0-9]+)*[a-z]?|[IVXL]+";
+    let title = r"$|[.:|—–]| [-—–|:(]| [^a-z]| [a-z]*ontinu";
+    Regex::new(&format!("^(?:[A-Z][a-z]+ |Extended Data |e)?{table} ?(?:{number})(?:{title})"))
+        .expect("the pattern is fixed")
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BandKind {
+    /// Several entries, or one figure.
+    Cells,
+    /// A few words alone, such as the name of a panel.
+    Lone,
+    Sentence,
+    /// The first line of a table's caption.
+    Caption,
+}
+
+#[derive(Clone, Debug)]
+pub struct Band {
+    pub entries: Vec<Entry>,
+    pub kind: BandKind,
+    /// The first and the last baseline of the row, leaving out labels that span other rows too.
+    pub top: f32,
+    pub bottom: f32,
+    pub size: f32,
+}
+
+pub fn bands(entries: Vec<Entry>, sheet: &Sheet) -> Vec<Band> {
+    let mut rows = Vec::<Vec<Entry>>::new();
+    for entry in entries {
+        match rows.last_mut().filter(|row| goes_on(row, &entry)) {
+            Some(row) => row.push(entry),
+            None => rows.push(vec![entry]),
+        }
+    }
+    let mut bands: Vec<Band> = rows.into_iter().map(|entries| Band::new(entries, sheet)).collect();
+    let downwards = (1..bands.len()).map(|index| (index - 1, index));
+    for (known, index) in
+        downwards.clone().chain(downwards.rev().map(|(upper, lower)| (lower, upper)))
+    {
+        if bands[index].kind == BandKind::Cells && bands[index].is_justified_with(&bands[known]) {
+            bands[index].kind = BandKind::Sentence;
+        }
+    }
+    bands
+}
+
+/// Whether `next` is in the same row. A label that spans rows is drawn with the first
+/// of them, but stands at their middle.
+fn goes_on(row: &[Entry], next: &Entry) -> bool {
+    let last = &row[row.len() - 1];
+    let is_label = |entry: &Entry| entry.words <= 4;
+    let follows_label = row.len() <= 3 && is_label(last) && (row.len() == 1 || !last.is_figure);
+    // Further down and to the right, there may as well be the next row, with its first cells blank.
+    let is_spanning = next.top > last.top || last.is_turned;
+    next.left > last.right - 0.3 * last.size
+        && (row.iter().rev().take(4).any(|entry| entry.offset_from(next) < 0.9)
+            || (follows_label && is_label(next) && last.offset_from(next) < 25.0 && is_spanning))
+}
+
+impl Band {
+    fn new(entries: Vec<Entry>, sheet: &Sheet) -> Self {
+        // The last entries are the least likely to span rows.
+        let tail = &entries[entries.len() / 2..];
+        let height = median(tail.iter().map(Entry::height));
+        let size = median(entries.iter().map(|entry| entry.size));
+        let is_level = |entry: &&Entry| entry.is_at(height, height) && !entry.is_turned;
+        let level = || entries.iter().filter(is_level);
+        let top = level().map(|entry| entry.top).fold(height, f32::max);
+        let bottom = level().map(|entry| entry.bottom).fold(height, f32::min);
+        let mut band = Self { entries, kind: BandKind::Cells, top, bottom, size };
+        let glyphs = band.glyphs();
+        let opening = sheet.text(glyphs.start..glyphs.end.min(glyphs.start + 40));
+        band.kind = if CAPTION.is_match(&opening) {
+            BandKind::Caption
+        } else if is_sentence(&sheet.glyphs[glyphs], size) {
+            BandKind::Sentence
+        } else if band.entries.len() == 1 && !band.entries[0].is_figure {
+            BandKind::Lone
+        } else {
+            BandKind::Cells
+        };
+        band
+    }
+
+    /// Whether it is a loose line of the same justified paragraph as its neighbour.
+    fn is_justified_with(&self, neighbour: &Band) -> bool {
+        let (own, other) = (self.places(), neighbour.places());
+        let has_words =
+            |band: &Band| band.entries.iter().any(|entry| entry.words >= 4 && !entry.is_figure);
+        (neighbour.kind == BandKind::Sentence
+            || (neighbour.kind != BandKind::Cells && has_words(neighbour)))
+            && self.drop_from(neighbour).max(neighbour.drop_from(self)) < 1.45
+            && (own.end - other.end).abs() < 0.25 * self.size
+            && (own.start - other.start).abs() < 2.1 * self.size
+            && self.entries.windows(2).all(|pair| pair[1].left - pair[0].right < 2.0 * self.size)
+            && 2 * self.entries.iter().filter(|entry| entry.is_figure).count() <= self.entries.len()
+    }
+
+    pub fn glyphs(&self) -> Range<usize> {
+        self.entries[0].glyphs.start..self.entries[self.entries.len() - 1].glyphs.end
+    }
+
+    pub fn places(&self) -> Range<f32> {
+        self.entries[0].left..self.entries[self.entries.len() - 1].right
+    }
+
+    pub fn height(&self) -> f32 {
+        self.top.midpoint(self.bottom)
+    }
+
+    /// How far the band lies under another, as a share of the type's size.
+    pub fn drop_from(&self, above: &Band) -> f32 {
+        (above.bottom - self.top) / self.size.max(above.size)
+    }
+
+    /// The heights at which a rule between the two bands would lie.
+    pub fn room_under(&self, above: &Band) -> Range<f32> {
+        self.top + 0.5 * self.size..above.bottom - 0.1 * above.size
+    }
+
+    /// Whether it holds results: figures other than a first label and the `(1)`, `(2)` of columns.
+    pub fn has_results(&self, sheet: &Sheet) -> bool {
+        let skipped = usize::from(self.entries.len() > 1);
+        let figures = || self.entries.iter().filter(|entry| entry.is_figure);
+        let numbers_column = |(entry, number): (&Entry, u32)| {
+            sheet.text(entry.glyphs.clone()).starts_with(&format!("({number})"))
+        };
+        self.kind == BandKind::Cells
+            && self.entries[skipped..].iter().any(|entry| entry.is_figure)
+            && !figures().zip(1..).all(numbers_column)
+    }
+}
+
+/// Whether a line is running text, however loosely it is justified.
+fn is_sentence(glyphs: &[Glyph], size: f32) -> bool {
+    let words: Vec<&[Glyph]> =
+        glyphs.chunk_by(Glyph::touches).filter(|word| word[0].is_ink()).collect();
+    let gaps =
+        || words.windows(2).map(|pair| (pair[1][0].x - pair[0][pair[0].len() - 1].end) / size);
+    let lower_case = words.iter().filter(|word| word[0].c.is_lowercase()).count();
+    let usual = median(gaps());
+    words.len() >= 5
+        && 2 * lower_case > words.len()
+        && usual < 0.9
+        && gaps().all(|gap| gap < (2.5 * usual).max(0.85))
+}

@@ -152,7 +152,7 @@ fn a_stale_figure_in_an_included_file_is_refuted_there() {
     let claim = format!("[claims.c]\nfrom = 'd'\n{COUNT}");
     let project =
         study(SCORES, ("paper.qmd", "We ran 4 tests.\n\n{{< include _more.qmd >}}\n"), "", &claim);
-    let run = project.write("_more.qmd", "# More\n\nWe ran 5 tests.\n").verify().exits(1);
+    let run = project.write("_more.qmd", "# More\n\nWe ran $5$ tests.\n").verify().exits(1);
     let stale = &run.claim("c")["figures"][1];
     assert_eq!(
         (&stale["status"], &stale["file"], &stale["line"]),

@@ -40,7 +40,7 @@ use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
 pub use rewrite::{Padding, Splice, spliced};
 pub use search::{Match, Template};
-pub use source::{SourceFile, SourceFile as Source};
+pub use source::SourceFile;
 pub use table::{Cell, Table};
 use token::{Splits, Tokens};
 pub use unit::Unit;

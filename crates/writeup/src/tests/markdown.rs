@@ -86,7 +86,7 @@ fn a_nested_include_starts_from_where_its_program_starts() {
         ("s/b.qmd", inner),
         ("c.qmd", "1"),
         ("s/c.qmd", "2"),
-        ("t.tex", "\\textbf{3}"),
+        ("t.tex", "\\textbf{3} % 4"),
     ];
     assert_eq!(listed(&including(&files).unwrap()), ["1", "2", "3"]);
 }
@@ -151,6 +151,10 @@ fn pandocs_tables_are_cut_where_their_columns_start() {
             "      模型    b\n  -------- ------\n  x y      **1**\n           > 0.9\n",
             "模型|b / x y|1 / |> 0.9",
         ),
+        (
+            "+---+------+\n| a | b    |\n+===+=====:+\n| x | - 1\\ |\n|   | (2)  |\n+---+------+\n| wide     |\n+----------+\n",
+            "a|b / x|- 1 (2) / wide|wide",
+        ),
         ("--- ---\nx   1\ny   -2\n--- ---\n", "x|1 / y|-2"),
         (
             "---------\nlong  b\nname\n----- ---\nx     **1\n      (2)**\n\ny     3\n---------\n",
@@ -166,6 +170,7 @@ fn pandocs_tables_are_cut_where_their_columns_start() {
     {
         assert_eq!(grids(&open("a.md", source).unwrap()), [""; 0], "{source}");
     }
+    assert_eq!(open("a.md", "+-5 points").unwrap().text(), "+-5 points");
 }
 
 #[test]

@@ -2,102 +2,67 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthChar;
-
 use super::Reader;
 use crate::letters::trimmed;
-use crate::prose::BlockKind;
-use crate::table::{Cell, TableBuilder};
-
-/// The most lines in a header or in one row, which bounds the search for a table's end.
-const TALLEST_ROW: usize = 50;
+use crate::read::plain::{Borders, Measured, Passage, SourceCell, grid_table, write_table};
 
 /// A table as pieces of the source.
-#[derive(Default)]
 pub struct AlignedTable {
-    /// In order, each with the source's lines that hold its text.
-    cells: Vec<(Cell, Vec<Range<usize>>)>,
-    has_borders: bool,
-}
-
-/// The lines of a source from some line on.
-#[derive(Clone, Copy)]
-struct Lines<'a> {
-    source: &'a str,
-    spans: &'a [Range<usize>],
-}
-
-impl<'a> Lines<'a> {
-    /// Empty past the last line.
-    fn text(self, index: usize) -> &'a str {
-        self.spans.get(index).map_or("", |span| self.source[span.clone()].trim_end())
-    }
-
-    /// The first line from `from` on that is blank or a rule.
-    fn paragraph_end(self, from: usize) -> usize {
-        let is_text =
-            |&index: &usize| !self.text(index).is_empty() && rule(self.text(index)).is_empty();
-        from + (from..).take_while(is_text).count()
-    }
-
-    /// Where each position on the page starts in the source, and lastly where the line ends.
-    fn positions(self, index: usize) -> Vec<usize> {
-        let (start, text) = (self.spans[index].start, self.text(index));
-        let each = |(at, c): (usize, char)| std::iter::repeat_n(start + at, c.width().unwrap_or(1));
-        text.char_indices().flat_map(each).chain([start + text.len()]).collect()
-    }
+    rows: Vec<Vec<SourceCell>>,
+    borders: Borders,
 }
 
 impl AlignedTable {
-    /// The table that starts at a line, and how many lines it takes.
-    pub fn at(source: &str, lines: &[Range<usize>], index: usize) -> Option<(Self, usize)> {
-        let follows_text = index > 0 && !source[lines[index - 1].clone()].trim().is_empty();
-        let lines = Lines { source, spans: &lines[index..] };
-        if follows_text || lines.text(0).is_empty() {
-            return None;
+    /// The table that some lines start with, and how many of them it takes.
+    pub fn starting(lines: &[Passage]) -> Option<(Self, usize)> {
+        if !["+-", "+:", "+="].iter().any(|corner| text(lines, 0).trim_start().starts_with(corner))
+        {
+            return Self::ruled(lines);
         }
-        Self::ruled(lines)
+        let count = lines.iter().take_while(|line| line.words().starts_with(['+', '|'])).count();
+        let rows = grid_table(&lines[..count]).filter(|rows| !rows.is_empty())?;
+        Some((Self { rows, borders: Borders::Bars }, count))
     }
 
     /// A simple or multiline table: a line of dashes marks where its columns start.
-    fn ruled(lines: Lines) -> Option<(Self, usize)> {
-        let header = match rule(lines.text(0)).len() {
+    fn ruled(lines: &[Passage]) -> Option<(Self, usize)> {
+        let header = match rule(text(lines, 0)).len() {
             0 => 0..1,
-            1 => 1..lines.paragraph_end(1),
+            1 => 1..paragraph_end(lines, 1),
             _ => 0..0,
         };
-        let starts = Some(rule(lines.text(header.end))).filter(|starts| starts.len() > 1)?;
+        let starts = Some(rule(text(lines, header.end))).filter(|starts| starts.len() > 1)?;
         let (first, is_multiline) = (header.end + 1, header.start == 1);
-        let mut paragraphs = Vec::new();
-        let mut end = lines.paragraph_end(first);
-        paragraphs.push(first..end);
-        while is_multiline && lines.text(end).is_empty() && end < lines.spans.len() {
-            let next = end + 1..lines.paragraph_end(end + 1);
-            let is_row = next.len() <= TALLEST_ROW && !lines.text(next.start).is_empty();
-            end = is_row.then_some(next.end)?;
-            paragraphs.push(next);
+        let mut end = Some(paragraph_end(lines, first)).filter(|&end| end > first)?;
+        let mut body: Vec<Range<usize>> = (first..end).map(|line| line..line + 1).collect();
+        // A multiline table's rows are paragraphs.
+        if is_multiline {
+            body = Vec::from_iter(Some(first..end));
+            while text(lines, end).is_empty() {
+                let start = Some(end + 1).filter(|&start| !text(lines, start).is_empty())?;
+                end = paragraph_end(lines, start);
+                body.push(start..end);
+            }
         }
-        let is_closed = !rule(lines.text(end)).is_empty();
-        if paragraphs[0].is_empty() || (!is_closed && header != (0..1)) {
+        let is_closed = !rule(text(lines, end)).is_empty();
+        if !is_closed && header != (0..1) {
             return None;
         }
-        let body = match is_multiline {
-            true => paragraphs,
-            false => (first..end).map(|line| line..line + 1).collect(),
-        };
-        let mut table = Self::default();
-        for (row, own) in [header].into_iter().chain(body).filter(|own| !own.is_empty()).enumerate()
-        {
-            let mut pieces = vec![Vec::new(); starts.len()];
-            for line in own {
-                let cut = columns(lines, line, &starts)?;
-                pieces.iter_mut().zip(cut).for_each(|(cell, piece)| cell.push(piece));
-            }
-            let placed = |(column, pieces)| (Cell::new(row, column, 0..0), pieces);
-            table.cells.extend(pieces.into_iter().enumerate().map(placed));
-        }
-        Some((table, end + usize::from(is_closed)))
+        let rows = [header].into_iter().chain(body).filter(|own| !own.is_empty());
+        let rows = rows.map(|own| row(&lines[own], &starts)).collect::<Option<_>>()?;
+        Some((Self { rows, borders: Borders::Gaps }, end + usize::from(is_closed)))
     }
+}
+
+/// Empty past the last line.
+fn text(lines: &[Passage], index: usize) -> &str {
+    lines.get(index).map_or("", |line| line.text().trim_end())
+}
+
+/// The first line from `from` on that is blank or a rule.
+fn paragraph_end(lines: &[Passage], from: usize) -> usize {
+    let is_text = |line: &str| !line.is_empty() && rule(line).is_empty();
+    from + (from..).take_while(|&index| is_text(text(lines, index))).count()
 }
 
 /// Where each run of dashes starts, if a line has nothing else.
@@ -108,45 +73,38 @@ fn rule(line: &str) -> Vec<usize> {
     line.match_indices('-').map(|(at, _)| at).filter(|&at| !line[..at].ends_with('-')).collect()
 }
 
-/// A line cut where the columns start. `None` if a cut would fall inside a word or a figure.
-fn columns(lines: Lines, index: usize, starts: &[usize]) -> Option<Vec<Range<usize>>> {
-    let positions = lines.positions(index);
-    let (source, end) = (lines.source, positions[positions.len() - 1]);
-    let mut cuts: Vec<usize> =
-        starts.iter().map(|&start| *positions.get(start).unwrap_or(&end)).collect();
-    let is_clean =
-        |&cut: &usize| cut == end || source[..cut].ends_with(' ') || source[cut..].starts_with(' ');
-    cuts[1..].iter().all(is_clean).then_some(())?;
-    cuts[0] = lines.spans[index].start;
-    cuts.push(end);
-    Some(cuts.windows(2).map(|pair| pair[0]..pair[1]).collect())
+/// Lines cut where the columns start. `None` if a cut would fall inside a word or a figure.
+fn row(lines: &[Passage], starts: &[usize]) -> Option<Vec<SourceCell>> {
+    let mut cells = Vec::new();
+    for line in lines.iter().map(Measured::new) {
+        let inner = starts[1..].iter().copied().take_while(|&start| start < line.width());
+        let cuts: Vec<usize> = [0].into_iter().chain(inner).chain([line.width()]).collect();
+        let is_blank = |column: usize| line.at(column).is_ascii_whitespace();
+        if !cuts[1..].iter().all(|&cut| is_blank(cut - 1) || is_blank(cut)) {
+            return None;
+        }
+        cells.resize(cells.len().max(cuts.len() - 1), SourceCell::of(Vec::new()));
+        for (cell, cut) in cells.iter_mut().zip(cuts.windows(2)) {
+            cell.lines.push(line.part(cut[0]..cut[1]));
+        }
+    }
+    Some(cells)
 }
 
 impl Reader<'_, '_> {
     pub(super) fn aligned_table(&mut self, table: AlignedTable) {
-        let mut builder = TableBuilder::default();
-        let was_in_row = std::mem::replace(&mut self.scribe.in_row, true);
-        for row in table.cells.chunk_by(|(left, _), (right, _)| left.row == right.row) {
-            self.scribe.block(BlockKind::Row);
-            let mut end = 0;
-            for (cell, lines) in row {
-                let start = lines.first().map_or(end, |line| line.start);
-                end = lines.last().map_or(start, |line| line.end);
-                match table.has_borders {
-                    true => self.scribe.cell_border(start..start),
-                    false => self.scribe.wide_gap(start..start),
-                }
-                let lines = lines.iter().map(|line| trimmed(self.source, line));
-                let start = self.scribe.position();
-                self.cell(&lines.filter(|line| !line.is_empty()).collect::<Vec<_>>());
-                builder.place(Cell { span: start..self.scribe.position(), ..cell.clone() });
-            }
-            if table.has_borders {
-                self.scribe.cell_border(end..end);
-            }
-        }
-        self.scribe.in_row = was_in_row;
-        self.scribe.block(BlockKind::Paragraph);
+        let source = self.source;
+        let words = |line: &Passage| {
+            // A backslash at the end of a line only keeps the break.
+            let kept = line.text().trim_end().trim_end_matches('\\').len();
+            trimmed(source, &(line.span.start..line.span.start + kept))
+        };
+        let builder = write_table(self.scribe, &table.rows, table.borders, |scribe, lines| {
+            let lines: Vec<_> = lines.iter().map(words).filter(|line| !line.is_empty()).collect();
+            let was_in_row = std::mem::replace(&mut scribe.in_row, true);
+            Reader::new(scribe, source, None).cell(&lines);
+            scribe.in_row = was_in_row;
+        });
         self.scribe.add_table(builder);
     }
 }

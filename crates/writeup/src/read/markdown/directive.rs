@@ -14,7 +14,7 @@ use super::aligned::AlignedTable;
 use super::include::Base;
 use super::{OPTIONS, Reader};
 use crate::prose::BlockKind;
-use crate::read::plain;
+use crate::read::plain::Passage;
 
 /// The includes of Quarto, Jekyll, mdBook, MkDocs, MDX and LaTeX, and where each one's name starts.
 const INCLUDES: [(&str, Base); 6] = [
@@ -39,27 +39,25 @@ pub enum Directive {
 }
 
 /// The directives of a source, in order, but for those in code blocks and comments.
-pub fn find(source: &str) -> Vec<(Range<usize>, Directive)> {
-    let lines: Vec<_> = plain::lines(source, 0..source.len()).collect();
+pub fn find(whole: &Passage) -> Vec<(Range<usize>, Directive)> {
+    let lines = whole.lines();
     let (mut found, mut index) = (Vec::new(), 0);
     while let Some(line) = lines.get(index) {
-        let words = source[line.clone()].trim();
-        let is_code = source[line.clone()].starts_with("    ");
-        let (count, directive) = match include(words).filter(|_| !is_code) {
-            Some(directive) => (1, Some(directive)),
-            None if is_fence(words) => (1, Some(Directive::Fence)),
-            None => match AlignedTable::at(source, &lines, index) {
-                Some((table, count)) => (count, Some(Directive::Table(table))),
-                None => (1, None),
-            },
+        let starts_block = !line.is_blank() && (index == 0 || lines[index - 1].is_blank());
+        let table = || AlignedTable::starting(starts_block.then_some(&lines[index..])?);
+        let is_code = line.text().starts_with("    ");
+        let next = match include(line.words()).filter(|_| !is_code) {
+            Some(directive) => Some((directive, 1)),
+            None if is_fence(line.words()) => Some((Directive::Fence, 1)),
+            None => table().map(|(table, count)| (Directive::Table(table), count)),
         };
+        index += next.as_ref().map_or(1, |(_, count)| *count);
         found.extend(
-            directive.map(|directive| (line.start..lines[index + count - 1].end, directive)),
+            next.map(|(directive, _)| (line.span.start..lines[index - 1].span.end, directive)),
         );
-        index += count;
     }
     if !found.is_empty() {
-        let literal = literal_blocks(source);
+        let literal = literal_blocks(whole.text());
         found.retain(|(span, _)| {
             let next = literal.partition_point(|block| block.end <= span.start);
             literal.get(next).is_none_or(|block| block.start >= span.end)

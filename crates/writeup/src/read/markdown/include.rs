@@ -59,7 +59,7 @@ impl Reader<'_, '_> {
     }
 
     fn read_included(&mut self, name: &str, base: Base, at: usize, is_latex: bool) -> Result<()> {
-        let Some(files) = self.files.as_deref_mut() else { return Ok(()) };
+        let Some((files, decimal)) = &mut self.files else { return Ok(()) };
         let outer = self.scribe.file;
         let file = match base {
             Base::Own if !name.starts_with('/') => files.require(outer, at, name)?,
@@ -78,9 +78,9 @@ impl Reader<'_, '_> {
         let source = files.sources[file].text.clone();
         self.scribe.file = file;
         if is_latex {
-            latex::read_formula(self.scribe, &source, 0..source.len());
+            latex::read_file(self.scribe, files, file, *decimal)?;
         } else {
-            Reader::new(self.scribe, &source, Some(files)).document()?;
+            Reader::new(self.scribe, &source, Some((files, *decimal))).document()?;
         }
         self.scribe.block(BlockKind::Paragraph);
         self.scribe.file = outer;
@@ -124,7 +124,9 @@ impl Reader<'_, '_> {
                 self.scribe.doubt(start, "is in a child document that R may or may not include");
             }
             let is_template = value.starts_with("text") || value.trim() == "NULL";
-            if let Some(files) = self.files.as_ref().filter(|_| names.is_empty() && !is_template) {
+            if let Some((files, _)) =
+                self.files.as_ref().filter(|_| names.is_empty() && !is_template)
+            {
                 let place = files.place(self.scribe.file, at);
                 let message = format!("{place} includes a file whose name only R can work out");
                 let hint =

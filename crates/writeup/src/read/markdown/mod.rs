@@ -15,6 +15,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use retally_base::error::{Error, Result};
 
 use super::html::Html;
+use super::plain::Passage;
 use super::{Draft, Files, latex, plain};
 use crate::numeral::past;
 use crate::prose::BlockKind;
@@ -25,9 +26,9 @@ const OPTIONS: Options =
     Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES).union(Options::ENABLE_MATH);
 
 /// Reads a Markdown file, and the files that it includes.
-pub fn read_file(Draft { scribe, files, .. }: &mut Draft, _: &[u8]) -> Result<()> {
+pub fn read_file(Draft { scribe, files, decimal, .. }: &mut Draft, _: &[u8]) -> Result<()> {
     let source = files.sources[0].text.clone();
-    Reader::new(scribe, &source, Some(files)).document()
+    Reader::new(scribe, &source, Some((files, *decimal))).document()
 }
 
 /// Reads Markdown that is no file of its own, and so includes none.
@@ -38,7 +39,8 @@ pub fn read(scribe: &mut Scribe, source: &Arc<str>) {
 struct Reader<'a, 'f> {
     scribe: &'a mut Scribe,
     source: &'a Arc<str>,
-    files: Option<&'a mut Files<'f>>,
+    /// Its files and the contract's decimal mark, which included LaTeX needs.
+    files: Option<(&'a mut Files<'f>, char)>,
     /// The first include that could not be read.
     error: Option<Error>,
     /// What is still to come of the syntax that the parser does not know, in order.
@@ -63,7 +65,11 @@ struct Reader<'a, 'f> {
 }
 
 impl<'a, 'f> Reader<'a, 'f> {
-    fn new(scribe: &'a mut Scribe, source: &'a Arc<str>, files: Option<&'a mut Files<'f>>) -> Self {
+    fn new(
+        scribe: &'a mut Scribe,
+        source: &'a Arc<str>,
+        files: Option<(&'a mut Files<'f>, char)>,
+    ) -> Self {
         Self {
             scribe,
             source,
@@ -85,7 +91,8 @@ impl<'a, 'f> Reader<'a, 'f> {
     }
 
     fn document(mut self) -> Result<()> {
-        self.directives = directive::find(self.source).into();
+        self.directives =
+            directive::find(&Passage::over(self.scribe.file, self.source.clone())).into();
         let parsed = directive::blanked(self.source, &self.directives);
         for (event, span) in Parser::new_ext(&parsed, OPTIONS).into_offset_iter() {
             // Between top-level blocks lie only link definitions, which also serve as comments.
@@ -101,7 +108,7 @@ impl<'a, 'f> Reader<'a, 'f> {
     }
 
     /// Reads the lines of a cell that the parser did not find, as running text.
-    fn cell(&mut self, lines: &[Range<usize>]) {
+    fn cell(mut self, lines: &[Range<usize>]) {
         // After a word, `> 0.9` or `- 1` starts no quotation or list.
         let mut text = String::from("a");
         let mut offsets = Vec::new();
@@ -115,15 +122,14 @@ impl<'a, 'f> Reader<'a, 'f> {
             (lines[line].start + at.saturating_sub(offsets[line])).min(lines[line].end)
         };
         let Some(first) = lines.first() else { return };
-        let mut reader = Reader::new(self.scribe, self.source, None);
-        (reader.pieces, reader.at) = (lines.to_vec(), first.start);
+        (self.pieces, self.at) = (lines.to_vec(), first.start);
         for (event, span) in Parser::new_ext(&text, OPTIONS).into_offset_iter() {
             if !matches!(event, Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph)) {
-                reader.event(event, in_source(span.start)..in_source(span.end));
+                self.event(event, in_source(span.start)..in_source(span.end));
             }
         }
-        reader.write_to(in_source(text.len()));
-        reader.html.finish(reader.scribe, reader.at);
+        self.write_to(in_source(text.len()));
+        self.html.finish(self.scribe, self.at);
     }
 
     fn event(&mut self, event: Event, span: Range<usize>) {

@@ -7,13 +7,13 @@ use unicode_width::UnicodeWidthChar;
 use super::{Passage, SourceCell};
 
 /// A line, and where each column of a terminal starts in it.
-struct Measured<'a> {
+pub struct Measured<'a> {
     line: &'a Passage,
     starts: Vec<u32>,
 }
 
 impl<'a> Measured<'a> {
-    fn new(line: &'a Passage) -> Self {
+    pub fn new(line: &'a Passage) -> Self {
         let mut starts = Vec::new();
         for (at, c) in line.text().trim_end().char_indices() {
             let width = if c == '\t' { 8 - starts.len() % 8 } else { c.width().unwrap_or(1) };
@@ -22,16 +22,16 @@ impl<'a> Measured<'a> {
         Self { line, starts }
     }
 
-    fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.starts.len()
     }
 
     /// The first byte in a column.
-    fn at(&self, column: usize) -> u8 {
+    pub fn at(&self, column: usize) -> u8 {
         self.starts.get(column).map_or(b' ', |&at| self.line.text().as_bytes()[at as usize])
     }
 
-    fn part(&self, columns: Range<usize>) -> Passage {
+    pub fn part(&self, columns: Range<usize>) -> Passage {
         let end = self.line.text().len();
         let start = |column: usize| self.starts.get(column).map_or(end, |&at| at as usize);
         self.line.part(start(columns.start)..start(columns.end))

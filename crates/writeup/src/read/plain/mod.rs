@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use html5gum::{Token, Tokenizer};
 
-pub use drawn::{grid_table, simple_table};
+pub use drawn::{Measured, grid_table, simple_table};
 pub use passage::{Joined, Passage};
 pub use table::{Borders, SourceCell, records, write_table};
 

@@ -162,7 +162,7 @@ fn aligned(names: &[&str], rows: &[Vec<Json>]) -> String {
     )
 }
 
-/// Show one claim: its definition, inputs, row counts and result
+/// Show one claim, or each of a printed entry: its definition, inputs, row counts and result
 #[derive(clap::Args)]
 #[command(
     override_usage = "retally explain [OPTIONS] [CONTRACT] <CLAIM>",
@@ -178,21 +178,29 @@ impl Explain {
         let ((source, name), budget) = (self.subject.split(), global.budget());
         let (mut snapshot, _bundle) = source.open(global, &budget)?;
         let contract = verify::contract(&mut snapshot, source.setting(&budget))?;
-        if !contract.claims.contains_key(&name) {
-            let hint = suggest(&name, contract.claims.keys().map(String::as_str));
+        let claims = match contract.printed.get(&name) {
+            _ if contract.claims.contains_key(&name) => std::slice::from_ref(&name),
+            Some(printed) => &printed.claims,
+            None => &[],
+        };
+        let with_interval = claims.iter().find(|name| contract.claims[*name].interval.is_some());
+        let Some(first) = with_interval.or(claims.first()) else {
+            let names = contract.printed.keys().chain(contract.claims.keys());
+            let hint = suggest(&name, names.map(String::as_str));
             return Err(Error {
                 hint,
                 ..Error::could_not_run(format!("there is no claim `{name}`"))
             });
-        }
+        };
         let verify::Explained { mut report, reproduced_by } =
-            verify::explain(&contract, snapshot, source.setting(&budget), &name)?;
+            verify::explain(&contract, snapshot, source.setting(&budget), first)?;
         if !global.json {
             let hint = reproduced_by.as_deref().map(hint).unwrap_or_default();
-            return console::print(&(retally_report::explain(&report, &name) + &hint))
-                .map(|()| Exit::Holds);
+            let each: Vec<String> =
+                claims.iter().map(|name| retally_report::explain(&report, name)).collect();
+            return console::print(&(each.join("\n") + &hint)).map(|()| Exit::Holds);
         }
-        report.claims.retain(|claim| claim.name == name);
+        report.claims.retain(|claim| claims.contains(&claim.name));
         report
             .inputs
             .retain(|input, _| report.claims.iter().any(|claim| claim.inputs.contains(input)));

@@ -151,7 +151,7 @@ fn the_verdict_says_how_many_figures_met_the_data() {
         [claims.mean]\nfrom = 'd'\nvalue = 'avg(v)'\ninterval = 't'\nquote = 'at {level}%'\n\
         [claims.constant]\nvalue = '1 + 2'\nquote = '{} ended'\nreported = 3";
     let project = with_post("Of 4 runs, 3 ended, 2 of them at 95%.", "", claims);
-    let extent = "2 of 5 figures checked";
+    let extent = "2 of 6 figures checked";
     project.run(&["verify"]).exits(0).says(&format!("verdict: confirmed ({extent})"));
     for report in ["o.md", "o.html", "o.xml", "o.sarif"] {
         project.run(&["verify", "--report", report]).exits(0);

@@ -37,7 +37,7 @@ fn a_refuted_figure_is_shown_in_its_sentence_before_anything_else() {
     assert_eq!(column("77.0%"), column("^^^^ recomputed 77.1"));
     assert_eq!(
         lines.last(),
-        Some(&"verdict: failed, because 1 claim is refuted (10 of 10 figures checked)")
+        Some(&"verdict: failed, because 1 claim is refuted (11 of 11 figures checked)")
     );
     run.says("difference is -0.0833").says("truncated");
 }

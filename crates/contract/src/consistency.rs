@@ -33,7 +33,14 @@ impl Contract {
             let hint = "add them, or have `retally init DATA WRITEUP` propose some";
             self.source.problem(&(0..0), message).hint(hint.to_string())
         });
-        empty.into_iter().collect()
+        // A registration keeps these entries and names no write-up, so parsing cannot demand one.
+        let idle =
+            self.printed.iter().filter(|_| self.writeups.is_empty()).map(|(name, printed)| {
+                let message =
+                    format!("printed entry `{name}` needs `writeups` at the top of the contract");
+                self.source.problem(&printed.span, message)
+            });
+        empty.into_iter().chain(idle).collect()
     }
 }
 

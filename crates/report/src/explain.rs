@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::terminal::{BOLD, DIM, badge};
+use super::style::{BOLD, DIM, badge};
 use retally_base::text::{printable, thousands};
 use retally_base::value::Scalar;
 use retally_verify::report::wording::{mark, on_one_line};

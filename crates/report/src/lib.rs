@@ -7,11 +7,13 @@ pub mod attest;
 pub mod bundle;
 mod diff;
 mod explain;
+mod grid;
 mod html;
 mod junit;
 mod latex;
 mod markdown;
 mod sarif;
+mod style;
 mod terminal;
 
 use std::fmt;

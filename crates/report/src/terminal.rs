@@ -5,17 +5,15 @@
 use std::fmt::{self, Write};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Message, Renderer, Snippet};
-use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 use unicode_width::UnicodeWidthStr;
 
+use super::grid::{Grids, draw_labels};
+use super::style::{BOLD, DIM, badge, colour, padded};
 use retally_base::text::{counted, printable, thousands};
 use retally_verify::judge::{Check, Status, Verdict};
-use retally_verify::report::wording::{mark, place_of, short, signed};
+use retally_verify::report::wording::{place_of, short, signed};
 use retally_verify::report::{Claim, Report};
-
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
 
 /// Past these counts, a list is folded. The saved report has everything.
 const FAILURES_PER_CLAIM: usize = 8;
@@ -40,11 +38,16 @@ fn failures(report: &Report, out: &mut String) -> fmt::Result {
         let detail = fault.detail.iter().map(|detail| footnote("note", detail));
         show(out, Group::with_title(title).elements(detail))?;
     }
+    let grids = Grids::of(report);
+    grids.draw(out)?;
+    let is_drawn = |claim: &Claim| {
+        claim.own_message().is_none() && claim.failing_figures().all(|it| grids.show(claim, it))
+    };
     // Claims that fail in the same words, as when their input has changed, share one entry.
     let mut alike: IndexMap<String, Vec<&Claim>> = IndexMap::new();
     for entries in report.by_claim() {
         let mut shown = 0;
-        for claim in entries.iter().filter(|claim| claim.status.fails()) {
+        for claim in entries.iter().filter(|claim| claim.status.fails() && !is_drawn(claim)) {
             match (claim.status, &claim.message) {
                 (Status::Error, Some(message)) if claim.failing_figures().count() < 2 => {
                     alike.entry(message.clone()).or_default().push(claim);
@@ -201,6 +204,8 @@ fn failure(out: &mut String, claim: &Claim, name: &str) -> fmt::Result {
         let message = check.message.iter().map(|message| footnote(label, message));
         let known = claim.known.iter().map(|reason| footnote("reason", reason));
         show(out, group.elements(numbers).elements(message).elements(known))?;
+        draw_labels(out, [check].into_iter())?;
+        paragraph(out)?;
     }
     Ok(())
 }
@@ -266,25 +271,4 @@ fn folded(out: &mut String, prefix: &str, lines: Vec<String>) -> fmt::Result {
 /// Ends a paragraph, if one is open.
 fn paragraph(out: &mut String) -> fmt::Result {
     if out.is_empty() || out.ends_with("\n\n") { Ok(()) } else { writeln!(out) }
-}
-
-/// A status in a fixed width.
-pub fn badge(status: Status) -> String {
-    let style = colour(status);
-    format!("{style}{} {:<10}{style:#}", mark(status), status.to_string())
-}
-
-fn colour(status: Status) -> Style {
-    let colour = match status {
-        Status::Confirmed => AnsiColor::Green,
-        Status::Consistent => AnsiColor::Cyan,
-        Status::Computed => return Style::new(),
-        Status::Skipped => AnsiColor::Yellow,
-        Status::Refuted | Status::Error => AnsiColor::Red,
-    };
-    BOLD.fg_color(Some(colour.into()))
-}
-
-fn padded(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }

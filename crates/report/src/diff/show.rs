@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Change, Difference, Pair, Side};
 use crate::markdown::{code, table, text};
-use crate::terminal::{BOLD, DIM};
+use crate::style::{BOLD, DIM};
 use crate::written;
 use retally_base::text::printable;
 

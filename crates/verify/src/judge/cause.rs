@@ -20,7 +20,9 @@ impl Check {
 
 /// `other_end` is the opposite end of the interval, in the figure's units.
 pub fn likely(statement: &Statement, stated: &Stated, other_end: Option<f64>) -> Option<String> {
-    if stated.is_bound() {
+    if stated.figure.is_some_and(Figure::is_placeholder) {
+        return Some("it has yet to be filled in, which `retally update` does".into());
+    } else if stated.is_bound() {
         return None;
     }
     let text = statement.text.as_deref()?;

@@ -1,11 +1,12 @@
 //! Holds one figure against one result.
 
 use super::cause;
-use super::finding::{Check, Status};
+use super::finding::{Check, Mark, Status};
 use super::numbers::{beside, in_units, within};
 use super::stated::{Rules, Stated};
 use super::statement::{Said, Statement};
 use crate::evaluate::{Bounds, Estimate, Halt};
+use retally_base::text::counted;
 use retally_base::value::Scalar;
 use retally_writeup::Slot;
 
@@ -15,6 +16,10 @@ pub fn check(statement: &Statement, estimate: &Estimate, rules: Rules) -> Check 
     let failed = |message: &str| unjudged(statement, Status::Error, Some(message.into()));
     let (said, target) = match (&statement.said, Target::of(estimate, statement.part)) {
         (Said::Halted(halt), _) => return halted(statement, halt),
+        (Said::WrongBold { wanted, why }, _) => {
+            let check = unjudged(statement, Status::Refuted, Some(why.clone()));
+            return Check { wanted: Some(Mark::Bold(*wanted)), ..check };
+        }
         (_, Err(message)) => return failed(message),
         (said, Ok(target)) => (said, target),
     };
@@ -25,6 +30,7 @@ pub fn check(statement: &Statement, estimate: &Estimate, rules: Rules) -> Check 
             conclusion(statement, said, &target)
         }
         (_, Scalar::Text(_)) => return failed("the value is text, and this is not"),
+        (Said::Stars(count), _) => stars(statement, *count, &target, rules),
         _ => match Stated::of(statement, &target.result, rules) {
             Some(stated) => number(statement, &stated, &target),
             None => return failed("the value is a number, and this is not a finite number"),
@@ -61,7 +67,32 @@ pub fn unjudged(statement: &Statement, status: Status, message: Option<String>) 
         range: None,
         by_tolerance: false,
         wanted: None,
+        labels: statement.labels.clone(),
         message,
+    }
+}
+
+/// A p-value earns one star for each level that it is below.
+fn stars(statement: &Statement, count: usize, target: &Target, rules: Rules) -> Check {
+    let levels = rules.claim.hole.as_ref().map_or(&[][..], |hole| &hole.levels);
+    let Some(p) = target.result.number().filter(|p| within(*p, [0.0, 1.0])) else {
+        let why = format!("stars need a p-value, and the value is {}", target.result);
+        return unjudged(statement, Status::Error, Some(why));
+    };
+    let earned = |p: f64| levels.iter().filter(|&&level| p < level).count();
+    let status = match target.leeway {
+        _ if count == earned(p) => Status::Confirmed,
+        Leeway::Doubt([low, high], _) if (earned(high)..=earned(low)).contains(&count) => {
+            Status::Consistent
+        }
+        _ => Status::Refuted,
+    };
+    let figure = statement.text.as_deref().unwrap_or_default().trim_end_matches(['*', ' ']);
+    let why = format!("p is {}, which earns {}", beside(p, p), counted(earned(p), "star"));
+    Check {
+        recomputed: Some(format!("{figure}{}", "*".repeat(earned(p)))),
+        wanted: Some(Mark::Stars(earned(p))),
+        ..unjudged(statement, status, (status != Status::Confirmed).then_some(why))
     }
 }
 

@@ -58,6 +58,11 @@ impl<'a> Corpus<'a> {
         self.reach[listed.index].is_set_aside(figure)
     }
 
+    /// Whether a figure is checked, excused or set aside.
+    pub fn is_reached(&self, listed: Listed, figure: &Range<usize>) -> bool {
+        self.reach[listed.index].is_reached(figure)
+    }
+
     /// Notes that a figure is judged. It counts as checked only if it meets a result of the data.
     pub fn record(
         &mut self,
@@ -161,7 +166,7 @@ impl Listed<'_> {
                 let text = text();
                 unclear(format!("\"{text}\" is more than one plain figure; {}", remedy(&text)))
             }
-            Reading::Stars(count) => Said::Exact(Scalar::Text("*".repeat(*count).into())),
+            Reading::Stars(count) => Said::Stars(*count),
             Reading::Doubtful(why) => unclear(format!("\"{}\" {why}", text())),
             Reading::TooLarge => unclear(format!("\"{}\" is too large for a number", text())),
         }

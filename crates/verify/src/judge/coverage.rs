@@ -42,6 +42,10 @@ impl Reach {
         self.set_aside.cover(figure)
     }
 
+    pub fn is_reached(&self, figure: &Range<usize>) -> bool {
+        self.excused.cover(figure) || self.is_set_aside(figure)
+    }
+
     /// Counts a figure as held against the data.
     pub fn check(&mut self, span: &Range<usize>, reading: &Reading) {
         if matches!(reading, Reading::Figure(_) | Reading::Text(_)) {

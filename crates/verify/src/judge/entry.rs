@@ -22,6 +22,8 @@ pub struct Judged<'a> {
     pub checks: Vec<Check>,
     /// The reason for an admitted erratum. Only a refuted entry has one.
     pub known: Option<String>,
+    /// Remarks that judging adds to those of the result.
+    pub notes: Vec<String>,
 }
 
 /// One entry for each group that the data or the author has, in sorted order.
@@ -39,6 +41,7 @@ pub fn by_group<'a>(
             About::Absent(key) => {
                 let check = match &statement.said {
                     Said::Halted(Halt::Error(why)) => (Status::Error, why.clone()),
+                    Said::Stray(why) => (Status::Refuted, why.clone()),
                     _ => (Status::Refuted, "the data has no such group".into()),
                 };
                 let names = key.iter().map(Scalar::to_string).collect();
@@ -86,13 +89,15 @@ pub fn halted<'a, 'b>(
 impl<'a> Judged<'a> {
     /// An entry with the worst status of its figures.
     pub(super) fn by_figures(key: &[Scalar], group: Option<&'a Group>, checks: Vec<Check>) -> Self {
-        // A level that agrees with the contract confirms nothing.
-        let telling = |check: &&Check| check.states != Slot::Level || !check.status.holds();
-        let rank = |check: &&Check| (check.status != Status::Computed, check.status);
-        let worst = checks.iter().filter(telling).rev().max_by_key(rank);
+        let worst = worst(&checks);
         let status = worst.map_or(Status::Computed, |check| check.status);
         let message = worst.filter(|_| status != Status::Confirmed).map(Check::describe);
-        Self { key: key.to_vec(), group, status, message, checks, known: None }
+        Self { key: key.to_vec(), group, status, message, checks, known: None, notes: Vec::new() }
+    }
+
+    /// Brings the message up to date after those of its checks have changed.
+    pub(super) fn describe_again(&mut self) {
+        self.message = worst(&self.checks).map(Check::describe);
     }
 
     /// Takes a status for a reason outside its figures, unless it already has one as bad.
@@ -101,4 +106,12 @@ impl<'a> Judged<'a> {
             (self.status, self.message, self.known) = (status, Some(message.into()), None);
         }
     }
+}
+
+/// The first of the checks that have the worst status.
+fn worst(checks: &[Check]) -> Option<&Check> {
+    // A level that agrees with the contract confirms nothing.
+    let telling = |check: &&Check| check.states != Slot::Level || !check.status.holds();
+    let rank = |check: &&Check| (check.status != Status::Computed, check.status);
+    checks.iter().filter(telling).rev().max_by_key(rank)
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +87,23 @@ pub struct Place {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub headings: Vec<String>,
     #[serde(skip)]
+    pub cell: Option<Arc<CellPlace>>,
+    #[serde(skip)]
     pub anchor: Option<Anchor>,
+}
+
+/// A cell of a printed table, for drawing the table. A saved report does not keep it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct CellPlace {
+    /// The index of its write-up in the contract's list, and of its table in that write-up.
+    pub table: (usize, usize),
+    pub row: usize,
+    pub column: usize,
+    /// The headings to its left, with its panel's.
+    pub row_label: String,
+    /// The headings above it.
+    pub column_label: String,
+    pub text: String,
 }
 
 /// The words on either side of a figure.
@@ -132,6 +149,9 @@ pub struct Check {
     /// Set when this checks a figure's stars or bold, and not its digits: what it should have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wanted: Option<Mark>,
+    /// Lines for `[labels]` that the message proposes. A saved report does not keep them.
+    #[serde(skip)]
+    pub labels: Vec<String>,
     /// The likely cause of a refuted figure, or why it has any other status but `confirmed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -185,6 +205,11 @@ pub struct Coverage {
 }
 
 impl Check {
+    /// Whether it fails for a reason of its own, and not only because its claim has no result.
+    pub fn is_explained_failure(&self) -> bool {
+        self.status.fails() && (self.recomputed.is_some() || self.message.is_some())
+    }
+
     /// One line: where, what was reported, what was recomputed, and any likely cause.
     pub fn describe(&self) -> String {
         let parts: Vec<String> =

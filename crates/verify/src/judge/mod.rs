@@ -13,6 +13,7 @@ mod finding;
 mod known;
 mod names;
 mod numbers;
+mod printed;
 mod quotes;
 mod reported;
 mod scope;
@@ -25,10 +26,11 @@ use indexmap::IndexMap;
 
 pub use entry::Judged;
 pub use finding::{
-    Anchor, Check, Coverage, Mark, Origin, Place, Sentence, SetAside, Status, Unchecked, Verdict,
-    shown_path,
+    Anchor, CellPlace, Check, Coverage, Mark, Origin, Place, Sentence, SetAside, Status, Unchecked,
+    Verdict, shown_path,
 };
 pub use numbers::{beside, shifted};
+pub use printed::{HeadedCell, Heading, Side, headed_cells};
 pub use reported::{Published, References};
 pub use retally_writeup::Slot;
 
@@ -58,10 +60,18 @@ pub fn judge<'a>(
     writeups: &[Option<&Writeup>],
 ) -> Judgement<'a> {
     let mut corpus = Corpus::new(plan.contract, writeups);
-    let quoted = (plan.contract.claims.iter())
+    let mut quoted: Vec<_> = (plan.contract.claims.iter())
         .map(|(name, claim)| quotes::statements(&mut corpus, claim, &outcomes[name]))
         .collect();
-    let claims = judge_claims(plan, outcomes, references, quoted);
+    let remarks = printed::add_statements(&mut corpus, outcomes, &mut quoted);
+    let mut claims = judge_claims(plan, outcomes, references, quoted);
+    for (printed, remarks) in plan.contract.printed.values().zip(&remarks) {
+        // An entry's claims follow one another.
+        let first = claims.get_index_of(printed.claims[0].as_str()).expect("a hole is a claim");
+        let own = claims[first..first + printed.claims.len()].values_mut();
+        printed::conclude(printed, remarks, &mut own.collect::<Vec<_>>());
+    }
+    share_halts(plan, &mut claims);
     Judgement { claims, coverage: corpus.coverage() }
 }
 
@@ -76,8 +86,8 @@ fn judge_claims<'a>(
     let reported = reported::Figures::new(plan, references);
     let mut judged = IndexMap::new();
     for ((name, claim), quoted) in contract.claims.iter().zip(quoted) {
-        let (name, outcome) = outcomes.get_key_value(name).expect("every claim has an outcome");
-        let entries = match &outcome.groups {
+        let (name, _) = outcomes.get_key_value(name).expect("every claim has an outcome");
+        let entries = match &outcomes[claim.results_from(name)].groups {
             Err(halt) => vec![entry::halted(halt, &quoted)],
             Ok(groups) if groups.is_empty() => {
                 vec![entry::halted(&Halt::Error("its table has no rows".into()), &quoted)]
@@ -95,7 +105,6 @@ fn judge_claims<'a>(
         };
         judged.insert(name.as_str(), entries);
     }
-    share_halts(plan, &mut judged);
     judged
 }
 

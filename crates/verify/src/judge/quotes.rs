@@ -4,11 +4,12 @@
 //! - A quote, or a group, that is found nowhere is an error.
 
 use super::corpus::Corpus;
-use super::names::GroupNames;
+use super::names::{GroupIndex, GroupNames, LongerNames, texts_of};
 use super::statement::{About, Said, Statement};
 use crate::evaluate::Outcome;
+use retally_base::value::Scalar;
 use retally_contract::Claim;
-use retally_writeup::{Quote, Reading, Vocabulary};
+use retally_writeup::{Names, Quote, Reading, Vocabulary};
 
 pub fn statements(corpus: &mut Corpus, claim: &Claim, outcome: &Outcome) -> Vec<Statement> {
     let Some(first) = claim.quotes.first() else { return Vec::new() };
@@ -16,25 +17,35 @@ pub fn statements(corpus: &mut Corpus, claim: &Claim, outcome: &Outcome) -> Vec<
         Ok(groups) if !groups.is_empty() => groups,
         _ => return claim.quotes.iter().flat_map(|quote| unjudged(corpus, quote)).collect(),
     };
-    let names = GroupNames::new(groups);
+    let keys: Vec<&[Scalar]> = groups.iter().map(|group| &group.key[..]).collect();
+    let (index, labels) = (GroupIndex::new(&keys, claim.by.len()), &corpus.contract.labels);
+    let (mut names, texts) = (GroupNames::new(&index, labels, false), texts_of([outcome]));
+    names.vocabulary.texts = (!texts.is_empty()).then(|| Names::new(texts.iter().copied()));
+    let longer = LongerNames::new(&outcome.meaning, &index, labels);
     let (mut statements, mut errors) = (Vec::new(), Vec::new());
     let mut is_found = vec![false; groups.len()];
     for quote in &claim.quotes {
-        if !names.texts.is_empty() && !quote.frames_its_value() {
+        if !texts.is_empty() && !quote.frames_its_value() {
             let why = "the value is text, so `{}` needs words of the sentence on both sides";
             errors.push((About::Claim, why.into(), quote));
             continue;
         }
         let before = statements.len();
         for (listed, found) in corpus.search(quote, &names.vocabulary) {
-            let Some(group) = names.group_of(&found) else { continue };
-            is_found[group] = true;
-            found.names.iter().for_each(|(.., span)| corpus.excuse(listed, span));
-            for (slot, span, reading) in &found.figures {
-                if !corpus.is_set_aside(listed, span) {
-                    corpus.record(listed, (span, reading), outcome.basis, &groups[group]);
-                    let said = listed.said(span, reading, &names.texts);
-                    statements.push(listed.statement(About::Group(group), *slot, said, span));
+            if longer.cut_by(listed.writeup, &found) {
+                continue;
+            }
+            let named = names.groups_of(&found);
+            for &group in &named {
+                is_found[group] = true;
+                found.names.iter().for_each(|(.., span)| corpus.excuse(listed, span));
+                for (slot, span, reading) in &found.figures {
+                    if !corpus.is_set_aside(listed, span) {
+                        corpus.record(listed, (span, reading), outcome.basis, &groups[group]);
+                        let said = listed.said(span, reading, &texts);
+                        let statement = listed.statement(About::Group(group), *slot, said, span);
+                        statements.push_mut(statement).demand_one_group(&named, &keys);
+                    }
                 }
             }
         }

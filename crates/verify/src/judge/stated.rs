@@ -52,18 +52,23 @@ impl<'a> Stated<'a> {
                 let given = claim.tolerance.or(rules.contract_tolerance);
                 (scalar.number()?, None, given.or(Some(Tolerance::Relative(NOISE))))
             }
-            Said::Halted(_) => return None,
+            _ => return None,
         };
         let has_percent_sign =
             statement.place.origin != Origin::Quote && figure.is_some_and(|figure| figure.percent);
-        let unit = if claim.percent || has_percent_sign || is_level { HUNDREDTH } else { 1.0 };
+        let unit = match figure {
+            _ if claim.percent || has_percent_sign || is_level => HUNDREDTH,
+            Some(figure) => unit_of(claim, figure),
+            None => 1.0,
+        };
         let whole_gap = match &statement.said {
             Said::Exact(said) if unit == 1.0 => whole(said).zip(whole(result)),
             _ => None,
         };
         let whole_gap = whole_gap.map(|(said, result)| (said - result) as f64);
         let result = in_units(result.number()?, unit);
-        let finite = value.is_finite() && result.is_finite();
+        let is_number = value.is_finite() || figure.is_some_and(Figure::is_placeholder);
+        let finite = is_number && result.is_finite();
         finite.then_some(Self { value, figure, result, unit, tolerance, whole_gap })
     }
 
@@ -99,6 +104,16 @@ impl<'a> Stated<'a> {
 
     fn comparison(&self) -> Option<Comparison> {
         self.figure?.comparison
+    }
+}
+
+/// The size, in the value's own units, of one unit of a figure in a write-up.
+pub fn unit_of(claim: &Claim, figure: &Figure) -> f64 {
+    let reads_unit = claim.hole.as_ref().is_some_and(|hole| hole.units.is_some());
+    match figure.unit {
+        _ if claim.percent => HUNDREDTH,
+        Some(unit) if reads_unit => unit.scale,
+        _ => 1.0,
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Statement {
     pub place: Place,
     /// The figure is a cell of the data that the value is read from, so agreeing proves nothing.
     pub is_own_data: bool,
+    /// Lines for `[labels]` that would let it be judged.
+    pub labels: Vec<String>,
 }
 
 /// Which of a claim's groups a statement is about.
@@ -34,13 +36,35 @@ pub enum Said {
     /// A bare number, a boolean, or text that must be the claim's text.
     Exact(Scalar),
     Printed(Figure),
+    /// This many stars of significance.
+    Stars(usize),
+    /// The figure is bold and should not be, or the other way round.
+    WrongBold {
+        wanted: bool,
+        why: String,
+    },
+    /// A figure in a cell that names no group, and what its headings lack.
+    Stray(String),
     /// There is no figure to judge, and why.
     Halted(Halt),
 }
 
 impl Statement {
     pub fn new(about: About, part: Slot, said: Said, text: Option<String>, place: Place) -> Self {
-        Self { about, part, said, text, place, is_own_data: false }
+        Self { about, part, said, text, place, is_own_data: false, labels: Vec::new() }
+    }
+
+    /// Makes this an error if the words around it name more than one group.
+    pub fn demand_one_group(&mut self, groups: &[usize], keys: &[&[Scalar]]) {
+        let spelled =
+            |group: usize| keys[group].iter().map(Scalar::to_string).collect::<Vec<_>>().join("/");
+        if let [one, other, ..] = *groups {
+            let (one, other) = (spelled(one), spelled(other));
+            self.said = Said::Halted(Halt::Error(format!(
+                "it could be about `{one}` or `{other}`; give each its own printed name under \
+                 `[labels]`, or leave one out with `where`"
+            )));
+        }
     }
 
     /// Says why a figure that the contract asks for could not be found.

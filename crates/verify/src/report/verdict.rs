@@ -31,12 +31,13 @@ impl Report {
     }
 
     /// "4 of 432 figures checked": of all that the contract and the write-ups give, those that
-    /// were held against a result of the data. An interval's level is in neither number.
+    /// were held against a result of the data. An interval's level counts only beside one.
     pub fn extent(&self) -> String {
         let (mut given, mut checked) = (HashSet::new(), HashSet::new());
         for (entry, claim) in self.claims.iter().enumerate() {
-            let is_result = |check: &&Check| check.wanted.is_none() && check.states != Slot::Level;
-            for (number, check) in claim.figures.iter().filter(is_result).enumerate() {
+            let has_result = claim.figures.iter().any(|check| meets_data(claim, check));
+            let digits = claim.figures.iter().filter(|check| check.wanted.is_none());
+            for (number, check) in digits.enumerate() {
                 let place = &check.place;
                 let identity = match (place.origin, &place.sentence) {
                     // These are no figure, or are counted among the unchecked ones.
@@ -45,7 +46,8 @@ impl Report {
                     (Origin::Quote, _) => Identity::Written(place),
                     _ => Identity::Listed(entry, number),
                 };
-                checked.extend(meets_data(claim, check).then_some(identity));
+                let is_level = has_result && check.states == Slot::Level;
+                checked.extend((is_level || meets_data(claim, check)).then_some(identity));
                 given.insert(identity);
             }
         }

@@ -132,10 +132,9 @@ impl Claim {
         if self.definition.percent { short(shifted(number, 2)) + "%" } else { short(number) }
     }
 
-    /// Its figures that fail and have something to say for themselves.
+    /// Its figures that fail for a reason of their own.
     pub fn failing_figures(&self) -> impl Iterator<Item = &Check> {
-        let judged = |check: &&Check| check.recomputed.is_some() || check.message.is_some();
-        self.figures.iter().filter(|check| check.status.fails()).filter(judged)
+        self.figures.iter().filter(|check| check.is_explained_failure())
     }
 
     /// Why it has its status, unless one of its failing figures says so.

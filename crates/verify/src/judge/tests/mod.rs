@@ -78,7 +78,13 @@ fn contract(top: &str, claims: &str) -> Contract {
 }
 
 fn outcome(groups: Result<Vec<Group>, Halt>) -> Outcome {
-    Outcome { basis: Basis::Recomputed, inputs: vec!["d".into()], groups, notes: Vec::new() }
+    Outcome {
+        basis: Basis::Recomputed,
+        inputs: vec!["d".into()],
+        groups,
+        notes: Vec::new(),
+        meaning: Default::default(),
+    }
 }
 
 impl Case {

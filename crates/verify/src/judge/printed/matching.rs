@@ -1,0 +1,335 @@
+//! Reads one table for one entry: which template and which group each cell's headings name.
+//!
+//! A cell whose headings leave a choice is never given to one of the candidates.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::layout::{HeadedCell, Side, lay_out};
+use super::look::Look;
+use super::phrases::{Found, Phrases, Spelled};
+use super::results::Results;
+use super::sheet::{Role, Sheet};
+use super::spelling::Likeness;
+use crate::judge::corpus::Listed;
+use retally_writeup::{Match, Table, Template};
+
+/// More readings of one cell's headings than this are not tried. Two are already an error.
+const MOST_READINGS: usize = 4096;
+
+/// The names that an entry can find among headings.
+pub struct Lexicon {
+    /// For each `by` column. A phrase stands for a value's place in the column.
+    values: Vec<Phrases>,
+    titles: Phrases,
+    templates: Phrases,
+    skip: Phrases,
+    bold: Phrases,
+}
+
+/// A table, as one entry reads it.
+pub struct ReadTable<'a> {
+    pub listed: Listed<'a>,
+    /// Its place among the write-up's tables.
+    pub number: usize,
+    /// The text of each of its cells.
+    texts: Vec<String>,
+    is_heading: Vec<bool>,
+    /// The cells to which a template applies, other than those that are skipped.
+    pub cells: Vec<ReadCell>,
+    /// For each entry of `cell` and of `bold`, whether some cell has its headings.
+    pub has_template: Vec<bool>,
+    pub has_bold: Vec<bool>,
+}
+
+pub struct ReadCell {
+    pub headed: HeadedCell,
+    /// The entries of `cell` that apply. More than one is an error.
+    pub templates: Vec<usize>,
+    /// The entry of `bold` that applies.
+    pub bold: Option<usize>,
+    /// For each `by` column, the values that its headings name.
+    pub values: Vec<Vec<Found>>,
+    /// The groups that its headings name. More than one is an error.
+    pub groups: Vec<usize>,
+    /// Its figures, if it fits its template.
+    pub fit: Option<Match>,
+    /// How well its headings spell its template's, and its group's.
+    likeness: [Likeness; 2],
+}
+
+impl Lexicon {
+    pub fn new(results: &Results) -> Self {
+        let (printed, labels) = (results.printed, &results.contract.labels);
+        let values = results.index.columns.iter().map(|column| {
+            let mut phrases = Phrases::default();
+            let is_taken = labels.names_of(column.values().copied());
+            for (index, (spelling, value)) in column.iter().enumerate() {
+                labels.of(value).iter().for_each(|name| phrases.add(name, index));
+                match value.number() {
+                    _ if is_taken.contains(spelling) => {}
+                    Some(number) => phrases.add_number(number, spelling.clone(), index),
+                    None => phrases.add(std::slice::from_ref(spelling), index),
+                }
+            }
+            results
+                .first_hole()
+                .outcome
+                .meaning
+                .left_out
+                .iter()
+                .for_each(|it| _ = phrases.term(it));
+            phrases
+        });
+        let titles: Vec<_> = printed.by.iter().map(|column| vec![column.clone()]).collect();
+        Self {
+            values: values.collect(),
+            titles: Phrases::of(&titles),
+            templates: Phrases::of(printed.cells.iter().map(|cell| &*cell.headings)),
+            skip: Phrases::of(&printed.skip),
+            bold: Phrases::of(printed.bold.iter().map(|bold| &*bold.headings)),
+        }
+    }
+}
+
+/// What one cell's text spells in each part of a [`Lexicon`].
+struct Spellings {
+    values: Vec<Option<Spelled>>,
+    template: Option<Spelled>,
+    skip: Option<Spelled>,
+    bold: Option<Spelled>,
+    /// A bit for each `by` column whose name it is.
+    title: u64,
+}
+
+impl Spellings {
+    fn of(text: &str, lexicon: &Lexicon, decimal: char) -> Self {
+        let spell = |phrases: &Phrases| phrases.spelled_by(text, decimal);
+        let titles = lexicon.titles.found_in(&[spell(&lexicon.titles).as_ref()]);
+        Self {
+            values: lexicon.values.iter().map(spell).collect(),
+            template: spell(&lexicon.templates),
+            skip: spell(&lexicon.skip),
+            bold: spell(&lexicon.bold),
+            title: titles.iter().fold(0, |all, found| all | 1 << found.meaning),
+        }
+    }
+
+    fn role(&self, fits: bool) -> Role {
+        let values = self.values.iter().rev().fold(0, |all, it| all << 1 | u64::from(it.is_some()));
+        Role {
+            values,
+            title: self.title,
+            is_key: self.template.is_some() || self.skip.is_some(),
+            fits,
+        }
+    }
+}
+
+impl<'a> ReadTable<'a> {
+    pub fn new(results: &Results, lexicon: &Lexicon, listed: Listed<'a>, number: usize) -> Self {
+        let (printed, writeup) = (results.printed, listed.writeup);
+        let table: &Table = &writeup.tables()[number];
+        let templates: Vec<Template> =
+            printed.cells.iter().map(|cell| writeup.template(&cell.setting.quote)).collect();
+        let texts: Vec<String> =
+            table.cells.iter().map(|cell| writeup.excerpt(cell.span.clone())).collect();
+        let decimal = results.contract.decimal;
+        let spellings: Vec<Spellings> =
+            texts.iter().map(|text| Spellings::of(text, lexicon, decimal)).collect();
+        let sheet = Sheet::new(writeup, table, |index, look| {
+            let span = &table.cells[index].span;
+            let is_result = look == Look::Text
+                && !spellings[index].values.iter().any(Option::is_some)
+                && templates.iter().any(|template| holds_digits(template, span));
+            spellings[index].role(is_result)
+        });
+        let titles: Vec<u64> =
+            (0..table.columns).map(|it| sheet.title(it).map_or(0, |it| it.role.title)).collect();
+
+        let is_general = |headings: &Vec<String>| headings.is_empty();
+        let mut has_template: Vec<bool> =
+            printed.cells.iter().map(|it| is_general(&it.headings)).collect();
+        let mut has_bold: Vec<bool> =
+            printed.bold.iter().map(|it| is_general(&it.headings)).collect();
+        let general = [has_template.contains(&true), has_bold.contains(&true)];
+        let mut cells = Vec::new();
+        let mut is_heading = vec![false; texts.len()];
+        for headed in lay_out(&sheet) {
+            headed.headings.iter().for_each(|heading| is_heading[heading.cell] = true);
+            let find = |phrases: &Phrases, part: &dyn Fn(&Spellings) -> &Option<Spelled>| {
+                let spelled = headed.headings.iter().map(|it| part(&spellings[it.cell]).as_ref());
+                phrases.found_in(&spelled.collect::<Vec<_>>())
+            };
+            let keys = find(&lexicon.templates, &|it| &it.template);
+            let bolds = find(&lexicon.bold, &|it| &it.bold);
+            keys.iter().for_each(|found| has_template[found.meaning] = true);
+            bolds.iter().for_each(|found| has_bold[found.meaning] = true);
+            let (applying, key_likeness) = most_specific(&keys, general[0]);
+            if applying.is_empty() || !find(&lexicon.skip, &|it| &it.skip).is_empty() {
+                continue;
+            }
+            let of_column =
+                |(column, phrases)| find(phrases, &move |it| &it.values[column as usize]);
+            let values: Vec<Vec<Found>> = (0u32..).zip(&lexicon.values).map(of_column).collect();
+            let (groups, likeness) = groups_named(results, &headed, &values, &titles);
+            cells.push(ReadCell {
+                fit: templates[applying[0]].fit(&headed.spans),
+                bold: most_specific(&bolds, general[1]).0.first().copied(),
+                likeness: [key_likeness, likeness],
+                templates: applying,
+                headed,
+                values,
+                groups,
+            });
+        }
+        let_exact_matches_win(&mut cells);
+        Self { listed, number, texts, is_heading, cells, has_template, has_bold }
+    }
+
+    /// Whether some cell names a group.
+    pub fn finds_a_cell(&self) -> bool {
+        self.cells.iter().any(|cell| !cell.groups.is_empty())
+    }
+
+    /// The text of each of a cell's headings, with where it stands.
+    pub fn headings(&self, cell: &ReadCell) -> impl Iterator<Item = (Side, &str)> {
+        cell.headed.headings.iter().map(|heading| (heading.side, self.texts[heading.cell].as_str()))
+    }
+
+    /// Where the headings that name a cell's group are written. Their digits are no figures.
+    pub fn heading_spans(&self, cell: &ReadCell) -> impl Iterator<Item = &'a Range<usize>> {
+        let cells = &self.listed.writeup.tables()[self.number].cells;
+        let used = cell.values.iter().flatten().fold(0, |used, found| used | found.headings);
+        let headings = cell.headed.headings.iter().zip(0..u64::BITS);
+        headings.filter(move |(_, at)| used >> at & 1 == 1).map(|(it, _)| &cells[it.cell].span)
+    }
+
+    /// Each text that is some cell's heading, once, with those of the columns first.
+    pub fn all_headings(&self) -> Vec<&str> {
+        let cells = (0..self.texts.len()).filter(|&cell| self.is_heading[cell]);
+        cells.map(|cell| self.texts[cell].as_str()).collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// A cell as it is printed, on one line.
+    pub fn text(&self, cell: &ReadCell) -> String {
+        let parts = cell.headed.spans.iter().map(|span| self.listed.writeup.excerpt(span.clone()));
+        parts.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Whether a cell fits a template that has a hole, with digits in each.
+fn holds_digits(template: &Template, span: &Range<usize>) -> bool {
+    use retally_writeup::Reading::{Figure, Stars};
+    template.fit(std::slice::from_ref(span)).is_some_and(|found| {
+        let mut readings = found.figures.iter().map(|(.., reading)| reading);
+        !found.figures.is_empty()
+            && readings
+                .all(|it| matches!(it, Stars(_)) || matches!(it, Figure(it) if !it.is_word()))
+    })
+}
+
+/// The keys with the most headings, and how well they are spelled. `general` is a key with none.
+fn most_specific(found: &[Found], general: bool) -> (Vec<usize>, Likeness) {
+    let most = found.iter().map(|it| it.headings.count_ones()).max();
+    let best = || found.iter().filter(|it| Some(it.headings.count_ones()) == most);
+    let mut keys: Vec<usize> = best().map(|it| it.meaning).chain(general.then_some(0)).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    (keys, best().map(|it| it.likeness).min().unwrap_or(Likeness::Exact))
+}
+
+/// One way to take a group from a cell's headings.
+#[derive(Clone)]
+struct Choice {
+    values: Vec<usize>,
+    /// A bit for each heading that it takes.
+    headings: u64,
+    /// How many values stand in a column whose header is their `by` column's name.
+    titled: usize,
+    likeness: Likeness,
+}
+
+/// The groups that a cell's headings name, and how well the best is spelled.
+fn groups_named(
+    results: &Results,
+    cell: &HeadedCell,
+    values: &[Vec<Found>],
+    titles: &[u64],
+) -> (Vec<usize>, Likeness) {
+    let spelling = |column: usize, value: usize| results.index.columns[column].get_index(value);
+    let start = Choice { values: Vec::new(), headings: 0, titled: 0, likeness: Likeness::Exact };
+    let mut choices = vec![start];
+    for (column, found) in values.iter().enumerate() {
+        let extended = |choice: &Choice, next: &Found| {
+            // One heading cannot be both sides of a table of pairs.
+            let own = spelling(column, next.meaning).map(|it| it.0);
+            let mut earlier = choice.values.iter().enumerate();
+            if next.headings & !choice.headings == 0
+                && earlier.any(|(other, &value)| spelling(other, value).map(|it| it.0) == own)
+            {
+                return None;
+            }
+            let is_titled = |(at, heading): (usize, &super::layout::Heading)| {
+                matches!(heading.side, Side::Left(it) if titles[it] >> column & 1 == 1)
+                    && next.headings.checked_shr(at as u32).is_some_and(|bits| bits & 1 == 1)
+            };
+            Some(Choice {
+                values: [&choice.values[..], &[next.meaning]].concat(),
+                headings: choice.headings | next.headings,
+                titled: choice.titled
+                    + usize::from(cell.headings.iter().enumerate().any(is_titled)),
+                likeness: choice.likeness.max(next.likeness),
+            })
+        };
+        let pairs = choices.iter().flat_map(|choice| found.iter().map(move |next| (choice, next)));
+        choices =
+            pairs.filter_map(|(choice, next)| extended(choice, next)).take(MOST_READINGS).collect();
+    }
+    let named: Vec<(usize, &Choice)> =
+        choices.iter().filter_map(|it| Some((results.index.group(&it.values)?, it))).collect();
+    // `Wren | small` wins over `Wren`, and a value under its column's name over one that is not.
+    let beats = |one: &Choice, other: &Choice| {
+        let takes_more =
+            one.headings != other.headings && one.headings & other.headings == other.headings;
+        takes_more
+            || (one.titled > other.titled
+                && one.headings.count_ones() >= other.headings.count_ones())
+    };
+    let best = || {
+        named
+            .iter()
+            .filter(|(_, it)| !named.iter().any(|(_, other)| beats(other, it) && !beats(it, other)))
+    };
+    let mut groups: Vec<usize> = best().map(|(group, _)| *group).collect();
+    groups.sort_unstable();
+    groups.dedup();
+    (groups, best().map(|(_, it)| it.likeness).min().unwrap_or(Likeness::Exact))
+}
+
+/// Beside a row `Wren`, a row `Wren (tuned)` is something else, and so it is with columns.
+fn let_exact_matches_win(cells: &mut Vec<ReadCell>) {
+    let is_trimmed = |cell: &ReadCell| cell.likeness.map(|it| it == Likeness::Trimmed);
+    let subject = |cell: &ReadCell| match (&cell.templates[..], &cell.groups[..]) {
+        (&[template], &[group]) => Some((template, group)),
+        _ => None,
+    };
+    let mut best: HashMap<(usize, usize), [bool; 2]> = HashMap::new();
+    for cell in cells.iter() {
+        if let Some(subject) = subject(cell) {
+            let least = best.entry(subject).or_insert([true; 2]);
+            *least = is_trimmed(cell).min(*least);
+        }
+    }
+    cells.retain_mut(|cell| {
+        let Some([best_key, best_group]) = subject(cell).map(|it| best[&it]) else { return true };
+        let [key, group] = is_trimmed(cell);
+        if group && !best_group {
+            cell.groups.clear();
+            cell.values.iter_mut().for_each(|it| it.retain(|it| it.likeness != Likeness::Trimmed));
+        }
+        best_key || !key
+    });
+}

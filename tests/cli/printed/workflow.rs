@@ -14,7 +14,7 @@ fn explain_takes_an_entry_or_one_of_its_holes() {
 fn a_registration_fixes_each_hole() {
     let keys = "by = 'model'\ncell.Reading = '{max(score) - 1}'\ncell.Algebra = '{min(score) + 1}'";
     let project = with_table(RUNS, TABLE, keys);
-    let registered = project.run(&["register", "--json"]).exits(0).json();
+    let registered = project.run(&["register", "--output", "plan.toml", "--json"]).exits(0).json();
     let entry = format!(
         "[registration]\npath = {}\nsha256 = {}\n",
         registered["path"], registered["sha256"]

@@ -13,6 +13,7 @@ mod intervals;
 mod judging;
 mod manual;
 mod overwriting;
+mod printed;
 mod project;
 mod quote_properties;
 mod registration;

@@ -359,7 +359,11 @@ fn no_link_takes_a_store_outside_the_root() {
     fs::create_dir(project.path("trap")).unwrap();
     for part in ["trap/objects", "trap/drafts", "trap/lock"] {
         symlink(&folder, project.path(part)).unwrap();
-        project.contract("store = 'trap'").verify().exits(2).says("is a link");
+        project
+            .contract("store = 'trap'\nclaims.one.value = '1'")
+            .verify()
+            .exits(2)
+            .says("is a link");
         fs::remove_file(project.path(part)).unwrap();
     }
     assert_eq!(fs::read_dir(folder).unwrap().count(), 0);

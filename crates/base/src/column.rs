@@ -67,6 +67,11 @@ impl Words {
         let code = code as usize;
         &self.text[code.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[code]]
     }
+
+    /// Every word, in the order of their codes.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.ends.len() as u32).map(|code| self.get(code))
+    }
 }
 
 impl From<Data> for Column {

@@ -234,12 +234,22 @@ impl<'a> Item<'a> {
     }
 
     pub fn sql<T>(self, parse: fn(&str) -> Result<T, Vec<Mistake>>) -> Option<Spanned<T>> {
+        self.sql_within(self.str()?, &self.value.span(), parse)
+    }
+
+    /// Parses `text`, which is the part of this string that `span` covers.
+    pub fn sql_within<T>(
+        self,
+        text: &str,
+        span: &Range<usize>,
+        parse: fn(&str) -> Result<T, Vec<Mistake>>,
+    ) -> Option<Spanned<T>> {
         let report = |Mistake { message, hint, word }| {
-            let span = self.reader.source.word(&self.value.span(), word.as_deref().unwrap_or(""));
+            let span = self.reader.source.word(span, word.as_deref().unwrap_or(""));
             self.reader.complain(&span, message, hint);
         };
-        let parsed = parse(self.str()?).map_err(|mistakes| mistakes.into_iter().for_each(report));
-        parsed.ok().map(|parsed| self.spanned(parsed))
+        let parsed = parse(text).map_err(|mistakes| mistakes.into_iter().for_each(report));
+        parsed.ok().map(|value| Spanned { value, span: span.clone() })
     }
 
     /// An expression over one row.

@@ -1,5 +1,6 @@
 //! Every key that a contract may have. The parser and the JSON Schema both read these lists.
 
+use super::printed::{Best, BoldScope};
 use super::{ColumnKind, Dtype};
 use retally_formats::{ColumnType, Format};
 use retally_stats::QuantileMethod;
@@ -47,6 +48,7 @@ pub fn names<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {
 const TEXTS: Shape = List(&Text);
 const ONE_OR_MORE: Shape = Either(&Text, &TEXTS);
 const IGNORED: Shape = Either(&Text, &SET_ASIDE);
+const BEST: Shape = Choice(|| names(Best::NAMES));
 const MARK: Shape = Choice(|| vec![".", ","]);
 const TOLERANCE: Shape = Either(&Number, &RELATIVE);
 
@@ -69,6 +71,8 @@ pub const CONTRACT: Shape = Fields(&[
     key("tables", Named(&TABLE), "Queries over inputs, tables and claims"),
     key("intervals", Named(&INTERVAL), "How the author made an interval"),
     key("claims", Named(&CLAIM), "The numbers to recompute"),
+    key("printed", Named(&PRINTED), "Tables and sentences of the write-ups, each checked whole"),
+    key("labels", Named(&ONE_OR_MORE), "The names under which values of the data are printed"),
     key("extractions", Named(&EXTRACTION), "Resumable runs of a worker over rows"),
 ], &["format"]);
 
@@ -137,6 +141,25 @@ pub const CLAIM: Shape = Fields(&[
     key("tolerance", TOLERANCE, "How far a figure may be from the value"),
     key("known", Any, "Why a refuted figure is a known erratum"),
 ], &["value"]);
+
+#[rustfmt::skip]
+pub const PRINTED: Shape = Fields(&[
+    key("table", ONE_OR_MORE, "A phrase of the table's caption or heading, or its label"),
+    key("from", Text, "An input, a table or `claims.NAME`"),
+    key("where", Text, "SQL: which rows count"),
+    key("by", ONE_OR_MORE, "Columns whose values are the table's headings"),
+    key("missing", Choice(|| vec!["drop"]), "Leave out rows with a missing value"),
+    key("interval", Text, "The `[intervals]` entry for `low`, `high`, `margin` and `se`"),
+    key("cell", Either(&Text, &Named(&Text)), "A template with SQL in braces, or one by heading"),
+    key("quote", ONE_OR_MORE, "Sentences with SQL in braces, in place of `table` and `cell`"),
+    key("skip", ONE_OR_MORE, "Headings of rows, columns or panels that are not this data's"),
+    key("complete", Flag, "False leaves unchecked each cell that names no group"),
+    key("bold", Either(&BEST, &Named(&BEST)), "Which end is printed in bold, or that by heading"),
+    key("bold_within", Choice(|| names(BoldScope::NAMES)), "The cells that compete for bold"),
+    key("review", Flag, "A guess that a person has yet to review"),
+    key("tolerance", TOLERANCE, "How far a figure may be from its value"),
+    key("known", Any, "Why a refuted figure is a known erratum"),
+], &[]);
 
 #[rustfmt::skip]
 pub const REFERENCE: Shape = Fields(&[

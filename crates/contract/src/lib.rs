@@ -10,6 +10,7 @@ mod keys;
 mod parse;
 mod path;
 pub mod plan;
+pub mod printed;
 mod reported;
 mod schema;
 
@@ -50,7 +51,10 @@ pub struct Contract {
     pub inputs: IndexMap<String, Input>,
     pub tables: IndexMap<String, Spanned<Query>>,
     pub intervals: IndexMap<String, Interval>,
+    /// Those of `[claims]`, and then one for each hole of `[printed]`.
     pub claims: IndexMap<String, Claim>,
+    pub printed: IndexMap<String, printed::Printed>,
+    pub labels: printed::Labels,
     pub extractions: IndexMap<String, Extraction>,
 }
 

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::item::{Fields, Item, Reader};
 use super::{Claim, Contract, Draft, Extraction, Input, Interval, Registration, Source, Spanned};
-use super::{Ignored, Tolerance, consistency, keys};
+use super::{Ignored, Tolerance, consistency, keys, printed};
 use retally_base::error::{Error, Result};
 use retally_base::limits::{NESTING, TEXT_BYTES};
 use retally_base::text::{steers, suggest};
@@ -80,7 +80,7 @@ fn top_level(source: &Source, top: &Fields) -> Contract {
     let names = Names::declared(top);
     top.depends_on("writeups", &["coverage", "ignore"]);
     top.depends_on("registration", &["deviations"]);
-    Contract {
+    let mut contract = Contract {
         source: source.clone(),
         title: top.read("title", Item::string),
         writeups: writeups(top),
@@ -96,7 +96,11 @@ fn top_level(source: &Source, top: &Fields) -> Contract {
         intervals: top.named("intervals", |item| Interval::read(item, &names)),
         claims: top.named("claims", |item| Claim::read(item, &names)),
         extractions: top.named("extractions", |item| Extraction::read(item, &names)),
-    }
+        printed: IndexMap::new(),
+        labels: Default::default(),
+    };
+    printed::add_to(&mut contract, top, &names);
+    contract
 }
 
 /// A report lists write-ups by path, and holds no absolute one.

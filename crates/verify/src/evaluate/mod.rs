@@ -6,6 +6,7 @@
 mod aggregate;
 mod claim;
 mod interval;
+mod meaning;
 mod names;
 mod outcome;
 mod program;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+pub use meaning::Meaning;
 pub use names::unknown as unknown_column;
 pub use outcome::{Basis, Estimate, Group, Halt, Outcome};
 pub use retally_stats::resample::{Bands, Bounds, Histogram};
@@ -174,12 +176,13 @@ impl<'a> Evaluator<'a> {
         distinct.dedup_by_key(|aggregate| Arc::as_ptr(aggregate));
         distinct.par_iter().for_each(|aggregate| _ = aggregate.results());
 
-        let mut jobs = Vec::new();
+        let (mut jobs, mut meanings) = (Vec::new(), Vec::new());
         for (name, table, prepared) in ready {
             let (scope, is_boolean) = (self.scope(name, &table), self.is_boolean(name));
             let groups = (0..prepared.selection.groups.len())
                 .map(|group| prepared.group(group, scope, is_boolean));
             let groups = groups.collect::<Result<_>>()?;
+            meanings.push(self.meaning(name, &table, &prepared.selection.kept));
             let mut job = Job { name, prepared, groups };
             rounding::attach(self, scope, &mut job);
             jobs.push(job);
@@ -187,8 +190,9 @@ impl<'a> Evaluator<'a> {
         if let Some(intervals) = intervals {
             intervals.attach(&mut jobs, self)?;
         }
-        for Job { name, prepared, groups } in jobs {
+        for (Job { name, prepared, groups }, meaning) in jobs.into_iter().zip(meanings) {
             self.record(name, Ok(groups), prepared.notes().cloned().collect());
+            self.add_meaning(name, meaning);
         }
         halted.into_iter().for_each(|(name, halt)| self.record(name, Err(halt), Vec::new()));
         Ok(())

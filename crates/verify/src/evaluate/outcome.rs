@@ -14,6 +14,7 @@ pub struct Outcome {
     pub groups: Result<Vec<Group>, Halt>,
     /// Remarks on the claim as a whole and on the tables under it.
     pub notes: Vec<String>,
+    pub meaning: super::Meaning,
 }
 
 /// Why a claim, or a table, has no result at all.

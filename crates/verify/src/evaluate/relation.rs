@@ -108,7 +108,8 @@ impl<'a> Evaluator<'a> {
         }
         let inputs = self.plan.inputs_of(node).into_iter().map(String::from).collect();
         let basis = self.basis(node, groups.as_deref().unwrap_or_default());
-        self.outcomes.insert(name, Outcome { basis, inputs, groups, notes });
+        self.outcomes
+            .insert(name, Outcome { basis, inputs, groups, notes, meaning: Default::default() });
     }
 
     fn basis(&self, node: Relation<'a>, groups: &[Group]) -> Basis {

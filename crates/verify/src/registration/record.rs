@@ -18,6 +18,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
         "claims",
         &["reported", "reported_interval", "reported_se", "quote", "percent", "review", "known"],
     ),
+    ("printed", &["table", "skip", "complete", "bold", "bold_within", "review", "known"]),
 ];
 
 pub fn record(contract: &Contract) -> String {
@@ -35,10 +36,25 @@ pub fn record(contract: &Contract) -> String {
         if *section == "claims" && contract.intervals.values().any(|interval| !interval.reseed) {
             entries.sort_by_key(|(claim, _)| contract.claims.get_index_of(*claim));
         }
+        if *section == "printed" {
+            entries.sort_by_key(|(entry, _)| contract.printed.get_index_of(*entry));
+        }
         for (entry, fields) in entries {
             text += &format!("\n[{section}.{}]\n", name(entry));
             let fields = fields.as_table().map(sorted).unwrap_or_default();
-            text.extend(fields.iter().filter(|(key, _)| !left_out.contains(key)).map(line));
+            for field in fields.iter().filter(|(key, _)| !left_out.contains(key)) {
+                match field.1.as_table().filter(|_| field.0 == "cell") {
+                    // Holes are numbered in the order of their templates, so that is kept.
+                    Some(cells) => {
+                        let mut cells: Vec<_> = cells.iter().collect();
+                        cells.sort_by_key(|(heading, _)| heading.span().start);
+                        for (heading, cell) in cells {
+                            text += &format!("cell.{}", line(&(heading.get_ref(), cell.get_ref())));
+                        }
+                    }
+                    None => text += &line(field),
+                }
+            }
         }
     }
     text

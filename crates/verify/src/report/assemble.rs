@@ -193,8 +193,9 @@ fn cites(reported: &contract::Reported, name: &str) -> bool {
 }
 
 fn entry(blank: &Claim, judged: Judged) -> Claim {
-    let Judged { key, group, status, message, checks, known } = judged;
+    let Judged { key, group, status, message, checks, known, notes } = judged;
     let mut entry = Claim { group: key, status, message, figures: checks, known, ..blank.clone() };
+    entry.notes.extend(notes);
     let Some(group) = group else { return entry };
     (entry.rows, entry.dropped) = (group.rows, group.dropped);
     entry.notes.extend(group.notes.iter().cloned());

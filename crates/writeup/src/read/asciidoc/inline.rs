@@ -106,7 +106,8 @@ impl Inline {
                 scribe.set_aside(start);
             }
             "link" | "xref" | "mailto" | "http" | "https" if text.is_empty() => {
-                joined.write(scribe, whole.start..inside.start - 1);
+                let scheme = if kind.starts_with("http") { 0 } else { kind.len() + 1 };
+                joined.write(scribe, whole.start + scheme..inside.start - 1);
                 scribe.set_aside(start);
             }
             "link" | "xref" | "mailto" | "http" | "https" => {

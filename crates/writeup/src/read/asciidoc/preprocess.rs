@@ -104,17 +104,15 @@ impl Preprocessor<'_, '_> {
             return Ok(());
         }
         let from = if target.text().starts_with("{docdir}") { 0 } else { target.file };
-        let path = self.files.beside(from, &name);
+        let path = antora_path(&self.files.sources[0].path, &name)
+            .unwrap_or_else(|| self.files.beside(from, &name));
         let is_optional =
             self.holds().is_none() || list.get("opts").is_some_and(|it| it.contains("optional"));
-        let file = match self.files.load(&path)? {
-            None if is_optional => return Ok(()),
-            None => self.files.require(target.file, target.span.start, &name)?,
-            Some(file) => self
-                .files
-                .enter(file, &self.files.place(target.file, target.span.start))
-                .map(|()| file)?,
-        };
+        if is_optional && self.files.load(&path)?.is_none() {
+            return Ok(());
+        }
+        let place = self.files.place(target.file, target.span.start);
+        let file = self.files.require_among([path], &place, &name)?;
         let lines = Passage::whole(self.files, file).lines();
         self.read(&match (list.get("lines"), list.get("tag").or(list.get("tags"))) {
             (Some(ranges), _) => numbered(lines, ranges),
@@ -160,6 +158,16 @@ impl Preprocessor<'_, '_> {
             Ordering::Equal => sign.ends_with('=') && sign != "!=",
         })
     }
+}
+
+/// The file that a page of an Antora site means by `partial$a.adoc` or `module:example$a.csv`.
+fn antora_path(page: &str, name: &str) -> Option<String> {
+    let (family, file) = name.split_once('$')?;
+    let (module, _) = page.rsplit_once("pages/")?;
+    Some(match family.split_once(':') {
+        Some((other, family)) => format!("{module}../{other}/{family}s/{file}"),
+        None => format!("{module}{family}s/{file}"),
+    })
 }
 
 /// Whether two things are true, of which either may not be known.

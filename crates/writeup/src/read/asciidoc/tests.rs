@@ -59,6 +59,8 @@ fn included_files_are_read_and_rewritten() {
     let figure = &writeup.figures()[5][0];
     assert_eq!(writeup.editable(figure).unwrap().0.path, "part/d.adoc");
     assert_eq!(spliced(numbers, writeup.rewrite(figure, 61.0).unwrap()), "\n:n: 61\n");
+    let site = [("m/pages/a.adoc", "include::partial$b.adoc[]"), ("m/partials/b.adoc", "is 1")];
+    assert_eq!(stated(&open_all(&site).unwrap()), "1");
     let error = open("a.adoc", "\ninclude::b.adoc[]").unwrap_err();
     assert_eq!(error.message, "a.adoc:2 includes b.adoc, which is absent");
 }

@@ -39,7 +39,7 @@ pub enum Builtin {
     /// Draws a line through its argument.
     Struck,
     /// One of a kind.
-    Other,
+    Special,
 }
 
 /// The syntax in which a command defines another.
@@ -105,7 +105,7 @@ const ARGUMENTS: &[(&str, &str)] = &[
          pgfplotsset usetikzlibrary tcbset linespread setstretch includeonly includegraphics \
          includesvg includepdf geometry newgeometry setlist extracolsep enlargethispage typeout \
          message robustify fontfamily fontshape Description deleted @gobble \
-         NeedsTeXFormat theoremstyle selectlanguage SetRow SetTblrInner rowfont needspace",
+         npdecimalsign npthousandsep NeedsTeXFormat theoremstyle selectlanguage SetRow SetTblrInner rowfont needspace",
     ),
     ("lrm", "cmidrule"),
     ("mo", "ProvidesPackage ProvidesClass ProvidesFile"),
@@ -210,7 +210,7 @@ const KINDS: &[(Builtin, &str)] = &[
     ),
     (
         Builtin::Font,
-        "textbf mathbf bm boldsymbol pmb mathbold symbf bf bfseries boldmath fontseries textmd \
+        "textbf mathbf bm boldsymbol pmb mathbold symbf bf bfseries boldmath npboldmath fontseries textmd \
          textnormal rm mdseries normalfont unboldmath",
     ),
     (Builtin::Accent('\u{301}'), "'"),
@@ -231,7 +231,7 @@ const KINDS: &[(Builtin, &str)] = &[
     (Builtin::Link, "href hyperref hyperlink"),
     (
         Builtin::Number,
-        "sisetup num tablenum numprint ang SI qty si unit numrange SIrange qtyrange numlist SIlist \
+        "sisetup num tablenum numprint np nprounddigits npnoround ang SI qty si unit numrange SIrange qtyrange numlist SIlist \
          qtylist numproduct qtyproduct",
     ),
     (
@@ -249,7 +249,7 @@ const KINDS: &[(Builtin, &str)] = &[
     (Builtin::Struck, "sout xout cancel bcancel xcancel DIFdel DIFdelFL"),
     (Builtin::Computed, "fpeval inteval numexpr pgfmathparse"),
     (
-        Builtin::Other,
+        Builtin::Special,
         "begingroup bgroup endgroup egroup global unless csname csuse @nameuse arabic value xspace \
          ensuremath textsuperscript tnote textsubscript sqrt verb lstinline char symbol mathchar \
          ding - , ! jobname currfiledir excludecomment includecomment @ifstar @ifnextchar abstract \
@@ -271,6 +271,11 @@ pub fn find(name: &str) -> Option<Builtin> {
 /// Whether a name is a command or a symbol that needs no definition.
 pub fn is_known(name: &str) -> bool {
     find(name).is_some() || symbols::named(name).is_some()
+}
+
+/// Whether a command defines the one that follows it.
+pub fn defines(name: &str) -> bool {
+    matches!(find(name), Some(Builtin::Define(_)))
 }
 
 /// Whether a command may stand in a macro that holds only a figure, as in `52.3\%\xspace`.

@@ -51,7 +51,9 @@ fn layout(name: &str) -> Option<(Kind, &'static str)> {
         "document" => (Kind::Document, ""),
         "comment" | "filecontents" | "CCSXML" => (Kind::Hidden, ""),
         "verbatim" | "Verbatim" | "lstlisting" | "minted" => (Kind::Code, ""),
-        "tikzpicture" | "thebibliography" => (Kind::Aside, ""),
+        "tikzpicture" | "pgfpicture" | "picture" | "thebibliography" | "CSLReferences" => {
+            (Kind::Aside, "")
+        }
         "figure" | "table" | "algorithm" | "sidewaystable" | "sidewaysfigure" | "margintable" => {
             (Kind::Float, "o")
         }

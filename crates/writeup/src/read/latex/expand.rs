@@ -6,13 +6,12 @@ use retally_base::error::Result;
 use retally_base::limits::NESTING;
 
 use super::Reader;
-use super::builtin::{self, Builtin};
+use super::builtin;
 use super::cursor::{Call, Cursor, Doubt};
 use super::macros::{Certainty, Macro, Meaning, Parameter};
 
 /// Commands of which a package's macro builds boxes and rules. Their lengths are not figures.
-const LAYOUT: [&str; 12] = [
-    "hbox",
+const LAYOUT: [&str; 11] = [
     "vbox",
     "vtop",
     "setbox",
@@ -89,15 +88,25 @@ impl Reader<'_, '_> {
     /// away for a title page. It is better taken as an unknown command, which prints them.
     fn can_follow(&mut self, definition: &Macro) -> bool {
         self.input.bytes += definition.body.rest().len();
-        definition.body.names().all(|name| match name.contains('@') {
-            true if builtin::is_known(&name) => true,
-            true => definition.parameters.is_empty() && self.definitions.get(&name).is_some(),
-            false => !LAYOUT.contains(&name.as_str()),
-        })
+        let mut is_being_defined = false;
+        let can_follow = |name: String| {
+            let is_internal = name.contains('@') && name != "@" && !builtin::is_known(&name);
+            let is_stored = std::mem::replace(&mut is_being_defined, builtin::defines(&name));
+            match is_internal {
+                true if is_stored => definition.parameters.is_empty(),
+                true => self.definitions.get(&name).is_some(),
+                false => !LAYOUT.contains(&name.as_str()),
+            }
+        };
+        !definition.body.rest().contains(r"\hbox to") && definition.body.names().all(can_follow)
     }
 
-    /// Puts in doubt the switches and macros that a body sets, when the body is not read.
+    /// Puts in doubt what a body that is not read may do: set switches and macros, or print a sign.
     fn contest_effects(&mut self, name: &str, body: &Cursor) {
+        if ["$-", "{-}", "{--}", "-#", r"\textminus"].iter().any(|sign| body.rest().contains(sign))
+        {
+            self.suspect_sign(name);
+        }
         let why: Doubt = format!("depends on \\{name}, which only TeX can follow").into();
         let mut is_being_defined = false;
         for name in body.names() {
@@ -106,7 +115,7 @@ impl Reader<'_, '_> {
             } else if let Some((switch, _)) = self.switch_set_by(&name) {
                 self.definitions.contest(&switch, &why);
             }
-            is_being_defined = matches!(builtin::find(&name), Some(Builtin::Define(_)));
+            is_being_defined = builtin::defines(&name);
         }
     }
 }

@@ -1,8 +1,4 @@
-//! Other files: those that `\input` and its kin name, and the packages beside the document.
-//!
-//! A package is read only for its definitions. One that is not beside the document is TeX's own.
-
-use std::collections::{HashMap, HashSet};
+//! The files that `\input` and its kin name.
 
 use retally_base::error::{Error, Result};
 
@@ -18,26 +14,6 @@ pub struct Inclusion {
     height: usize,
     /// The folders that `\import` and `\subfile` have entered, from the main file's.
     folders: Vec<String>,
-    /// The files that were read as packages.
-    package_files: HashSet<usize>,
-    /// The packages that are being read, outermost first.
-    open: Vec<Package>,
-    /// The options passed to each package. The class's, which all get, have an empty name.
-    passed: HashMap<String, Vec<String>>,
-    /// What `\AtBeginDocument` has put off.
-    hooks: Vec<Cursor>,
-}
-
-struct Package {
-    chosen: Vec<String>,
-    /// The code of each option that it has declared.
-    declared: Vec<(String, Cursor)>,
-}
-
-impl Inclusion {
-    pub fn is_in_package(&self) -> bool {
-        !self.open.is_empty()
-    }
 }
 
 impl Reader<'_, '_> {
@@ -140,8 +116,8 @@ impl Reader<'_, '_> {
 
     /// As in LaTeX, a name is relative to the main file, whichever file gives it, or else to a
     /// folder that was imported.
-    fn find(&mut self, name: &str) -> Result<Option<Cursor>> {
-        let is_package = self.inclusion.is_in_package();
+    pub(super) fn find(&mut self, name: &str) -> Result<Option<Cursor>> {
+        let is_package = self.packages.is_reading();
         let Some(files) = self.files.as_mut().filter(|_| !name.is_empty()) else { return Ok(None) };
         for folder in self.inclusion.folders.iter().rev().map(String::as_str).chain([""]) {
             let path = files.beside(0, &format!("{folder}{name}"));
@@ -158,7 +134,7 @@ impl Reader<'_, '_> {
                 if let Some(file) = file {
                     let whole = Cursor::over(file, files.sources[file].text.clone());
                     self.source_bytes += if file < known { 0 } else { whole.rest().len() };
-                    self.inclusion.package_files.extend(is_package.then_some(file));
+                    self.packages.files.extend(is_package.then_some(file));
                     return Ok(Some(whole));
                 }
             }
@@ -166,7 +142,7 @@ impl Reader<'_, '_> {
         Ok(None)
     }
 
-    fn read_file(&mut self, mut file: Cursor, site: &Cursor) -> Result<()> {
+    pub(super) fn read_file(&mut self, mut file: Cursor, site: &Cursor) -> Result<()> {
         let place = self.place(site);
         self.files.as_mut().map_or(Ok(()), |files| files.enter(file.file, &place))?;
         file.doubt = site.doubt.clone();
@@ -189,12 +165,12 @@ impl Reader<'_, '_> {
     /// Whether the input ends where a file of the document's own does.
     pub(super) fn is_reading_document_file(&self) -> bool {
         self.files.is_some()
-            && !self.inclusion.is_in_package()
+            && !self.packages.is_reading()
             && self.input.is_reading(self.inclusion.height)
     }
 
     pub(super) fn is_package(&self, cursor: &Cursor) -> bool {
-        self.inclusion.package_files.contains(&cursor.file)
+        self.packages.files.contains(&cursor.file)
     }
 
     /// What `\jobname` prints, or else `\currfiledir`.
@@ -208,100 +184,4 @@ impl Reader<'_, '_> {
         };
         name.unwrap_or_default().to_string()
     }
-
-    /// `\usepackage` and `\documentclass`, and the commands by which a package takes its options.
-    pub(super) fn package_command(&mut self, command: &str, site: &Cursor) -> Result<()> {
-        let is_starred = self.input.eat("*");
-        match command {
-            "AtBeginDocument" => self.inclusion.hooks.push(self.input.argument()),
-            "DeclareOption" => {
-                let name = if is_starred { String::new() } else { self.spelled_argument()? };
-                let code = self.input.argument();
-                if let Some(package) = self.inclusion.open.last_mut().filter(|_| !is_starred) {
-                    package.declared.push((name, code));
-                }
-            }
-            "ExecuteOptions" | "ProcessOptions" => {
-                let named = (command == "ExecuteOptions").then(|| keys(self.input.argument()));
-                let Some(package) = self.inclusion.open.last() else { return Ok(()) };
-                let chosen = named.as_ref().unwrap_or(&package.chosen);
-                self.input.steps += package.declared.len() * chosen.len();
-                let options = package.declared.iter().filter(|(name, _)| chosen.contains(name));
-                let code: Vec<_> = options.map(|(_, code)| code.clone()).collect();
-                code.into_iter().try_for_each(|code| self.read(code))?;
-            }
-            "PassOptionsToPackage" => {
-                let options = keys(self.input.argument());
-                let package = self.spelled_argument()?;
-                self.inclusion.passed.entry(package).or_default().extend(options);
-            }
-            _ => {
-                let options = self.input.leading_option().unwrap_or(site.end());
-                let is_class = command.to_lowercase().contains("class");
-                if command == "documentclass" {
-                    self.inclusion.passed.insert(String::new(), keys(options.clone()));
-                }
-                for name in self.spelled_argument()?.split(',').map(str::trim) {
-                    if name == "siunitx" {
-                        self.style.numbers = self.number_style(Some(options.clone()))?;
-                    } else {
-                        let path = format!("{name}.{}", if is_class { "cls" } else { "sty" });
-                        self.read_package(name, &path, keys(options.clone()), site)?;
-                    }
-                }
-                self.input.option();
-            }
-        }
-        Ok(())
-    }
-
-    fn read_package(
-        &mut self,
-        name: &str,
-        path: &str,
-        mut chosen: Vec<String>,
-        site: &Cursor,
-    ) -> Result<()> {
-        let passed = ["", name].into_iter().filter_map(|name| self.inclusion.passed.get(name));
-        chosen.extend(passed.flatten().cloned());
-        self.input.steps += chosen.len();
-        let known = self.inclusion.package_files.len();
-        self.in_package(chosen, |reader| match reader.find(path)? {
-            // A package is loaded once.
-            Some(file) if reader.inclusion.package_files.len() > known => {
-                reader.read_file(file, site)
-            }
-            _ => Ok(()),
-        })
-    }
-
-    /// Reads a package's code, which prints nothing and leaves nothing open.
-    fn in_package(
-        &mut self,
-        chosen: Vec<String>,
-        read: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let (groups, conditionals) = (self.groups.len(), self.conditionals.len());
-        let was_muted = std::mem::replace(&mut self.scribe.muted, true);
-        self.inclusion.open.push(Package { chosen, declared: Vec::new() });
-        read(self)?;
-        self.inclusion.open.pop();
-        self.close_groups(groups);
-        self.conditionals.truncate(conditionals);
-        (self.scribe.muted, self.style.is_math) = (was_muted, false);
-        Ok(())
-    }
-
-    pub(super) fn begin_document(&mut self) -> Result<()> {
-        for hook in std::mem::take(&mut self.inclusion.hooks) {
-            self.in_package(Vec::new(), |reader| reader.read(hook))?;
-        }
-        (self.scribe.muted, self.style.is_math) = (false, false);
-        self.block(BlockKind::Paragraph);
-        Ok(())
-    }
-}
-
-fn keys(options: Cursor) -> Vec<String> {
-    options.pairs().into_iter().map(|(key, _)| key).collect()
 }

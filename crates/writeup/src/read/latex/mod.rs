@@ -19,10 +19,14 @@ mod expand;
 mod include;
 mod input;
 mod macros;
+mod operand;
 mod output;
+mod package;
 mod siunitx;
+mod special;
 mod style;
 mod table;
+mod unknown;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -110,6 +114,7 @@ struct Reader<'a, 'f> {
     environments: Vec<environment::Environment>,
     conditionals: Vec<branch::Conditional>,
     inclusion: include::Inclusion,
+    packages: package::Packages,
     output: output::Output,
     /// Footnotes are read last, or they would interrupt their sentences.
     footnotes: Vec<Footnote>,
@@ -140,6 +145,7 @@ impl<'a> Reader<'a, '_> {
             environments: Vec::new(),
             conditionals: Vec::new(),
             inclusion: include::Inclusion::default(),
+            packages: package::Packages::default(),
             output: output::Output::default(),
             footnotes: Vec::new(),
         }

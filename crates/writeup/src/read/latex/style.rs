@@ -11,7 +11,7 @@ use crate::prose::BoldMarkup;
 
 #[derive(Clone, Default)]
 pub struct Style {
-    weight: Weight,
+    pub weight: Weight,
     pub is_math: bool,
     /// Whether the formula started with `$$`.
     is_displayed: bool,
@@ -106,6 +106,15 @@ impl Reader<'_, '_> {
             "bf" | "bfseries" | "boldmath" => {
                 self.input.skip_spaces();
                 self.embolden(bold_markup(site, None));
+            }
+            // It is typed in braces, and makes the number after them bold.
+            "npboldmath" => {
+                let is_braced = site.is_braced() && self.input.eat("}");
+                let braced = site.part(site.at().saturating_sub(1)..site.span().end + 1);
+                if is_braced {
+                    self.close_group();
+                }
+                self.embolden(bold_markup(if is_braced { &braced } else { site }, None));
             }
             "fontseries" if self.input.argument().rest().contains('b') => self.embolden(None),
             "fontseries" => self.set_weight(Weight::Normal),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use unicode_normalization::char::canonical_combining_class;
 use unicode_width::UnicodeWidthChar;
 
 use super::{Passage, SourceCell};
@@ -16,7 +17,12 @@ impl<'a> Measured<'a> {
     pub fn new(line: &'a Passage) -> Self {
         let mut starts = Vec::new();
         for (at, c) in line.text().trim_end().char_indices() {
-            let width = if c == '\t' { 8 - starts.len() % 8 } else { c.width().unwrap_or(1) };
+            // docutils gives a column to every character but an accent, even to an invisible one.
+            let width = match c {
+                '\t' => 8 - starts.len() % 8,
+                _ if canonical_combining_class(c) > 0 => 0,
+                _ => c.width().unwrap_or(1).max(1),
+            };
             starts.extend(std::iter::repeat_n(at as u32, width));
         }
         Self { line, starts }

@@ -3,6 +3,7 @@
 //! A number is written with the value and the digits that siunitx 3 prints. How it groups digits
 //! and sets an exponent does not change a figure, and is left out.
 
+mod decimal;
 mod number;
 mod settings;
 mod units;
@@ -20,6 +21,9 @@ use crate::prose::Script;
 
 impl Reader<'_, '_> {
     pub(super) fn siunitx(&mut self, name: &str, site: &Cursor) -> Result<()> {
+        if name.starts_with("np") || name == "numprint" {
+            return self.numprint(name);
+        }
         // The physics package has a `\qty(…)` of its own.
         if name == "qty" && !self.input.top().rest().trim_start().starts_with(['{', '[']) {
             return Ok(());
@@ -28,9 +32,7 @@ impl Reader<'_, '_> {
             "sisetup" => Some(self.input.argument()),
             _ => self.input.leading_option(),
         };
-        // numprint's option is a unit.
-        let (options, mut unit) =
-            if name == "numprint" { (None, options) } else { (options, None) };
+        let mut unit = None;
         let style = self.number_style(options)?;
         let (numbers, between): (Vec<Cursor>, &[&str]) = match name {
             "sisetup" => return Ok(self.style.numbers = style),
@@ -64,6 +66,21 @@ impl Reader<'_, '_> {
             self.put("°", site);
         }
         unit.map_or(Ok(()), |unit| self.unit(unit, count > 0))
+    }
+
+    /// The commands of numprint, which reads numbers as siunitx does.
+    fn numprint(&mut self, name: &str) -> Result<()> {
+        let decimals = match name {
+            "nprounddigits" => self.spelled_argument()?.parse::<u8>().ok(),
+            "npnoround" => None,
+            _ => {
+                let (unit, number) = (self.input.option(), self.input.argument());
+                self.number(number, &self.style.numbers.of_numprint())?;
+                return unit.map_or(Ok(()), |unit| self.unit(unit, true));
+            }
+        };
+        Arc::make_mut(&mut self.style.numbers).numprint_decimals = decimals.map(i32::from);
+        Ok(())
     }
 
     /// The settings in force, as `options` change them.

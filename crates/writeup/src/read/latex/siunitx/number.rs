@@ -1,5 +1,6 @@
-//! Parses one number as siunitx does, and rounds it in decimal.
+//! Parses one number as siunitx does, and prints it in a given style.
 
+use super::decimal::Decimal;
 use super::settings::{ExponentMode, NumberStyle, Rounding};
 use crate::numeral::{is_minus, past};
 use crate::read::latex::cursor::Cursor;
@@ -125,7 +126,8 @@ impl<'a> Typed<'a> {
             (false, false) => spelled(&format!("e{power}"), self.mantissa),
         };
         let sign = if is_negative && value.is_zero() { &[] } else { self.sign };
-        let mut printed = [self.comparison, sign, &value.letters(self.mantissa, decimal)].concat();
+        let mut printed =
+            [self.comparison, sign, &letters_of(&value, self.mantissa, decimal)].concat();
         match uncertainty {
             Some(_)
                 if is_compact
@@ -139,7 +141,7 @@ impl<'a> Typed<'a> {
             // The exponent is written twice, since it scales both.
             Some(uncertainty) => {
                 printed.extend([exponent.clone(), spelled(" ± ", self.opening)].concat());
-                printed.extend(uncertainty.letters(self.uncertainty, decimal));
+                printed.extend(letters_of(&uncertainty, self.uncertainty, decimal));
             }
             None => {}
         }
@@ -189,78 +191,16 @@ impl NumberStyle {
     }
 }
 
-/// A magnitude: its digits as a whole number, divided by ten to the power of `decimals`.
-#[derive(Clone, PartialEq)]
-struct Decimal {
-    /// Without leading zeros.
-    digits: Vec<u8>,
-    decimals: i32,
-}
-
-impl Decimal {
-    fn parse(letters: &[Letter]) -> Option<Self> {
-        let mut parts = letters.split(|letter| !letter.c.is_ascii_digit());
-        let (whole, fraction) = (parts.next()?, parts.next().unwrap_or_default());
-        let digits = whole.iter().chain(fraction).map(|letter| letter.c as u8 - b'0');
-        let digits = digits.skip_while(|&digit| digit == 0).collect();
-        let is_valid = parts.next().is_none() && whole.len() + fraction.len() > 0;
-        is_valid.then_some(Self { digits, decimals: fraction.len() as i32 })
+/// A number's letters. Unless it differs from what was typed, each keeps its own place in the source.
+fn letters_of(number: &Decimal, typed: &[Letter], decimal: char) -> Vec<Letter> {
+    if Decimal::parse(typed).as_ref() != Some(number) {
+        return spelled(&number.written(decimal), typed);
     }
-
-    fn figures(&self) -> i32 {
-        self.digits.len() as i32
-    }
-
-    fn is_zero(&self) -> bool {
-        self.digits.is_empty()
-    }
-
-    fn is_whole(&self) -> bool {
-        self.digits.iter().rev().take(self.decimals.max(0) as usize).all(|&digit| digit == 0)
-    }
-
-    fn round(&mut self, decimals: i32, half_to_even: bool) {
-        let kept = self.figures() + decimals - std::mem::replace(&mut self.decimals, decimals);
-        let Some(kept) = usize::try_from(kept).ok().filter(|_| !self.is_zero()) else {
-            return self.digits.clear();
-        };
-        let dropped = self.digits.split_off(kept.min(self.digits.len()));
-        self.digits.resize(kept, 0);
-        let is_half = dropped.first() == Some(&5) && dropped[1..].iter().all(|&digit| digit == 0);
-        let stays_even =
-            half_to_even && is_half && self.digits.last().is_none_or(|last| last % 2 == 0);
-        if dropped.first().is_some_and(|&first| first >= 5) && !stays_even {
-            let nines = self.digits.iter().rev().take_while(|&&digit| digit == 9).count();
-            self.digits[kept - nines..].fill(0);
-            match (kept - nines).checked_sub(1) {
-                Some(last) => self.digits[last] += 1,
-                None => self.digits.insert(0, 1),
-            }
-        }
-    }
-
-    fn written(&self, decimal: char) -> String {
-        let digits: String = self.digits.iter().map(|digit| char::from(b'0' + digit)).collect();
-        let Ok(decimals @ 1..) = usize::try_from(self.decimals) else {
-            let zeros = "0".repeat(self.decimals.unsigned_abs() as usize);
-            return if self.is_zero() { "0".into() } else { digits + &zeros };
-        };
-        let padded = "0".repeat((decimals + 1).saturating_sub(digits.len())) + &digits;
-        let (whole, fraction) = padded.split_at(padded.len() - decimals);
-        format!("{whole}{decimal}{fraction}")
-    }
-
-    /// Its letters. Unless it differs from what was typed, each keeps its own place in the source.
-    fn letters(&self, typed: &[Letter], decimal: char) -> Vec<Letter> {
-        if Decimal::parse(typed).as_ref() != Some(self) {
-            return spelled(&self.written(decimal), typed);
-        }
-        let marked = |letter: &Letter| match letter.c.is_ascii_digit() {
-            true => letter.clone(),
-            false => Letter { c: decimal, ..letter.clone() },
-        };
-        typed.iter().map(marked).collect()
-    }
+    let marked = |letter: &Letter| match letter.c.is_ascii_digit() {
+        true => letter.clone(),
+        false => Letter { c: decimal, ..letter.clone() },
+    };
+    typed.iter().map(marked).collect()
 }
 
 /// Letters that together stand for all of `typed`, which is not empty.

@@ -22,6 +22,8 @@ pub struct NumberStyle {
     pub round_minimum: f64,
     pub range_phrase: String,
     pub repeats_units: bool,
+    /// The decimals that the numprint package rounds its own numbers to.
+    pub numprint_decimals: Option<i32>,
     /// The decimals of `table-format`, and whether a table's numbers are rounded to them.
     table_decimals: i32,
     rounds_to_table: bool,
@@ -64,6 +66,7 @@ impl Default for NumberStyle {
             round_minimum: 0.0,
             range_phrase: " to ".into(),
             repeats_units: true,
+            numprint_decimals: None,
             table_decimals: 2,
             rounds_to_table: false,
         }
@@ -119,6 +122,14 @@ impl NumberStyle {
                     digits.and_then(|it| it.parse::<u8>().ok()).unwrap_or(0).into();
             }
             _ => {}
+        }
+    }
+
+    /// The style of numprint's numbers, which siunitx's options do not affect.
+    pub fn of_numprint(&self) -> Self {
+        match self.numprint_decimals {
+            Some(precision) => Self { rounding: Rounding::Places, precision, ..Self::default() },
+            None => Self::default(),
         }
     }
 

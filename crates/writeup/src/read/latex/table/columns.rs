@@ -13,12 +13,19 @@ pub struct Column {
     pub is_math: bool,
     /// Whether its cells are put in a box that is never printed.
     pub is_hidden: bool,
-    /// The options of one of siunitx's columns.
-    pub numbers: Option<Cursor>,
+    pub numbers: Option<NumberColumn>,
     /// The source of a per cent sign that follows each cell.
     pub suffix: Option<Cursor>,
     /// What is printed between it and the next column, if the two are parts of one value.
     pub joint: Option<&'static str>,
+}
+
+/// A column in which a package formats the numbers.
+#[derive(Clone)]
+pub enum NumberColumn {
+    /// With the column's options.
+    Siunitx(Option<Cursor>),
+    Numprint,
 }
 
 impl Reader<'_, '_> {
@@ -69,7 +76,11 @@ impl Reader<'_, '_> {
                 }
                 _ if c.is_alphabetic() => {
                     let options = self.input.option();
-                    next.numbers = (c == 'S').then(|| options.unwrap_or(token.end()));
+                    next.numbers = match c {
+                        'S' => Some(NumberColumn::Siunitx(options)),
+                        'n' | 'N' => Some(NumberColumn::Numprint),
+                        _ => None,
+                    };
                     next.is_math |= c == 'D';
                     while self.input.peek() == Some('{') {
                         self.input.argument();

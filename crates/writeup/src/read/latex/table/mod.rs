@@ -3,8 +3,7 @@
 
 mod captions;
 mod columns;
-
-use std::ops::Range;
+mod layout;
 
 use retally_base::error::Result;
 
@@ -14,8 +13,8 @@ use super::Reader;
 use super::cursor::Cursor;
 use super::environment::Kind;
 use crate::prose::BlockKind;
-use crate::table::{Cell, TableBuilder};
-use columns::Column;
+use columns::{Column, NumberColumn};
+use layout::{GridCell, Part, Row};
 
 /// The most columns, or rows, that one cell may span.
 const WIDEST_SPAN: usize = 1000;
@@ -32,7 +31,7 @@ pub struct Grid {
     column: usize,
     /// Whether `\multicolumn` has replaced the column's format in this cell.
     is_overridden: bool,
-    /// Whether this cell is in one of siunitx's columns, and its number is yet to come.
+    /// Whether this cell is in a column of numbers, and its number is yet to come.
     expects_number: bool,
     /// A table of one column inside a cell only breaks that cell's lines.
     is_line_breaks: bool,
@@ -41,37 +40,6 @@ pub struct Grid {
     has_first_head: bool,
     /// Why the cells cannot be told apart, if so.
     unrecovered: Option<&'static str>,
-}
-
-struct Row {
-    cells: Vec<GridCell>,
-    part: Part,
-}
-
-/// Where a row is printed, in order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
-    Body,
-    LastFoot,
-    /// Only where a page breaks.
-    Repeated,
-}
-
-#[derive(Clone)]
-struct GridCell {
-    text: Range<usize>,
-    column: usize,
-    columns: usize,
-    /// Negative if it reaches upwards.
-    rows: isize,
-    /// Whether it only holds another table, or part of one.
-    holds_table: bool,
-}
-
-impl GridCell {
-    fn at(start: usize, column: usize) -> Self {
-        Self { text: start..start, column, columns: 1, rows: 1, holds_table: false }
-    }
 }
 
 impl Reader<'_, '_> {
@@ -264,7 +232,9 @@ impl Reader<'_, '_> {
             Some(_) => return Ok(()),
             None => {}
         }
-        if let Some(table) = grid.finish().filter(|_| !self.scribe.muted) {
+        if let Some(table) =
+            layout::lay_out(grid.rows, grid.unrecovered).filter(|_| !self.scribe.muted)
+        {
             let id = self.scribe.add_table(table);
             self.add_table(id);
         }
@@ -359,67 +329,21 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Reads the number that starts here, if the cell is in one of siunitx's columns.
+    /// Reads the number that starts here, if a package formats the cell's column.
     pub(super) fn number_cell(&mut self) -> Result<bool> {
         let is_level = self.is_at_cell_level() && !self.output.is_captured();
         let Some(grid) = self.grid().filter(|grid| grid.expects_number && is_level) else {
             return Ok(false);
         };
-        let options = grid.columns[grid.column].numbers.clone();
+        let column = grid.columns[grid.column].numbers.clone();
         let Some(number) = super::siunitx::split_off_number(self.input.top()) else {
             return Ok(false);
         };
         self.grid().into_iter().for_each(|grid| grid.expects_number = false);
-        let style = self.number_style(options)?;
-        self.number(number, &style.in_table()).map(|()| true)
-    }
-}
-
-impl Grid {
-    /// `None` if it has no text.
-    fn finish(mut self) -> Option<TableBuilder> {
-        self.rows.retain(|row| row.part != Part::Repeated);
-        self.rows.sort_by_key(|row| row.part);
-        let rows: Vec<_> = self.rows.into_iter().map(|row| row.cells).collect();
-        let texts = rows.iter().flatten().map(|cell| &cell.text).filter(|text| !text.is_empty());
-        let span = texts.clone().map(|text| text.start).min()?..texts.map(|text| text.end).max()?;
-        let mut table = TableBuilder::default();
-        if let Some(why) = self.unrecovered {
-            (table.unrecovered, table.span) = (Some(why.into()), Some(span));
-            return Some(table);
-        }
-        // A row with no text and no `&` is only spacing. `numbers[i]` counts the others before `i`.
-        let is_kept = |row: &Vec<GridCell>| row.len() > 1 || !row[0].text.is_empty();
-        let mut numbers = vec![0];
-        for row in &rows {
-            numbers.push(numbers[numbers.len() - 1] + usize::from(is_kept(row)));
-        }
-        for (index, row) in rows.iter().enumerate().filter(|(_, row)| is_kept(row)) {
-            for cell in row {
-                let covered = covered_rows(&rows, index, cell);
-                let (top, bottom) = (numbers[covered.start], numbers[covered.end]);
-                let placed = Cell::new(top, cell.column, cell.text.clone());
-                table.place(placed.spanning(bottom - top, cell.columns));
-            }
-        }
-        Some(table)
-    }
-}
-
-/// The rows that a cell spans. `\multirow` only moves text, so its count may overshoot: the span
-/// ends where another cell has text.
-fn covered_rows(rows: &[Vec<GridCell>], index: usize, cell: &GridCell) -> Range<usize> {
-    let is_free = |row: &&Vec<GridCell>| {
-        let first = row.partition_point(|other| other.column + other.columns <= cell.column);
-        let mut under =
-            row.iter().skip(first).take_while(|other| other.column < cell.column + cell.columns);
-        under.all(|other| other.text.is_empty())
-    };
-    let more = if cell.text.is_empty() { 0 } else { cell.rows.unsigned_abs().saturating_sub(1) };
-    match cell.rows < 0 {
-        true => {
-            index - rows[..index].iter().rev().take(more).take_while(is_free).count()..index + 1
-        }
-        false => index..index + 1 + rows[index + 1..].iter().take(more).take_while(is_free).count(),
+        let style = match column {
+            Some(NumberColumn::Siunitx(options)) => self.number_style(options)?.in_table(),
+            _ => self.style.numbers.of_numprint(),
+        };
+        self.number(number, &style).map(|()| true)
     }
 }

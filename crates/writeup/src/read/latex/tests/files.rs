@@ -65,6 +65,13 @@ fn a_switch_that_a_package_sets_out_of_sight_is_undecided() {
 }
 
 #[test]
+fn a_sign_from_a_package_is_kept_or_put_in_doubt() {
+    let package = r"\newcommand\m[1]{\hbox{--}#1\@} \newcommand\n[1]{\hbox to 1em{$-$}#1}";
+    let main = r"\usepackage{b} is \m{1}, is \n{2}";
+    assert_eq!(stated(&open_all(&[("a.tex", main), ("b.sty", package)]).unwrap()), "-1 2?");
+}
+
+#[test]
 fn a_figure_from_a_package_is_rewritten_there() {
     let package = "% Caf\u{e9}\n\\newcommand{\\total}{525}";
     let latin: Vec<u8> = package.chars().map(|c| c as u8).collect();

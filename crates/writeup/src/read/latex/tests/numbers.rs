@@ -52,6 +52,14 @@ fn units_ranges_and_settings_are_read() {
         (r"\SI{63.5}{\second}, \qty{221}{ms}, \qty{4}{\percent}", "63.5 s, 221 ms, 4 %"),
         (r"\qty{3}{\kilo\metre\per\hour} \si{\giga\byte} \ang{30}", "3 km/h GB 30°"),
         (r"\qtyrange{1}{2}{\ms}, \numrange[range-phrase=--]{3}{4}", "1 ms to 2 ms, 3–4"),
+        (
+            r"\nprounddigits{2}\np[m]{1,236} \num{1.236} \npnoround\numprint{1.236}",
+            "1.24 m 1.236 1.236",
+        ),
+        (
+            r"\nprounddigits{1}\begin{tabular}{n{1}{1}l} {\npboldmath}1.26 & 1.26\end{tabular}",
+            "1.3 & 1.26",
+        ),
         (r"\numlist{1;2;3,5}", "1, 2 and 3.5"),
         (r"\def\n{1,26}{\sisetup{round-mode=places,round-precision=1}\num{\n}} \num\n", "1.3 1.26"),
         (r"\usepackage[round-mode=places]{siunitx}\num{1.234}\footnote{\num{2}}", "1.23\n2.00"),

@@ -104,3 +104,22 @@ fn a_folder_is_one_table_and_a_fault_names_its_file() {
     let run = project.verify().exits(1).says("runs/b.csv, row 1");
     assert_eq!(run.claim("v/b.csv")["value"].as_f64(), Some(4.0));
 }
+
+#[test]
+fn each_key_for_rows_that_are_no_data_is_read_from_the_contract() {
+    let claim = "[claims.c]\nfrom = 'd'\nvalue = 'sum(visits)'\nreported = 30";
+    let keys = "sheet = 'Filtered'\nhidden_rows = 'drop'\ntotals = 'drop'";
+    with_sample("awkward.xlsx", &format!("{keys}\n{claim}")).verify().exits(0);
+    let keys = "header_row = 1\ncolumns = ['site', 'visits']\nskip_rows = 1";
+    Project::with_csv("a,a\nWhere?,How many?\nx,10\ny,20\n", &format!("{keys}\n{claim}"))
+        .verify()
+        .exits(0);
+
+    let project = Project::new();
+    project.write("d.json", r#"{"a": {"test": {"visits": 30}}, "b": {"error": 1}}"#);
+    project.contract(&format!(
+        "[inputs.d]\npath = 'd.json'\nPIN\npointer = '/*/test'\n# key\n{claim}"
+    ));
+    project.verify().exits(1).says("absent = ");
+    project.replace("retally.toml", "# key", "absent = 'drop'").verify().exits(0);
+}

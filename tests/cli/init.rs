@@ -99,3 +99,30 @@ fn other_files_are_pinned_and_a_contract_is_never_overwritten() {
     Project::new().run(&["init", "."]).exits(2).says("name the files");
     Project::new().run(&["init", "gone.csv"]).exits(2).says("gone.csv");
 }
+
+#[test]
+fn a_file_that_cannot_be_read_stops_no_other() {
+    let project = Project::new();
+    project.write("good.csv", "score\n1\n5\n").write("post.md", "The mean score is 3.00.");
+    for name in ["old.csv", "old.txt", "old.md"] {
+        project.write(name, b"city,n\nK\xf6ln,1\nBern,2\n");
+    }
+    let run =
+        project.run(&["init", "old.csv", "old.txt", "old.md", "good.csv", "post.md"]).exits(0);
+    run.says("old.txt is pinned but not searched").says("old.md is left out").says("`encoding`");
+    assert!(project.read("retally.toml").contains("avg(score)"));
+}
+
+#[test]
+fn each_sheet_is_an_input_and_totals_are_dropped_in_plain_sight() {
+    let project = Project::new();
+    project.copy("fixtures/formats/awkward.xlsx", "book.xlsx");
+    project.write("sites.csv", "site,visits\nA,1013\nB,2240\nTotal,3253\n");
+    project.write("post.md", "The total of visits is 3253.");
+    project.run(&["init", "book.xlsx", "sites.csv", "post.md"]).exits(0).says("hidden_rows");
+    let contract = project.read("retally.toml");
+    for line in ["[inputs.book_runs]", "sheet = \"Runs\"", "\ntotals = \"drop\"", "sum(visits)"] {
+        assert!(contract.contains(line), "no {line} in {contract}");
+    }
+    assert!(!contract.contains("Notes"), "{contract}");
+}

@@ -7,9 +7,10 @@ use super::item::Item;
 use super::parse::{self, Names};
 use super::{Spanned, keys};
 use retally_base::digest::{Blake3, Sha256};
-use retally_formats::{ColumnType, Format, ReadOptions};
+use retally_formats::{ColumnType, ReadOptions, RowChoice, format_names};
 use retally_sql as sql;
 
+/// A pinned file or folder, and how to read it.
 #[derive(Clone, Debug)]
 pub struct Input {
     /// The input's name where it is declared.
@@ -26,7 +27,8 @@ pub struct Input {
     pub rounded: BTreeMap<String, Spanned<i32>>,
 }
 
-/// An input may have no pin yet. Only `pin`, `update`, `register` and `extract` accept that.
+/// The hashes that an input must have. It may have none yet, but only
+/// `pin`, `update`, `register` and `extract` accept that.
 #[derive(Clone, Debug, Default)]
 pub struct Pins {
     pub sha256: Option<Spanned<Sha256>>,
@@ -46,20 +48,22 @@ impl Input {
 
     pub(super) fn read(item: Item, names: &Names) -> Option<Self> {
         let fields = item.fields("input", &keys::INPUT)?;
-        if fields.has("columns") {
-            fields.forbid(&["header_row"], "on a file with no header");
-        }
+        let formats: Vec<_> = format_names().into_iter().map(|name| (name, name)).collect();
         let types: Vec<_> = fields.named("types", |item| item.choice(ColumnType::NAMES));
         let rounded: Vec<_> = fields.named("rounded", |item| {
             Some(Spanned { value: item.integer(-15..=15)?, span: item.key.span() })
         });
         let read = ReadOptions {
-            format: fields.read("format", |item| item.choice(Format::NAMES)),
+            format: fields.read("format", |item| item.choice(&formats)),
             files: fields.read("files", glob),
             pointer: fields.read("pointer", pointer),
             delimiter: fields.read("delimiter", delimiter),
             decimal: fields.read("decimal", parse::decimal_mark),
             header_row: fields.read("header_row", |item| item.integer(1..=u32::MAX as usize)),
+            skip_rows: fields.read("skip_rows", |item| item.integer(0..=u32::MAX as usize)),
+            totals: fields.read("totals", |item| item.choice(RowChoice::NAMES)),
+            hidden_rows: fields.read("hidden_rows", |item| item.choice(RowChoice::NAMES)),
+            drops_absent: fields.read("absent", |item| item.choice(&[("drop", ())])).is_some(),
             sheet: fields.read("sheet", Item::string),
             columns: fields.has("columns").then(|| fields.each("columns", Item::string)),
             quoting: fields.read("quoting", Item::flag),

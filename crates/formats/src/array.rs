@@ -6,16 +6,18 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use half::{bf16, f16};
-
-use super::Reading;
-use super::block::Block;
-use super::cells::{Cell, Cells, Fault};
-use super::context::Context;
-use super::dates::Tick;
-use super::number::{Number, fits_a_real};
 use retally_base::column::Vectors;
+use retally_base::doubts::FloatWidth;
 use retally_base::error::Result;
 use retally_base::text::counted;
+
+use crate::block::Block;
+use crate::cells::{Cell, Cells, Unusable};
+use crate::context::FileContext;
+use crate::dates::Tick;
+use crate::format::FileRows;
+use crate::number::{Number, fits_a_real};
+use crate::rules::InputRules;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Element {
@@ -45,6 +47,15 @@ impl Layout {
     /// `None` if no memory could hold it.
     pub fn bytes(&self) -> Option<usize> {
         self.shape.iter().try_fold(self.width, |bytes, &length| bytes.checked_mul(length))
+    }
+
+    fn float_width(&self) -> Option<FloatWidth> {
+        match (self.element, self.width) {
+            (Element::BrainFloat, _) => Some(FloatWidth::BrainFloat16),
+            (Element::Float, 2) => Some(FloatWidth::Float16),
+            (Element::Float, 4) => Some(FloatWidth::Float32),
+            _ => None,
+        }
     }
 
     fn cell<'a>(&self, bytes: &'a [u8]) -> Cell<'a> {
@@ -80,17 +91,16 @@ impl Layout {
 /// A named array, or why it makes no column, which completes "column `name` …".
 pub type Entry = (String, Result<Layout, String>);
 
-/// Appends arrays as the columns of one run of rows. `load` is asked for the wanted ones only, by
+/// Reads arrays as the columns of one run of rows. `load` is asked for the wanted ones only, by
 /// index, and must give exactly the bytes that the layout says.
-pub fn read(
+pub fn read<'a>(
     entries: &[Entry],
     mut load: impl FnMut(usize, &Layout) -> Result<Bytes>,
-    context: &Context,
-    table: &mut Block,
-    reading: &mut Reading,
-) -> Result<()> {
+    context: &FileContext,
+    rules: &'a InputRules<'a>,
+) -> Result<FileRows<'a>> {
     let names: Vec<String> = entries.iter().map(|(name, _)| name.clone()).collect();
-    let (rules, rows) = (table.rules, common_length(entries, context)?);
+    let rows = common_length(entries, context, rules)?;
     let mut block = Block::with_names(rules, &names, context)?;
     block.grow_to(rows, context)?;
     for (index, cells) in block.wanted() {
@@ -103,6 +113,7 @@ pub fn read(
                 let bytes = load(index, layout)?;
                 let element = |row: usize| &bytes[row * layout.width..][..layout.width];
                 (0..rows).for_each(|row| cells.push(layout.cell(element(row))));
+                cells.float_width = layout.float_width();
                 continue;
             }
             Ok(layout) if layout.shape.len() > 2 => {
@@ -117,23 +128,26 @@ pub fn read(
                 continue;
             }
         };
-        cells.fail(Fault { row: None, cause });
+        cells.fail(Unusable { row: None, cause });
     }
     // Whatever `load` reserved, the table accounts for from here on.
     drop(load);
+    block.account(context)?;
     let apart = entries.iter().filter(|(_, it)| it.as_ref().is_ok_and(|it| length(it) != rows));
-    reading.notes.extend(
+    let mut read = FileRows::from(block);
+    read.reading.notes.extend(
         apart.map(|(name, _)| format!("array `{name}` has another length, and makes no column")),
     );
-    table.append(block, context)
+    Ok(read)
 }
 
 fn length(layout: &Layout) -> usize {
     layout.shape.first().copied().unwrap_or(1)
 }
 
-/// The length of most of the arrays. Beside them, a file may hold class names or a seed.
-fn common_length(entries: &[Entry], context: &Context) -> Result<usize> {
+/// The length of most of the arrays, or failing that, of those in use. Beside them, a file may
+/// hold class names or a seed.
+fn common_length(entries: &[Entry], context: &FileContext, rules: &InputRules) -> Result<usize> {
     let layouts = entries.iter().filter_map(|(name, layout)| Some((name, layout.as_ref().ok()?)));
     let (scalars, mut arrays): (Vec<_>, Vec<_>) = layouts.partition(|(_, it)| it.shape.is_empty());
     arrays.sort_by_key(|(_, layout)| length(layout));
@@ -148,9 +162,18 @@ fn common_length(entries: &[Entry], context: &Context) -> Result<usize> {
     if 2 * arrays.iter().filter(|(_, layout)| length(layout) == rows).count() > arrays.len() {
         return Ok(rows);
     }
+    let in_use =
+        arrays.iter().filter(|(name, _)| rules.wanted.names(&name.trim().to_ascii_lowercase()));
+    let mut lengths: Vec<usize> = in_use.map(|(_, layout)| length(layout)).collect();
+    lengths.dedup();
+    if let [only] = lengths[..] {
+        return Ok(only);
+    }
     let [short, long] = [shortest, longest]
         .map(|(name, it)| format!("`{name}` has {}", counted(length(it), "row")));
-    Err(context.unreadable(format!("the arrays are ragged: {short}, and {long}")))
+    Err(context.unreadable(format!("the arrays are ragged: {short}, and {long}")).hint(
+        "use arrays of one length, and declare the file again as another input for the others",
+    ))
 }
 
 #[derive(Debug)]
@@ -168,7 +191,7 @@ impl Matrix {
         let may_round = self.layout.width == 8 && self.layout.element != Element::Float;
         if may_round && self.bytes.chunks(8).any(rounds) {
             let mut cells = Cells::new(false);
-            cells.fail(Fault { row: None, cause: Cell::PAST_A_VECTOR.into() });
+            cells.fail(Unusable { row: None, cause: Cell::PAST_A_VECTOR.into() });
             return cells;
         }
         let weight = self.bytes.len();

@@ -1,18 +1,20 @@
 //! One column while it is being read.
 //!
 //! Plain numbers go straight into a typed array, and their spelling is forgotten. Anything else
-//! turns the column into words, for `settle` to judge. If spellings were forgotten by then, the
+//! turns the column into words, whose type `typing` decides. If spellings were forgotten by then, the
 //! column is *spoiled*, and is read again as words from the start.
 
 use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
-use super::block::Rules;
-use super::lexicon::{Kind, Lexicon};
-use super::number::{self, Number, fits_a_real};
-use super::vectors::{Lists, Stack};
 use retally_base::column::Vectors;
+use retally_base::doubts::FloatWidth;
+
+use crate::lexicon::{Lexicon, WordKind};
+use crate::number::{self, Number, fits_a_real};
+use crate::rules::InputRules;
+use crate::vectors::{Lists, Stack};
 
 /// A cell of a format that has types of its own.
 #[derive(Clone, Debug)]
@@ -23,11 +25,11 @@ pub enum Cell<'a> {
     Oversized(i128),
     String(Cow<'a, str>),
     /// Completes "column `name` …".
-    Fault(&'static str),
+    Unusable(&'static str),
 }
 
 impl<'a> Cell<'a> {
-    pub const NOT_TEXT: Self = Cell::Fault("holds bytes that are not Unicode text");
+    pub const NOT_TEXT: Self = Cell::Unusable("holds bytes that are not Unicode text");
     pub const PAST_A_VECTOR: &'static str = "holds an integer past 2⁵³, which a vector would round";
 
     #[inline]
@@ -47,13 +49,15 @@ impl<'a> Cell<'a> {
     }
 
     pub fn time(iso: Option<String>) -> Self {
-        iso.map_or(Cell::Fault("holds a time outside the calendar"), |it| Cell::String(it.into()))
+        iso.map_or(Cell::Unusable("holds a time outside the calendar"), |it| {
+            Cell::String(it.into())
+        })
     }
 }
 
 /// Why a column cannot be used.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct Unusable {
     /// From 0, or `None` if no one row is at fault.
     pub row: Option<usize>,
     /// Completes "column `name` …".
@@ -68,7 +72,7 @@ pub enum Store {
     Lists(Lists<f64>),
     Vectors(Stack),
     Spoiled,
-    Faulty(Fault),
+    Unusable(Unusable),
 }
 
 #[derive(Debug)]
@@ -79,34 +83,98 @@ pub struct Cells {
     pub missing: Vec<bool>,
     missing_rows: usize,
     forgot_spellings: bool,
+    /// Whether `1.234` can only be a fraction, and not a thousand and more.
+    pub trusts_points: bool,
+    /// The narrowest floats that a file held it in.
+    pub float_width: Option<FloatWidth>,
+    decimals: Decimals,
+}
+
+/// The lengths of a column's fractions. Two spellings such as `3.1` and `3.10` can be one number
+/// only if some fraction ends in 0 and another is shorter.
+#[derive(Clone, Copy, Debug)]
+pub struct Decimals {
+    shortest: usize,
+    longest_ending_in_zero: usize,
+}
+
+impl Decimals {
+    pub const NONE: Self = Self { shortest: usize::MAX, longest_ending_in_zero: 0 };
+
+    /// Takes in a real, of which `tail` bytes follow the whole part.
+    #[inline]
+    pub fn observe(&mut self, text: &str, real: f64, tail: usize) {
+        self.shortest = self.shortest.min(tail);
+        // `&` makes one branch, which is hardly ever taken.
+        if (tail > self.longest_ending_in_zero) & text.ends_with('0')
+            && real.fract() != 0.0
+            && !text.contains(['e', 'E'])
+        {
+            self.longest_ending_in_zero = tail;
+        }
+    }
+
+    pub fn may_merge_labels(&self) -> bool {
+        self.shortest < self.longest_ending_in_zero
+    }
 }
 
 impl Cells {
     pub fn new(as_words: bool) -> Self {
         let store =
             if as_words { Store::Words(Lexicon::default()) } else { Store::Integers(Vec::new()) };
-        Self { store, rows: 0, missing: Vec::new(), missing_rows: 0, forgot_spellings: false }
+        Self {
+            store,
+            rows: 0,
+            missing: Vec::new(),
+            missing_rows: 0,
+            forgot_spellings: false,
+            trusts_points: true,
+            float_width: None,
+            decimals: Decimals::NONE,
+        }
     }
 
     /// A whole column of vectors that take `weight` bytes.
     pub fn of_vectors(vectors: Arc<dyn Vectors>, weight: usize, missing: Vec<bool>) -> Self {
         let (rows, missing_rows) = (vectors.rows(), missing.iter().filter(|&&gone| gone).count());
         let store = Store::Vectors(Stack { runs: vec![(0, vectors)], rows, weight });
-        Self { store, rows, missing, missing_rows, forgot_spellings: false }
+        Self { store, rows, missing, missing_rows, ..Self::new(false) }
+    }
+
+    /// A whole column with the same text in every row.
+    pub fn repeating(text: &str, rows: usize) -> Self {
+        let mut lexicon = Lexicon::default();
+        lexicon.codes = vec![lexicon.code(text, WordKind::Untyped); rows];
+        Self { store: Store::Words(lexicon), rows, ..Self::new(false) }
+    }
+
+    /// Rows past the last that was pushed are missing too.
+    #[inline]
+    pub fn is_missing(&self, row: usize) -> bool {
+        row >= self.rows || self.missing.get(row) == Some(&true)
+    }
+
+    /// Whether it is typed as numbers, and two of its spellings may have been one number.
+    pub fn may_merge_labels(&self) -> bool {
+        self.holds_numbers() && self.decimals.may_merge_labels()
     }
 
     #[inline]
-    pub fn push_text(&mut self, text: &str, kind: Kind, rules: &Rules) {
-        if kind == Kind::Untyped && text.is_empty() {
+    pub fn push_text(&mut self, text: &str, kind: WordKind, rules: &InputRules) {
+        let is_untyped = kind.is_untyped();
+        if is_untyped && text.is_empty() {
             return self.push_missing();
         }
-        if matches!(kind, Kind::Untyped | Kind::Literal) && self.holds_numbers() {
-            let is_plain = |number: &Number| {
-                matches!(number, Number::Integer(_))
-                    || kind == Kind::Literal
-                    || rules.trusts_points()
+        if (is_untyped || kind == WordKind::Literal) && self.holds_numbers() {
+            let number = match number::plain_with_tail(text) {
+                Some((Number::Real(real), tail)) if is_untyped => {
+                    self.decimals.observe(text, real, tail);
+                    (self.trusts_points && real.is_finite()).then_some(Number::Real(real))
+                }
+                other => other.map(|(number, _)| number),
             };
-            if number::plain(text).filter(is_plain).is_some_and(|number| self.try_push(number)) {
+            if number.is_some_and(|number| self.try_push(number)) {
                 self.forgot_spellings = true;
                 return;
             }
@@ -123,10 +191,10 @@ impl Cells {
         match cell {
             Cell::Missing => self.push_missing(),
             Cell::Number(number) => self.push_number(number),
-            Cell::Oversized(integer) => self.push_word(&integer.to_string(), Kind::Native),
-            Cell::String(text) => self.push_word(&text, Kind::String),
-            Cell::Fault(cause) => {
-                self.fail(Fault { row: Some(self.rows), cause: cause.into() });
+            Cell::Oversized(integer) => self.push_word(&integer.to_string(), WordKind::Native),
+            Cell::String(text) => self.push_word(&text, WordKind::String),
+            Cell::Unusable(cause) => {
+                self.fail(Unusable { row: Some(self.rows), cause: cause.into() });
                 self.rows += 1;
             }
         }
@@ -138,17 +206,17 @@ impl Cells {
         if number.real().is_nan() {
             self.push_missing();
         } else if !self.try_push(number) {
-            self.push_word(&number.spelling(), Kind::Native);
+            self.push_word(&number.spelling(), WordKind::Native);
         }
     }
 
-    /// A JSON array of numbers, which stays `text` if its neighbours are anything else.
+    /// Adds a JSON array of numbers. In a column that holds anything else, it stays as its `text`.
     pub fn push_list(&mut self, numbers: &[f64], text: &str) {
         if self.is_blank() {
             self.store = Store::Lists(Lists { items: Vec::new(), ends: vec![0; self.rows] });
         }
         let Store::Lists(lists) = &mut self.store else {
-            return self.push_word(text, Kind::String);
+            return self.push_word(text, WordKind::String);
         };
         lists.items.extend_from_slice(numbers);
         lists.ends.push(lists.items.len());
@@ -161,9 +229,9 @@ impl Cells {
     }
 
     /// Makes the column unusable, unless an earlier row already did.
-    pub fn fail(&mut self, fault: Fault) {
-        if !matches!(self.store, Store::Faulty(_)) {
-            self.store = Store::Faulty(fault);
+    pub fn fail(&mut self, why: Unusable) {
+        if !matches!(self.store, Store::Unusable(_)) {
+            self.store = Store::Unusable(why);
         }
     }
 
@@ -186,14 +254,14 @@ impl Cells {
             Store::Words(lexicon) => lexicon.codes.resize(self.rows, 0),
             Store::Lists(lists) => lists.ends.resize(self.rows, lists.items.len()),
             Store::Vectors(stack) => stack.rows = self.rows,
-            Store::Spoiled | Store::Faulty(_) => {}
+            Store::Spoiled | Store::Unusable(_) => {}
         }
     }
 
     /// Adds the rows that follow these in the table.
     pub fn append(&mut self, mut later: Cells) {
         later.close_lists();
-        if self.rows == 0 && !matches!(self.store, Store::Faulty(_)) {
+        if self.rows == 0 && !matches!(self.store, Store::Unusable(_)) {
             *self = later;
             return;
         }
@@ -207,10 +275,10 @@ impl Cells {
                 all.rows += more.rows;
                 all.weight += more.weight;
             }
-            (_, Store::Faulty(Fault { row, cause })) => {
-                self.fail(Fault { row: row.map(|row| self.rows + row), cause });
+            (_, Store::Unusable(Unusable { row, cause })) => {
+                self.fail(Unusable { row: row.map(|row| self.rows + row), cause });
             }
-            (Store::Faulty(_), _) => {}
+            (Store::Unusable(_), _) => {}
             _ => self.store = Store::Spoiled,
         }
         if !later.missing.is_empty() {
@@ -220,6 +288,11 @@ impl Cells {
         self.rows += later.rows;
         self.missing_rows += later.missing_rows;
         self.forgot_spellings |= later.forgot_spellings;
+        self.float_width = self.float_width.into_iter().chain(later.float_width).min();
+        let (ours, theirs) = (&mut self.decimals, later.decimals);
+        ours.shortest = ours.shortest.min(theirs.shortest);
+        ours.longest_ending_in_zero =
+            ours.longest_ending_in_zero.max(theirs.longest_ending_in_zero);
     }
 
     /// Widens two runs of cells to one kind of store, where there is one.
@@ -257,7 +330,8 @@ impl Cells {
         }
     }
 
-    fn holds_numbers(&self) -> bool {
+    #[inline]
+    pub fn holds_numbers(&self) -> bool {
         matches!(self.store, Store::Integers(_) | Store::Reals(_))
     }
 
@@ -295,7 +369,7 @@ impl Cells {
     }
 
     #[inline]
-    fn push_word(&mut self, text: &str, kind: Kind) {
+    fn push_word(&mut self, text: &str, kind: WordKind) {
         if !matches!(self.store, Store::Words(_)) {
             self.turn_into_words();
         }
@@ -310,20 +384,20 @@ impl Cells {
     fn turn_into_words(&mut self) {
         let numbers: Box<dyn Iterator<Item = Number>> =
             match mem::replace(&mut self.store, Store::Spoiled) {
-                kept @ (Store::Words(_) | Store::Faulty(_)) => return self.store = kept,
+                kept @ (Store::Words(_) | Store::Unusable(_)) => return self.store = kept,
                 _ if self.forgot_spellings => return,
                 Store::Integers(integers) => Box::new(integers.into_iter().map(Number::Integer)),
                 Store::Reals(reals) => Box::new(reals.into_iter().map(Number::Real)),
                 Store::Spoiled => return,
                 Store::Lists(_) | Store::Vectors(_) => {
                     let cause = "holds vectors in some files and single values in others".into();
-                    return self.fail(Fault { row: None, cause });
+                    return self.fail(Unusable { row: None, cause });
                 }
             };
         let mut lexicon = Lexicon::default();
         for (row, number) in numbers.enumerate() {
             let missing = self.missing.get(row) == Some(&true);
-            let code = if missing { 0 } else { lexicon.code(&number.spelling(), Kind::Native) };
+            let code = if missing { 0 } else { lexicon.code(&number.spelling(), WordKind::Native) };
             lexicon.codes.push(code);
         }
         self.store = Store::Words(lexicon);

@@ -1,4 +1,4 @@
-//! What every reader knows of the file in hand, and how it words a refusal.
+//! The file that is being read, its error messages, and the memory reserved for it.
 
 use std::fmt::Display;
 
@@ -6,7 +6,7 @@ use crate::ReadOptions;
 use retally_base::error::{Error, Result, contain};
 use retally_base::limits::Budget;
 
-pub struct Context<'a> {
+pub struct FileContext<'a> {
     pub path: String,
     pub member: Option<String>,
     pub options: &'a ReadOptions,
@@ -14,17 +14,7 @@ pub struct Context<'a> {
     pub budget: &'a Budget,
 }
 
-impl<'a> Context<'a> {
-    pub fn new(
-        path: String,
-        member: Option<String>,
-        options: &'a ReadOptions,
-        private: bool,
-        budget: &'a Budget,
-    ) -> Self {
-        Self { path, member, options, private, budget }
-    }
-
+impl FileContext<'_> {
     pub fn unreadable(&self, cause: impl Display) -> Error {
         Error::does_not_hold(format!("{}: {cause}", self.path))
     }

@@ -1,4 +1,6 @@
-//! Dates as people write them and as binary formats count them, into ISO 8601.
+//! Turns dates into ISO 8601, whether people wrote them or a binary format counted them.
+
+use std::borrow::Cow;
 
 use jiff::civil::{Date, Time};
 use jiff::{SignedDuration, Span};
@@ -34,19 +36,32 @@ impl Written {
             None => (rest, None),
         };
         let short_year = first.len() <= 2 && third.len() == 2 && mark == '/';
-        let year = if first.len() == 4 { first } else { third };
-        let year = match Some(year).filter(|year| is_digits(year))?.parse::<i16>().ok()? {
-            // The century is POSIX's.
-            short if short_year => short + if short < 69 { 2000 } else { 1900 },
-            full if year.len() == 4 => full,
-            _ => return None,
+        let year_first = first.len() == 4;
+        let year = if year_first { first } else { third };
+        if !is_digits(year) || year.len() != 4 && !short_year {
+            return None;
+        }
+        let date = &text[..first.len() + second.len() + third.len() + 2];
+        // `strptime` knows each month by three letters or in full, and September also has four.
+        let date = match second.eq_ignore_ascii_case("sept") {
+            true => Cow::Owned(date.replacen(second, "Sep", 1)),
+            false => Cow::Borrowed(date),
         };
-        let date = |month: Option<i8>, day| Date::new(year, month?, small(day)?).ok();
-        let (day_first, month_first) = match month_named(second) {
-            named @ Some(_) => (date(named, first), date(named, first)),
-            None if mark == ' ' || first.len() == 4 && mark == '-' => return None,
-            None if first.len() == 4 => (date(small(second), third), date(small(second), third)),
-            None => (date(small(second), first), date(small(first), second)),
+        let (mark, year) = (mark as u8, if short_year { b'y' } else { b'Y' });
+        let read = |[a, b, c]: [u8; 3]| {
+            Date::strptime([b'%', a, mark, b'%', b, mark, b'%', c], &*date).ok()
+        };
+        let month = match second.len() {
+            _ if is_digits(second) => b'm',
+            3 => b'b',
+            _ if second.eq_ignore_ascii_case("sept") => b'b',
+            _ => b'B',
+        };
+        let (day_first, month_first) = match (month, year_first) {
+            (b'm', _) if mark == b' ' || year_first && mark == b'-' => return None,
+            (b'm', false) => (read([b'd', b'm', year]), read([b'm', b'd', year])),
+            (_, false) => [read([b'd', month, year]); 2].into(),
+            (_, true) => [read([year, month, b'd']); 2].into(),
         };
         day_first.or(month_first).map(|_| Self { day_first, month_first, time, short_year })
     }
@@ -64,15 +79,13 @@ impl Written {
     }
 }
 
-fn small(digits: &str) -> Option<i8> {
-    (digits.len() <= 2 && is_digits(digits)).then(|| digits.parse().ok())?
-}
-
-fn month_named(name: &str) -> Option<i8> {
-    const MONTHS: &str =
-        "january february march april may june july august september october november december";
-    let name = Some(name).filter(|name| name.len() >= 3)?.to_ascii_lowercase();
-    MONTHS.split(' ').position(|month| month.starts_with(&name)).map(|index| index as i8 + 1)
+/// Whether a cell is a date or a time of day, in ISO 8601 or as people write them.
+pub fn is_date_or_time(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+        && text.contains(['-', '/', '.', ':', ' '])
+        && (text.parse::<Date>().is_ok()
+            || Written::parse(text).is_some()
+            || time_of_day(text).is_some())
 }
 
 fn time_of_day(text: &str) -> Option<Time> {

@@ -6,19 +6,46 @@ use foldhash::HashMap;
 
 use retally_base::column::Words;
 
-/// What a format says of a cell's text.
+use crate::number::{self, Number, Spelled};
+
+/// Where a word came from, which limits what it may mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Nothing: a cell of CSV, or text in a spreadsheet.
+pub enum WordKind {
+    /// A cell of CSV, or text in a spreadsheet. It may spell anything.
     Untyped,
-    /// That it is a string.
+    /// A cell of CSV in quotes. It too may spell anything.
+    Quoted,
+    /// A string, in a format that also has numbers.
     String,
-    /// That it is a number or a boolean, as JSON spells them.
+    /// A number or a boolean, as JSON spells them.
     Literal,
-    /// That it is a number. The format holds no text, so the spelling is ours.
+    /// A number of a binary format, which we spelled.
     Native,
-    /// That it is a spreadsheet's error, such as `#N/A`.
+    /// A spreadsheet's error, such as `#N/A`.
     Error,
+    /// A spreadsheet's formula with no computed value.
+    Uncomputed,
+}
+
+impl WordKind {
+    #[inline]
+    pub fn is_untyped(self) -> bool {
+        matches!(self, WordKind::Untyped | WordKind::Quoted)
+    }
+
+    /// The number that a word of this kind spells. A format's own numbers have a decimal point,
+    /// whatever `decimal` the text around them has.
+    pub fn number(self, word: &str, decimal: char) -> Option<Spelled> {
+        let is_own = matches!(self, WordKind::Literal | WordKind::Native);
+        match number::plain(word) {
+            Some(number) if is_own => Some(number.into()),
+            Some(number) if number::overflows(number) => None,
+            Some(number) if decimal == '.' || matches!(number, Number::Integer(_)) => {
+                Some(number.into())
+            }
+            _ => number::spelled(word, if is_own { '.' } else { decimal }),
+        }
+    }
 }
 
 /// A column's words, and each row's code among them.
@@ -26,7 +53,7 @@ pub enum Kind {
 pub struct Lexicon {
     pub codes: Vec<u32>,
     pub words: Words,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<WordKind>,
     /// Recent words by their hash. A word that is not found here is merely held twice.
     recent: HashMap<u64, u32>,
     /// The bytes that the words take.
@@ -38,7 +65,7 @@ impl Lexicon {
     const RECENT_WORDS: usize = 1 << 16;
 
     #[inline]
-    pub fn code(&mut self, word: &str, kind: Kind) -> u32 {
+    pub fn code(&mut self, word: &str, kind: WordKind) -> u32 {
         let hash = self.recent.hasher().hash_one(word);
         if let Some(&code) = self.recent.get(&hash)
             && self.words.get(code) == word
@@ -64,7 +91,7 @@ impl Lexicon {
     }
 
     /// Each word with its kind, in order of code.
-    pub fn entries(&self) -> impl Iterator<Item = (&str, Kind)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&str, WordKind)> {
         self.kinds.iter().enumerate().map(|(code, &kind)| (self.words.get(code as u32), kind))
     }
 }

@@ -26,6 +26,24 @@ pub struct Wanted {
     pub printed: BTreeSet<String>,
 }
 
+impl Wanted {
+    /// Exactly these columns, as a file spells them.
+    pub(crate) fn only<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        let columns = names.into_iter().map(|name| name.to_ascii_lowercase()).collect();
+        Self { columns, ..Self::default() }
+    }
+
+    /// Every column.
+    pub fn everything() -> Self {
+        Self { all: true, ..Self::default() }
+    }
+
+    /// Whether a column is wanted by its name, and not merely as one of all.
+    pub(crate) fn names(&self, key: &str) -> bool {
+        self.columns.contains(key) || self.printed.contains(key)
+    }
+}
+
 /// How an input was read, for the report. It quotes no cell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

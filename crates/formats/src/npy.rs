@@ -4,37 +4,38 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 use npyz::{DType, Endianness, NpyHeader, Order, TimeUnits, TypeChar, TypeStr};
-
-use super::Reading;
-use super::array::{self, Element, Layout};
-use super::block::Block;
-use super::context::Context;
-use super::dates::Tick;
 use retally_base::error::Result;
 
-pub fn read(
+use crate::array::{self, Element, Layout};
+use crate::context::FileContext;
+use crate::dates::Tick;
+use crate::format::{FileRows, Format, Reader, Signature};
+use crate::rules::InputRules;
+
+pub const FORMAT: Format = Format {
+    name: "npy",
+    extensions: &["npy"],
+    options: &[],
+    signature: Some(Signature { start: b"\x93NUMPY", description: "a NumPy array" }),
+    read: Reader::OwnedBytes(read),
+};
+
+fn read<'a>(
     bytes: Vec<u8>,
-    context: &Context,
-    table: &mut Block,
-    reading: &mut Reading,
-) -> Result<()> {
+    context: &FileContext,
+    rules: &'a InputRules<'a>,
+) -> Result<FileRows<'a>> {
     let bytes = Bytes::from(bytes);
     let mut data = &bytes[..];
     let layout = header(&mut data).map_err(|cause| context.damaged("npy", cause))?;
     if let Ok(layout) = &layout {
         check_size(layout, data.len() as u64, context)?;
     }
-    array::read(
-        &[("value".into(), layout)],
-        |_, _| Ok(bytes.slice_ref(data)),
-        context,
-        table,
-        reading,
-    )
+    array::read(&[("value".into(), layout)], |_, _| Ok(bytes.slice_ref(data)), context, rules)
 }
 
-/// Holds a header to the bytes that follow it, before anything is allocated on its word.
-pub fn check_size(layout: &Layout, found: u64, context: &Context) -> Result<()> {
+/// Checks a header's shape against the bytes that follow it, before anything is allocated.
+pub fn check_size(layout: &Layout, found: u64, context: &FileContext) -> Result<()> {
     let state = match layout.bytes().map(|claimed| found.cmp(&(claimed as u64))) {
         Some(std::cmp::Ordering::Equal) => return Ok(()),
         Some(std::cmp::Ordering::Greater) => "longer than one array",
@@ -60,8 +61,8 @@ pub fn header(stream: &mut impl Read) -> io::Result<Result<Layout, String>> {
     }))
 }
 
-/// The library's reading of a header, once its length is known to be sane. `None` if it nests as
-/// only a structured array's does.
+/// Reads the header of a `.npy` file, within limits on its length and nesting. `None` if it nests
+/// as deeply as only a structured array's does.
 pub fn shallow_header(stream: &mut impl Read) -> io::Result<Option<NpyHeader>> {
     let mut start = [0; 12];
     stream.read_exact(&mut start)?;

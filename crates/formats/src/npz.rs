@@ -3,20 +3,30 @@
 use std::cell::Cell;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
+use retally_base::error::Result;
 use zip::ZipArchive;
 
-use super::array::{self, Layout};
-use super::block::Block;
-use super::context::{Context, Lease};
-use super::{Reading, draining, npy};
-use retally_base::error::Result;
+use crate::array::{self, Layout};
+use crate::context::{FileContext, Lease};
+use crate::format::{FileRows, Format, Reader, Signature};
+use crate::rules::InputRules;
+use crate::{draining, npy};
 
-pub fn read(
+pub const FORMAT: Format = Format {
+    name: "npz",
+    extensions: &["npz"],
+    options: &[],
+    signature: Some(ZIP),
+    read: Reader::OwnedBytes(read),
+};
+
+pub const ZIP: Signature = Signature { start: b"PK\x03\x04", description: "a zip archive" };
+
+fn read<'a>(
     bytes: Vec<u8>,
-    context: &Context,
-    table: &mut Block,
-    reading: &mut Reading,
-) -> Result<()> {
+    context: &FileContext,
+    rules: &'a InputRules<'a>,
+) -> Result<FileRows<'a>> {
     let damaged = |cause: io::Error| context.damaged("npz", cause);
     let last_reading = Cell::new(false);
     let file = Draining { cursor: Cursor::new(bytes), unreleased: 0, last_reading: &last_reading };
@@ -31,7 +41,8 @@ pub fn read(
         let member = archive.by_index(index).map_err(|it| damaged(it.into()))?;
         let size = member.size();
         let mut member = member.take(size);
-        let layout = npy::header(&mut member).map_err(damaged)?;
+        let layout = npy::header(&mut member)
+            .unwrap_or_else(|_| Err("is damaged, or has a type that retally does not read".into()));
         if let Ok(layout) = &layout {
             npy::check_size(layout, member.limit(), context)?;
         }
@@ -46,7 +57,7 @@ pub fn read(
         unpacked.grow(size, &context.path)?;
         Ok(unpack(&mut archive, members[entry], size).map_err(damaged)?.into())
     };
-    array::read(&entries, load, context, table, reading)
+    array::read(&entries, load, context, rules)
 }
 
 /// Refuses an archive that two readers could take for different files.

@@ -40,9 +40,22 @@ pub fn fits_a_real(integer: i64) -> bool {
     integer.unsigned_abs() <= 1 << 53
 }
 
-/// A boolean, or a number as programs write it. [`spelled`] reads each of these the same way.
+/// Whether digits were too large for a real. Such a cell is an id, like the hash `52e9104`.
+#[inline]
+pub fn overflows(number: Number) -> bool {
+    matches!(number, Number::Real(real) if real.is_infinite())
+}
+
+/// A boolean, or a number as programs write it. [`spelled`] reads each of these the same way,
+/// unless it [`overflows`].
 #[inline]
 pub fn plain(text: &str) -> Option<Number> {
+    plain_with_tail(text).map(|(number, _)| number)
+}
+
+/// As [`plain`], with the number of bytes that follow the whole part: 3 for `12.50`.
+#[inline]
+pub fn plain_with_tail(text: &str) -> Option<(Number, usize)> {
     let negative = text.starts_with('-');
     let unsigned = &text.as_bytes()[usize::from(negative)..];
     let (mut digits, mut whole) = (0, 0_i64);
@@ -50,13 +63,14 @@ pub fn plain(text: &str) -> Option<Number> {
         whole = whole.wrapping_mul(10).wrapping_add((digit - b'0').into());
         digits += 1;
     }
-    match digits {
+    let number = match digits {
         0 => boolean(text),
         _ if digits > 1 && unsigned[0] == b'0' => None,
         _ if digits < unsigned.len() => fast_float2::parse(text).ok().map(Number::Real),
         1..=18 => Some(Number::Integer(if negative { -whole } else { whole })),
         _ => text.parse().ok().map(Number::Integer),
-    }
+    };
+    Some((number?, unsigned.len() - digits))
 }
 
 fn boolean(text: &str) -> Option<Number> {
@@ -129,8 +143,9 @@ pub fn spelled(text: &str, decimal: char) -> Option<Spelled> {
         }
         fast_float2::parse(&standard).ok().map(Number::Real)
     };
+    let number = integer.map(Number::Integer).or_else(real);
     Some(Spelled {
-        number: integer.map(Number::Integer).or_else(real)?,
+        number: number.filter(|&number| exponent.is_none() || !overflows(number))?,
         percent,
         leading_zero: whole.len() > 1 && whole.starts_with('0'),
         oversized: is_whole && integer.is_none(),
@@ -182,6 +197,7 @@ mod tests {
             (".", None, None),
             ("1e", None, None),
             ("0x10", None, None),
+            ("52e9104", None, None),
         ] {
             let read = |decimal| spelled(text, decimal).map(|spelled| spelled.number);
             assert_eq!((read('.'), read(',')), (with_point, with_comma), "{text}");
@@ -195,7 +211,7 @@ mod tests {
         fn the_quick_reading_agrees_with_the_full_one(
             text in r"[-+]?[0-9]{0,21}(\.[0-9]{0,20})?([eE][-+]?[0-9]{0,3})?[ %x]?",
         ) {
-            if let Some(number) = plain(&text) {
+            if let Some(number) = plain(&text).filter(|&number| !overflows(number)) {
                 prop_assert_eq!(spelled(&text, '.'), Some(number.into()));
             }
         }

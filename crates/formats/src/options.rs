@@ -1,4 +1,4 @@
-//! A contract's say in how bytes become a table.
+//! The keys of an input that say how its bytes become a table.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use serde::Serialize;
 /// Everything that decides which table the bytes make. `None` leaves it to be detected.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct ReadOptions {
-    pub format: Option<Format>,
+    /// One of [`format_names`](crate::format_names).
+    pub format: Option<&'static str>,
     /// A glob, known to compile.
     pub files: Option<String>,
     pub pointer: Option<String>,
@@ -15,6 +16,8 @@ pub struct ReadOptions {
     pub decimal: Option<char>,
     /// The header's line, or row of the sheet, from 1.
     pub header_row: Option<usize>,
+    /// Rows to pass over under the header, blank ones included.
+    pub skip_rows: Option<usize>,
     pub sheet: Option<String>,
     pub columns: Option<Vec<String>>,
     pub quoting: Option<bool>,
@@ -22,37 +25,50 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     /// `"dmy"` or `"mdy"`, for dates such as 03/04/2026.
     pub dates: Option<String>,
+    /// What to do with rows that total the others or repeat the header.
+    pub totals: Option<RowChoice>,
+    pub hidden_rows: Option<RowChoice>,
+    /// Whether to pass over JSON members that lack the later steps of `pointer`.
+    pub drops_absent: bool,
     pub missing: Vec<String>,
     /// By lower-case name.
     pub types: BTreeMap<String, ColumnType>,
 }
 
+impl ReadOptions {
+    /// The keys that are set, among those that only some formats take.
+    pub(crate) fn format_keys(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            ("pointer", self.pointer.is_some()),
+            ("absent", self.drops_absent),
+            ("delimiter", self.delimiter.is_some()),
+            ("quoting", self.quoting.is_some()),
+            ("header_row", self.header_row.is_some()),
+            ("skip_rows", self.skip_rows.is_some()),
+            ("columns", self.columns.is_some()),
+            ("sheet", self.sheet.is_some()),
+            ("hidden_rows", self.hidden_rows.is_some()),
+            ("totals", self.totals.is_some()),
+            ("encoding", self.encoding.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
+    }
+}
+
+/// Whether rows that may be no data count as data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
-    Csv,
-    Json,
-    Jsonl,
-    Parquet,
-    Npy,
-    Npz,
-    Safetensors,
-    Xlsx,
+pub enum RowChoice {
+    Keep,
+    Drop,
 }
 
-impl Format {
-    pub const NAMES: &[(&str, Self)] = &[
-        ("csv", Self::Csv),
-        ("json", Self::Json),
-        ("jsonl", Self::Jsonl),
-        ("parquet", Self::Parquet),
-        ("npy", Self::Npy),
-        ("npz", Self::Npz),
-        ("safetensors", Self::Safetensors),
-        ("xlsx", Self::Xlsx),
-    ];
+impl RowChoice {
+    /// Each choice as a contract spells it.
+    pub const NAMES: &[(&str, Self)] = &[("keep", Self::Keep), ("drop", Self::Drop)];
 }
 
+/// A type that `types` can give a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ColumnType {
@@ -62,6 +78,7 @@ pub enum ColumnType {
 }
 
 impl ColumnType {
+    /// Each type as a contract spells it.
     pub const NAMES: &[(&str, Self)] =
         &[("integer", Self::Integer), ("real", Self::Real), ("text", Self::Text)];
 }

@@ -2,19 +2,26 @@
 
 use ::safetensors::{Dtype, SafeTensors};
 use bytes::Bytes;
-
-use super::Reading;
-use super::array::{self, Element, Layout};
-use super::block::Block;
-use super::context::Context;
 use retally_base::error::Result;
 
-pub fn read(
+use crate::array::{self, Element, Layout};
+use crate::context::FileContext;
+use crate::format::{FileRows, Format, Reader};
+use crate::rules::InputRules;
+
+pub const FORMAT: Format = Format {
+    name: "safetensors",
+    extensions: &["safetensors"],
+    options: &[],
+    signature: None,
+    read: Reader::OwnedBytes(read),
+};
+
+fn read<'a>(
     bytes: Vec<u8>,
-    context: &Context,
-    table: &mut Block,
-    reading: &mut Reading,
-) -> Result<()> {
+    context: &FileContext,
+    rules: &'a InputRules<'a>,
+) -> Result<FileRows<'a>> {
     let bytes = Bytes::from(bytes);
     // This checks every shape against its offsets, and the offsets against the file.
     let (header_length, metadata) = SafeTensors::read_metadata(&bytes)
@@ -28,7 +35,7 @@ pub fn read(
         let (start, end) = tensors[index].1.data_offsets;
         Ok(data.slice(start..end))
     };
-    array::read(&entries.collect::<Vec<_>>(), load, context, table, reading)
+    array::read(&entries.collect::<Vec<_>>(), load, context, rules)
 }
 
 fn layout(kind: Dtype, shape: &[usize]) -> Result<Layout, String> {

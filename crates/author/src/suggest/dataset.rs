@@ -1,13 +1,13 @@
-//! A table's columns by the part that each can play: a measure, a grouping, or both.
+//! Sorts a table's columns into measures and groupings. A column may be both.
 
 use retally_base::column::{Column, Data, Series};
 use retally_base::table::Table;
 use retally_base::value::Scalar;
 use retally_sql as sql;
 
-/// More groups than this are ids, of which only the number is of interest.
+/// A column with more distinct texts than this holds ids, which are only counted.
 const MOST_LEVELS: usize = 50;
-/// Whole numbers with more values than this are a measure alone.
+/// A column with more distinct whole numbers than this is a measure, and no grouping.
 const MOST_NUMBERED_LEVELS: usize = 12;
 /// Pairs of columns are searched, so a wide table is cut to this many.
 const MOST_FIELDS: usize = 48;
@@ -41,8 +41,12 @@ impl Dataset {
         names.sort_by_cached_key(|name| {
             !super::context::words(name).iter().all(|word| prose.contains(&word.to_lowercase()))
         });
-        let field =
-            |name: &String| Field::new(name, table.columns.get(&sql::key(name))?.as_ref().ok()?);
+        let field = |name: &String| {
+            let key = sql::key(name);
+            // A claim that read a doubtful cell would be in error.
+            let is_doubted = table.doubts.rows.iter().any(|it| it.column.as_ref() == Some(&key));
+            Field::new(name, table.columns.get(&key).filter(|_| !is_doubted)?.as_ref().ok()?)
+        };
         Self {
             name: name.into(),
             rows: table.rows,
@@ -75,7 +79,7 @@ impl Field {
             let classes = series.classes();
             codes = vec![MISSING; column.len()];
             present.iter().zip(&classes.codes).for_each(|(&row, &code)| codes[row as usize] = code);
-            // The mean of a numbering is of no interest, and is a round figure that others hit.
+            // Row numbers are no measure: their mean is a round figure that would match by chance.
             let span =
                 |pick: fn(f64, f64) -> f64| numbers.iter().copied().reduce(pick).unwrap_or(0.0);
             is_numbering = classes.first.len() == column.len()

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::files::Input;
+use super::files::{Contents, DraftInput};
 use super::{Finding, Outcome};
 use retally_base::text::printable;
 
 pub fn contract(
-    inputs: &[Input],
+    inputs: &[DraftInput],
     writeups: &[String],
     decimal: char,
     figures: &[Finding],
@@ -22,8 +22,11 @@ pub fn contract(
     if decimal != '.' {
         text += &format!("decimal = \"{decimal}\"\n");
     }
-    for Input { name, path, sha256, table } in inputs {
+    for DraftInput { name, path, sha256, contents } in inputs {
+        let Contents { sheet, dropped_totals, table } = contents;
         text += &format!("\n[inputs.{name}]\npath = {}\nsha256 = \"{sha256}\"\n", string(path));
+        text.extend(sheet.iter().map(|sheet| format!("sheet = {}\n", string(sheet))));
+        text.extend(dropped_totals.iter().map(|why| comment(why) + "totals = \"drop\"\n"));
         text.extend(table.as_ref().err().map(|why| comment(&format!("Not searched: {why}"))));
     }
     let from = inputs.first().map_or("", |input| &input.name);

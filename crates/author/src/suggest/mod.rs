@@ -28,29 +28,34 @@ use retally_base::progress::{Progress, Unit};
 use retally_verify::judge::Place;
 use retally_writeup::Figure;
 
+/// A drafted contract, and what went into it.
 pub struct Suggestion {
+    /// Its TOML.
     pub contract: String,
     pub inputs: Vec<String>,
     pub writeups: Vec<String>,
     pub figures: Vec<Finding>,
 }
 
+/// One figure of a write-up, and what the search made of it.
 #[derive(Serialize)]
 pub struct Finding {
     pub file: String,
     pub line: Option<usize>,
     pub page: Option<usize>,
     pub text: String,
-    /// `None` if no words around it are found nowhere else.
+    /// `None` if every run of words around it also occurs elsewhere.
     pub quote: Option<String>,
     pub outcome: Outcome,
     /// For all but an unexplained figure.
     pub claim: Option<Proposal>,
 }
 
+/// How well a statistic explains a figure.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    /// A statistic prints as the figure, and that is unlikely to be chance.
     Found,
     /// A statistic prints as the figure, which could well be chance.
     Doubtful,
@@ -59,6 +64,7 @@ pub enum Outcome {
     Unexplained,
 }
 
+/// The keys of the claim that would check a figure.
 #[derive(Serialize)]
 pub struct Proposal {
     pub name: String,
@@ -72,7 +78,7 @@ pub struct Proposal {
     pub prints_as: String,
 }
 
-/// Drafts the contract that would stand at `contract`, in the current folder.
+/// Drafts a contract for the files at `paths`. `contract` is where it will be saved.
 pub fn suggest(
     contract: &Path,
     paths: &[PathBuf],
@@ -85,7 +91,9 @@ pub fn suggest(
     let prose: String = writeups.iter().map(|writeup| writeup.text().to_lowercase()).collect();
     let datasets: Vec<Dataset> = inputs
         .iter()
-        .filter_map(|input| Some(Dataset::new(&input.name, input.table.as_ref().ok()?, &prose)))
+        .filter_map(|input| {
+            Some(Dataset::new(&input.name, input.contents.table.as_ref().ok()?, &prose))
+        })
         .collect();
     let task = progress.start("Searching the data", None, Unit::Items("figures"));
     let catalogue: Vec<_> =
@@ -136,15 +144,14 @@ pub fn suggest(
         .for_each(|claim| claim.name = names.fresh(&claim.name));
     let writeups: Vec<String> = writeups.into_iter().map(|writeup| writeup.path).collect();
     let contract = draft::contract(&inputs, &writeups, decimal, &figures);
-    Ok(Suggestion {
-        contract,
-        inputs: inputs.into_iter().map(|input| input.path).collect(),
-        writeups,
-        figures,
-    })
+    let mut inputs: Vec<String> = inputs.into_iter().map(|input| input.path).collect();
+    // The sheets of one workbook are several inputs of one file.
+    inputs.dedup();
+    Ok(Suggestion { contract, inputs, writeups, figures })
 }
 
 impl Finding {
+    /// Its file, with its line or page.
     pub fn place(&self) -> String {
         let (file, line, page) = (self.file.clone(), self.line, self.page);
         Place { file, line, page, ..Place::default() }.to_string()
@@ -152,7 +159,7 @@ impl Finding {
 }
 
 impl Proposal {
-    /// "avg(score) where model = 'a'".
+    /// The claim in one line, such as `avg(score) where model = 'a'`.
     pub fn describe(&self) -> String {
         self.condition
             .iter()

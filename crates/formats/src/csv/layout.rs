@@ -1,11 +1,16 @@
 //! Detects a file's delimiter and header from its first rows, by the rule in `docs/formats.md`.
 
-use super::records::{Dialect, Flaw, Records};
-use crate::context::Context;
-use crate::number::{is_number, spelled};
-use crate::{format, header};
 use retally_base::error::Result;
 use retally_base::lines::{line_at, line_starts};
+
+use super::records::{Dialect, Quoting};
+use super::refusal;
+use super::sample::Sample;
+use crate::block::LikelyDecimal;
+use crate::context::FileContext;
+use crate::format;
+use crate::header::{self, HeaderEcho};
+use crate::number::{is_number, means_missing, spelled};
 
 /// In order of preference. Commas come after semicolons because they also occur in numbers.
 const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];
@@ -13,16 +18,21 @@ const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];
 pub struct Layout {
     pub dialect: Dialect,
     pub names: Vec<String>,
+    /// The header as the file has it, which `columns` may have replaced.
+    pub header: Vec<String>,
     pub header_line: Option<usize>,
+    pub echo: Option<HeaderEcho>,
     /// Where the rows begin.
     pub body: usize,
-    /// Semicolons part the cells, and the first rows hold numbers like `12,5` and none like `12.5`.
-    pub shows_decimal_commas: bool,
+    pub first_rows: Vec<Vec<String>>,
+    /// The columns in which every row is searched for a label such as `Total`.
+    pub label_columns: Vec<usize>,
+    pub likely_decimal: LikelyDecimal,
     pub note: Option<String>,
 }
 
 impl Layout {
-    pub fn detect(text: &str, context: &Context) -> Result<Self> {
+    pub fn detect(text: &str, quoting: Quoting, context: &FileContext) -> Result<Self> {
         let options = context.options;
         let (announced, start) = excel_announcement(text).unzip();
         let start = match options.header_row {
@@ -32,14 +42,7 @@ impl Layout {
                     .unreadable(format!("`header_row` is {line}, but that line is blank or absent"))
             })?,
         };
-        let sample = |delimiter| {
-            Sample::take(
-                text,
-                start,
-                Dialect { delimiter, quoting: options.quoting != Some(false) },
-                context,
-            )
-        };
+        let sample = |delimiter| Sample::take(text, start, Dialect { delimiter, quoting }, options);
         let extension = format::extension(&context.path);
         let by_extension = (extension.as_deref() == Some("tsv")).then_some('\t');
         let sample = match options.delimiter.or(announced).or(by_extension) {
@@ -47,16 +50,77 @@ impl Layout {
             None => {
                 let splitting =
                     DELIMITERS.into_iter().map(sample).filter(|it| it.splits() && !it.is_stray());
+                let is_csv = extension.as_deref() == Some("csv");
                 let spaced = || {
-                    Some(sample(' '))
-                        .filter(|it| extension.as_deref() != Some("csv") && it.is_aligned())
+                    Some(sample(' ')).filter(|it| it.is_aligned() && (!is_csv || it.has_row_names))
                 };
                 // One column. A comma in it is then a ragged row, unless it is the decimal mark.
-                let single = || sample(if options.decimal == Some(',') { ';' } else { ',' });
+                let single = || match (options.decimal, sample(',')) {
+                    (Some(','), _) => sample(';'),
+                    (None, by_commas) if by_commas.is_one_column_of_decimals() => sample(';'),
+                    (_, by_commas) => by_commas,
+                };
                 splitting.min_by_key(Sample::rank).or_else(spaced).unwrap_or_else(single)
             }
         };
-        sample.into_layout(text, start, context)
+        Self::of_sample(sample, text, context)
+    }
+
+    fn of_sample(sample: Sample, text: &str, context: &FileContext) -> Result<Self> {
+        let (options, titles) = (context.options, sample.titles());
+        let Sample { dialect, header, body: first_rows, body_start, flaw, .. } = sample;
+        let (mut header, header_line) = match (header, &options.columns, flaw) {
+            (Some((names, at)), ..) => (names, Some(line_at(text.as_bytes(), at))),
+            (None, Some(names), _) if options.header_row.is_none() => (names.clone(), None),
+            (.., Some((flaw, at))) => return Err(refusal::of(flaw, text, at, None, 0, context)),
+            _ => return Err(context.unreadable("it is empty")),
+        };
+        let note = match (options.header_row, &options.columns) {
+            (None, None) => header::vet(&header, &first_rows, titles, context)?,
+            _ => None,
+        };
+        if dialect.delimiter == ' ' && header_line.is_some() {
+            header[0] = header[0].trim_start_matches('#').into();
+        }
+        let names = options.columns.clone().unwrap_or_else(|| header.clone());
+        if header.len() != names.len() {
+            header.clone_from(&names);
+        }
+        Ok(Self {
+            dialect,
+            header_line,
+            echo: HeaderEcho::of(&header),
+            body: body_start,
+            label_columns: label_columns(&first_rows, names.len()),
+            likely_decimal: likely_decimal(&first_rows, dialect.delimiter),
+            names,
+            header,
+            first_rows,
+            note,
+        })
+    }
+}
+
+/// The first three columns that hold words, or else the first column.
+fn label_columns(rows: &[Vec<String>], width: usize) -> Vec<usize> {
+    let is_word = |cell: &String| !is_number(cell) && !means_missing(cell);
+    let has_words = |&index: &usize| rows.iter().filter_map(|row| row.get(index)).any(is_word);
+    let columns: Vec<usize> = (0..width).filter(has_words).take(3).collect();
+    if columns.is_empty() && width > 0 { vec![0] } else { columns }
+}
+
+/// Semicolons part the cells where commas are decimal marks, so there `1.200` may be a thousand
+/// and more. So it may in any file that shows decimal commas.
+fn likely_decimal(rows: &[Vec<String>], delimiter: char) -> LikelyDecimal {
+    let shows = |mark: char, other| {
+        let mut cells = rows.iter().flatten().filter(|cell| cell.contains([mark, other]));
+        cells.any(|cell| spelled(cell, mark).is_some() && spelled(cell, other).is_none())
+    };
+    match (shows('.', ','), delimiter) {
+        (true, _) => LikelyDecimal::Point,
+        (false, ';') if shows(',', '.') => LikelyDecimal::Comma,
+        (false, _) if delimiter == ';' || shows(',', '.') => LikelyDecimal::Undecided,
+        _ => LikelyDecimal::Point,
     }
 }
 
@@ -70,127 +134,4 @@ fn excel_announcement(text: &str) -> Option<(char, usize)> {
 fn start_of_line(text: &str, line: usize) -> Option<usize> {
     let start = [0].into_iter().chain(line_starts(text.as_bytes())).nth(line.checked_sub(1)?)?;
     (!text[start..].starts_with(['\r', '\n']) && start < text.len()).then_some(start)
-}
-
-/// The first rows that are not blank, as one delimiter splits them.
-struct Sample {
-    dialect: Dialect,
-    rows: Vec<Vec<String>>,
-    /// Where each row begins and ends.
-    extents: Vec<(usize, usize)>,
-    /// What ended the sample early, and in the record that begins where.
-    flaw: Option<(Flaw, usize)>,
-    header: Option<usize>,
-    width: usize,
-}
-
-impl Sample {
-    fn take(text: &str, start: usize, dialect: Dialect, context: &Context) -> Self {
-        const ENOUGH_CELLS: usize = 1 << 18;
-        let mut records = Records::new(text, start, dialect);
-        let (mut rows, mut extents, mut flaw, mut cells) = (Vec::new(), Vec::new(), None, 0);
-        while records.at < text.len() && rows.len() < header::SAMPLE_ROWS && cells < ENOUGH_CELLS {
-            let begins = records.at;
-            if let Err(found) = records.advance() {
-                flaw = Some((found, begins));
-                break;
-            }
-            if !records.is_blank(0) {
-                let mut row: Vec<_> =
-                    records.fields.iter().map(|it| it.text().trim().to_owned()).collect();
-                // In `# x y`, as NumPy and gnuplot write a header, the mark is no column.
-                if dialect.delimiter == ' ' && row.len() > 1 && row[0] == "#" {
-                    row.remove(0);
-                    row[0].insert(0, '#');
-                }
-                rows.push(row);
-                extents.push((begins, records.at));
-                cells += records.fields.len();
-            }
-        }
-        let options = context.options;
-        let header = match (options.header_row, &options.columns) {
-            (Some(_), _) => Some(0),
-            (None, Some(_)) => None,
-            (None, None) => Some(header::find(&rows)),
-        };
-        let found = || rows.get(header?).map(Vec::len);
-        let width = options.columns.as_ref().map(Vec::len).or_else(found).unwrap_or(0);
-        Self { dialect, rows, extents, flaw, header, width }
-    }
-
-    /// Whether the mark is only part of a few cells of one column of text, most rows being whole.
-    fn is_stray(&self) -> bool {
-        let whole =
-            self.rows.iter().filter(|row| row.len() == 1 && !row[0].starts_with('#')).count();
-        self.dialect.delimiter != ','
-            && self.rows[0].len() == 1
-            && 2 * whole > self.rows.len()
-            && !self.body().iter().flatten().any(|cell| is_number(cell))
-    }
-
-    fn body(&self) -> &[Vec<String>] {
-        self.rows.get(self.header.map_or(0, |header| header + 1)..).unwrap_or_default()
-    }
-
-    fn ragged_rows(&self) -> usize {
-        self.body().iter().filter(|row| row.len() != self.width).count()
-    }
-
-    fn splits(&self) -> bool {
-        self.width > 1 && self.rows.iter().any(|row| row.len() > 1)
-    }
-
-    /// Lower is better: most rows fit the header, the header comes early, all rows fit it.
-    fn rank(&self) -> impl Ord + use<> {
-        let ragged = self.ragged_rows();
-        let splits_only_a_title = self.body().first().is_some_and(|row| row.len() == 1);
-        (
-            2 * ragged > self.body().len() || splits_only_a_title,
-            self.header,
-            ragged > 0 || self.flaw.is_some(),
-        )
-    }
-
-    /// Spaces also occur in text, so they must part every row evenly, and part off a number.
-    fn is_aligned(&self) -> bool {
-        self.splits()
-            && self.ragged_rows() == 0
-            && self.body().iter().flatten().any(|it| is_number(it))
-    }
-
-    fn into_layout(self, text: &str, start: usize, context: &Context) -> Result<Layout> {
-        let only = |mark, other| {
-            let mut cells = self.body().iter().flatten();
-            cells.any(|cell| spelled(cell, mark).is_some() && spelled(cell, other).is_none())
-        };
-        let mut layout = Layout {
-            dialect: self.dialect,
-            names: context.options.columns.clone().unwrap_or_default(),
-            header_line: None,
-            body: start,
-            shows_decimal_commas: self.dialect.delimiter == ';'
-                && only(',', '.')
-                && !only('.', ','),
-            note: None,
-        };
-        let Some(index) = self.header else { return Ok(layout) };
-        let Some(names) = self.rows.get(index) else {
-            return Err(match self.flaw {
-                Some((flaw, at)) => super::refusal(flaw, text, at, None, &layout, context),
-                None => context.unreadable("it is empty"),
-            });
-        };
-        if context.options.header_row.is_none() {
-            layout.note = header::vet(names, index, context)?;
-        }
-        if context.options.columns.is_none() {
-            layout.names.clone_from(names);
-            if self.dialect.delimiter == ' ' {
-                layout.names[0] = names[0].trim_start_matches('#').into();
-            }
-        }
-        let (begins, body) = self.extents[index];
-        Ok(Layout { header_line: Some(line_at(text.as_bytes(), begins)), body, ..layout })
-    }
 }

@@ -4,131 +4,116 @@
 //! if the one before it ended exactly where it begins; otherwise it is parsed again from there.
 
 mod layout;
+mod piece;
 mod records;
+mod refusal;
+mod sample;
 
 use std::ops::Range;
 
-use super::block::{Block, Rules, in_order, pieces};
-use super::context::Context;
-use super::lexicon::Kind;
-use super::{Reading, header};
-use records::{Flaw, Records};
-use retally_base::error::{Error, Result};
-use retally_base::lines::line_at;
-use retally_base::text::{counted, thousands};
+use retally_base::error::{Kind, Result};
 
-pub use layout::Layout;
+use crate::block::Block;
+use crate::context::FileContext;
+use crate::format::{FileRows, Format, Reader, TotalsClue};
+use crate::number::is_number;
+use crate::odd_rows::{OddRow, Oddity};
+use crate::parallel::{in_order, pieces};
+use crate::rules::InputRules;
+use crate::{Reading, Wanted, header, totals};
+use layout::Layout;
+use piece::Piece;
+use records::{Quoting, Records};
 
-pub fn read(
+pub const FORMAT: Format = Format {
+    name: "csv",
+    extensions: &["csv", "tsv", "txt", "dat"],
+    options: &["encoding", "delimiter", "quoting", "header_row", "columns", "skip_rows", "totals"],
+    signature: None,
+    read: Reader::Text(read),
+};
+
+fn read<'a>(text: &str, context: &FileContext, rules: &'a InputRules<'a>) -> Result<FileRows<'a>> {
+    if context.options.quoting == Some(false) {
+        return read_with(Quoting::None, text, context, rules);
+    }
+    // Spark and PHP write `\"` for a quote. That counts only if the standard reading fails.
+    read_with(Quoting::Doubled, text, context, rules).or_else(|error| {
+        if error.kind != Kind::DoesNotHold || !text.contains("\\\"") {
+            return Err(error);
+        }
+        read_with(Quoting::Backslashed, text, context, rules).map_err(|other| match other.kind {
+            Kind::DoesNotHold => error,
+            Kind::CouldNotRun => other,
+        })
+    })
+}
+
+fn read_with<'a>(
+    quoting: Quoting,
     text: &str,
-    layout: &Layout,
-    context: &Context,
-    table: &mut Block,
-    reading: &mut Reading,
-) -> Result<()> {
-    let (rules, first_row) = (table.rules, table.rows);
-    table.append(Block::with_names(rules, &layout.names, context)?, context)?;
+    context: &FileContext,
+    rules: &'a InputRules<'a>,
+) -> Result<FileRows<'a>> {
+    let layout = &Layout::detect(text, quoting, context)?;
+    let mut block = Block::with_names(rules, &layout.names, context)?;
+    block.expect_decimal(layout.likely_decimal);
+    let mut odd_rows = header::further_headings(&layout.header, &layout.first_rows, rules);
+    let headings = odd_rows.len();
+
     let parse = |range: &Range<usize>| Piece::parse(text, range, layout, rules, context);
-    let (mut at, mut spanning, mut last_label) = (layout.body, 0, "");
+    let (mut at, mut last_row, mut has_label) = (layout.body, None, false);
+    let (mut blank_rows, mut inner_blank_rows) = (0, 0);
     in_order(&pieces(text, layout.body), parse, |range, guessed| {
         let piece = if range.start == at { guessed? } else { parse(&(at..range.end))? };
         if let Some(flaw) = piece.flaw {
-            let row = table.rows - first_row + piece.block.rows + 1;
-            return Err(refusal(flaw, text, piece.end, Some(row), layout, context));
+            let row = block.rows + piece.block.rows + 1;
+            let width = layout.names.len();
+            return Err(refusal::of(flaw, text, piece.end, Some(row), width, context));
         }
-        (at, spanning) = (piece.end, spanning + piece.spanning);
-        last_label = piece.last_label.unwrap_or(last_label);
-        table.append(piece.block, context)
+        if piece.block.rows > 0 {
+            last_row = Some(piece.last_row);
+            inner_blank_rows = blank_rows + piece.blank_rows_before_last;
+        }
+        (at, blank_rows) = (piece.end, blank_rows + piece.blank_rows);
+        has_label |= piece.has_total_label;
+        let in_file = |odd: &OddRow| OddRow { row: block.rows + odd.row, ..*odd };
+        odd_rows.extend(piece.odd_rows.iter().map(in_file).filter(|odd| odd.row >= headings));
+        block.append(piece.block, context)
     })?;
 
-    reading.delimiter = Some(layout.dialect.delimiter);
-    reading.header_row = layout.header_line;
-    reading.notes.extend(layout.note.clone().into_iter().chain(header::totals_note(last_label)));
-    if spanning > 0 {
-        let cells = counted(spanning, "quoted cell");
-        let verb = if spanning == 1 { "spans" } else { "span" };
-        let remedy = "if `\"` is an ordinary character here, set `quoting = false`";
-        reading.notes.push(format!("{cells} {verb} lines; {remedy}"));
-    }
-    Ok(())
-}
-
-/// The records that begin in a range of the text, up to the first flaw.
-struct Piece<'a, 'text> {
-    block: Block<'a>,
-    /// Where the next record begins, or the flawed one.
-    end: usize,
-    flaw: Option<Flaw>,
-    spanning: usize,
-    /// The first cell of the last row.
-    last_label: Option<&'text str>,
-}
-
-impl<'a, 'text> Piece<'a, 'text> {
-    fn parse(
-        text: &'text str,
-        range: &Range<usize>,
-        layout: &Layout,
-        rules: &'a Rules<'a>,
-        context: &Context,
-    ) -> Result<Self> {
-        let mut block = Block::with_names(rules, &layout.names, context)?;
-        let mut wanted: Vec<_> = block.wanted().collect();
-        let mut records = Records::new(text, range.start, layout.dialect);
-        let (width, mut rows, mut last_label) = (layout.names.len(), 0, None);
-        let (end, flaw) = loop {
-            let begins = records.at;
-            if begins >= range.end {
-                break (begins, None);
-            }
-            match records.advance() {
-                Err(flaw) => break (begins, Some(flaw)),
-                Ok(()) if records.is_blank(width) => continue,
-                Ok(()) if records.fields.len() != width => {
-                    break (begins, Some(Flaw::Ragged { cells: records.fields.len() }));
-                }
-                Ok(()) => {}
-            }
-            for (index, cells) in &mut wanted {
-                cells.push_text(&records.fields[*index].text(), Kind::Untyped, rules);
-            }
-            (rows, last_label) = (rows + 1, Some(records.fields[0].raw));
-        };
-        block.rows = rows;
-        Ok(Self { block, end, flaw, spanning: records.spanning, last_label })
-    }
-}
-
-/// Words a flaw in the record that begins at `at`, which is the data's `row` or else the header.
-fn refusal(
-    flaw: Flaw,
-    text: &str,
-    at: usize,
-    row: Option<usize>,
-    layout: &Layout,
-    context: &Context,
-) -> Error {
-    const QUOTING: &str = "if `\"` is an ordinary character in this file, set `quoting = false`";
-    let line = thousands(line_at(text.as_bytes(), at) as u64);
-    let place = match row {
-        Some(row) => format!("row {} (line {line})", thousands(row as u64)),
-        None => format!("line {line}"),
+    let has_footnote = odd_rows.iter().any(|odd| odd.oddity == Oddity::Footnote);
+    let totals_clue = last_row.map_or(TotalsClue::None, |at| {
+        let mut records = Records::new(text, at, layout.dialect);
+        _ = records.advance();
+        totals_clue(&records.cells(), has_label || has_footnote, layout, &block)
+    });
+    let notes = layout.note.clone().into_iter().chain(header::blank_rows_note(inner_blank_rows));
+    let reading = Reading {
+        delimiter: Some(layout.dialect.delimiter),
+        header_row: layout.header_line,
+        notes: notes.collect(),
+        ..Reading::default()
     };
-    let (cause, hint) = match flaw {
-        Flaw::UnclosedQuote => ("a quote opens and never closes".into(), QUOTING),
-        Flaw::TextAfterQuote => ("a quote is unclosed, or text follows its close".into(), QUOTING),
-        Flaw::TooWide => ("it has over a million cells".into(), "check `delimiter`"),
-        Flaw::Ragged { cells } => {
-            let (cells, width) = (counted(cells, "cell"), layout.names.len());
-            let names = if context.options.columns.is_some() { "`columns`" } else { "the header" };
-            let hint = match width {
-                1 => {
-                    "set `decimal = \",\"` for decimal commas, or else `delimiter` or `header_row`"
-                }
-                _ => "if the file is whole, check `delimiter` and `header_row`",
-            };
-            (format!("the row is ragged: it has {cells}, and {names} has {width}"), hint)
-        }
+    Ok(FileRows { block, reading, odd_rows, totals_clue })
+}
+
+/// Long texts are costly to read again, so only columns of labels and numbers are asked for.
+fn totals_clue(last: &[String], has_label: bool, layout: &Layout, block: &Block) -> TotalsClue {
+    let is_evidence = |&(index, _): &(usize, &String)| {
+        let mut cells = layout.first_rows.iter().filter_map(|row| row.get(index));
+        layout.label_columns.contains(&index)
+            || totals::is_label(&last[index])
+            || is_number(&last[index])
+            || cells.any(|cell| is_number(cell))
     };
-    context.unreadable_at(place, cause).hint(hint)
+    let keys = block.columns.keys().enumerate().filter(is_evidence).map(|(_, key)| key);
+    let above = &layout.first_rows[..layout.first_rows.len().min(block.rows - 1)];
+    if has_label || last.iter().any(|cell| totals::is_label(cell)) {
+        TotalsClue::Label(Wanted::only(keys))
+    } else if totals::last_row_may_sum(above, last) {
+        TotalsClue::LastRow(Wanted::only(keys))
+    } else {
+        TotalsClue::None
+    }
 }

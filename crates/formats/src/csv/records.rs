@@ -10,32 +10,56 @@ const MAX_CELLS: usize = 1 << 20;
 pub struct Dialect {
     /// A space stands for any run of spaces.
     pub delimiter: char,
-    pub quoting: bool,
+    pub quoting: Quoting,
+}
+
+/// How a quote inside a quoted cell is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quoting {
+    /// No cell is quoted, and `"` is an ordinary character.
+    None,
+    Doubled,
+    Backslashed,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     /// Without the quotes or the spaces around it.
     pub raw: &'a str,
-    pub quoted: bool,
+    quoting: Quoting,
 }
 
 impl<'a> Field<'a> {
     #[inline]
+    pub fn is_quoted(&self) -> bool {
+        self.quoting != Quoting::None
+    }
+
+    #[inline]
     pub fn text(&self) -> Cow<'a, str> {
-        if self.quoted && self.raw.contains('"') {
-            return self.raw.replace("\"\"", "\"").into();
+        match self.quoting {
+            Quoting::Doubled if self.raw.contains('"') => self.raw.replace("\"\"", "\"").into(),
+            Quoting::Backslashed => without_backslashes(self.raw).into(),
+            _ => self.raw.into(),
         }
-        self.raw.into()
     }
 }
 
+/// A backslash escapes a quote or another backslash. Before anything else it is itself.
+fn without_backslashes(raw: &str) -> String {
+    raw.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
+pub enum CsvFlaw {
     UnclosedQuote,
     TextAfterQuote,
+    /// A quoted cell spans lines that are whole rows themselves.
+    QuoteAroundRows,
     TooWide,
-    Ragged { cells: usize },
+    Ragged {
+        cells: usize,
+    },
 }
 
 pub struct Records<'a> {
@@ -46,40 +70,41 @@ pub struct Records<'a> {
     pub at: usize,
     /// The record last read.
     pub fields: Vec<Field<'a>>,
-    /// How many cells so far have held a line break.
-    pub spanning: usize,
+    /// Whether a cell of that record holds a line break.
+    pub spans_lines: bool,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, at: usize, dialect: Dialect) -> Self {
         let first_byte_of_delimiter = dialect.delimiter.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        Self { text, dialect, first_byte_of_delimiter, at, fields: Vec::new(), spanning: 0 }
+        Self { text, dialect, first_byte_of_delimiter, at, fields: Vec::new(), spans_lines: false }
     }
 
     /// Reads one record into `fields`.
     #[inline]
-    pub fn advance(&mut self) -> Result<(), Flaw> {
+    pub fn advance(&mut self) -> Result<(), CsvFlaw> {
         let bytes = self.text.as_bytes();
         self.fields.clear();
+        self.spans_lines = false;
         let mut at = self.at;
         let next = loop {
             while bytes.get(at) == Some(&b' ') {
                 at += 1;
             }
             at = match bytes.get(at) {
-                Some(b'"') if self.dialect.quoting => self.quoted(at + 1)?,
+                Some(b'"') if self.dialect.quoting != Quoting::None => self.quoted(at + 1)?,
                 _ => self.bare(at),
             };
             match bytes.get(at) {
                 None => break at,
                 Some(b'\n') => break at + 1,
                 Some(b'\r') => break at + 1 + usize::from(bytes.get(at + 1) == Some(&b'\n')),
-                Some(_) if self.fields.len() == MAX_CELLS => return Err(Flaw::TooWide),
+                Some(_) if self.fields.len() == MAX_CELLS => return Err(CsvFlaw::TooWide),
                 Some(_) => at += self.dialect.delimiter.len_utf8(),
             }
         };
         if self.dialect.delimiter == ' ' && self.fields.len() > 1 {
-            self.fields.pop_if(|last| last.raw.is_empty() && !last.quoted);
+            self.fields.pop_if(|last| last.raw.is_empty() && !last.is_quoted());
         }
         self.at = next;
         Ok(())
@@ -90,7 +115,12 @@ impl<'a> Records<'a> {
     #[inline]
     pub fn is_blank(&self, width: usize) -> bool {
         self.fields.iter().all(|field| field.raw.trim_ascii().is_empty())
-            && !(width == 1 && self.fields[0].quoted)
+            && !(width == 1 && self.fields[0].is_quoted())
+    }
+
+    /// The texts of the record last read, trimmed.
+    pub fn cells(&self) -> Vec<String> {
+        self.fields.iter().map(|field| field.text().trim().to_owned()).collect()
     }
 
     /// Takes a field with no quotes, and returns where it ends.
@@ -101,29 +131,33 @@ impl<'a> Records<'a> {
         while !self.dialect.delimiter.is_ascii() && !self.ends_field(end) {
             end = find_stop(bytes, end + 1, self.first_byte_of_delimiter);
         }
-        self.fields.push(Field { raw: self.text[start..end].trim_ascii_end(), quoted: false });
+        self.fields
+            .push(Field { raw: self.text[start..end].trim_ascii_end(), quoting: Quoting::None });
         end
     }
 
     /// Takes a field from just inside its opening quote, and returns where it ends.
-    fn quoted(&mut self, start: usize) -> Result<usize, Flaw> {
+    fn quoted(&mut self, start: usize) -> Result<usize, CsvFlaw> {
         let bytes = self.text.as_bytes();
-        let (mut at, mut spans_lines) = (start, false);
+        let (mut at, quoting) = (start, self.dialect.quoting);
+        let is_escaped = |quote: usize| {
+            bytes[start..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+        };
         loop {
             at = find_stop(bytes, at, b'"');
-            match bytes[at..] {
-                [] => return Err(Flaw::UnclosedQuote),
-                [b'"', b'"', ..] => at += 2,
-                [b'"', ..] => break,
-                _ => (at, spans_lines) = (at + 1, true),
+            match (&bytes[at..], quoting) {
+                ([], _) => return Err(CsvFlaw::UnclosedQuote),
+                ([b'"', b'"', ..], Quoting::Doubled) => at += 2,
+                ([b'"', ..], Quoting::Backslashed) if is_escaped(at) => at += 1,
+                ([b'"', ..], _) => break,
+                _ => (at, self.spans_lines) = (at + 1, true),
             }
         }
-        self.spanning += usize::from(spans_lines);
-        self.fields.push(Field { raw: &self.text[start..at], quoted: true });
+        self.fields.push(Field { raw: &self.text[start..at], quoting });
         at += 1;
         while !self.ends_field(at) {
             if bytes[at] != b' ' {
-                return Err(Flaw::TextAfterQuote);
+                return Err(CsvFlaw::TextAfterQuote);
             }
             at += 1;
         }

@@ -6,33 +6,52 @@ mod syntax;
 
 use std::ops::Range;
 
-use serde_json::Value;
-
-use super::Reading;
-use super::block::{Block, in_order, pieces};
-use super::context::{Context, Lease};
-use crate::Format;
 use retally_base::error::Result;
 use retally_base::lines::line_at;
 use retally_base::text::{counted, thousands};
+use serde_json::Value;
+
+use crate::Wanted;
+use crate::block::Block;
+use crate::context::{FileContext, Lease};
+use crate::format::{FileRows, Format, Reader, TotalsClue};
+use crate::parallel::{in_order, pieces};
+use crate::rules::InputRules;
+use pointer::Origin;
 use rows::RowWriter;
-use syntax::Flaw;
+use syntax::JsonFlaw;
+
+pub const FORMAT: Format = Format {
+    name: "json",
+    extensions: &["json"],
+    options: &["encoding", "pointer", "absent", "totals"],
+    signature: None,
+    read: Reader::Text(read),
+};
+
+pub const LINES_FORMAT: Format = Format {
+    name: "jsonl",
+    extensions: &["jsonl", "ndjson"],
+    read: Reader::Text(read_lines),
+    ..FORMAT
+};
 
 /// Valid JSON that reads as an infinity, and as its negative.
 const OVERFLOWING: [&str; 2] = ["1e999", "-1e999"];
 
-pub fn read(text: &str, context: &Context, table: &mut Block, reading: &mut Reading) -> Result<()> {
-    const PIECE_ROWS: usize = if cfg!(test) { 2 } else { 4096 };
-    let refuse = |flaw: Flaw| flaw.into_error(None, context);
+fn read<'a>(text: &str, context: &FileContext, rules: &'a InputRules<'a>) -> Result<FileRows<'a>> {
+    const PIECE_ROWS: usize = 4096;
+    let refuse = |flaw: JsonFlaw| flaw.into_error(None, context);
     let text = syntax::standardize(text, OVERFLOWING, context).map_err(refuse)?;
     let document = syntax::value(&text).map_err(refuse)?;
     let mut passed_over = 0;
-    let groups = pointer::groups(document, context.member.is_some(), &mut passed_over, context);
+    let origin = if context.member.is_some() { Origin::Folder } else { Origin::File };
+    let groups = pointer::groups(document, origin, &mut passed_over, context);
     let groups = groups.map_err(refuse)?;
     let rows = groups.iter().flat_map(|group| (0..group.rows.len()).map(move |row| (group, row)));
     let rows: Vec<_> = rows.collect();
 
-    let rules = table.rules;
+    let mut table = Block::new(rules);
     let parse = |&first: &usize| {
         let mut writer = RowWriter::new(rules, context);
         for (index, &(group, row)) in rows.iter().enumerate().skip(first).take(PIECE_ROWS) {
@@ -43,18 +62,16 @@ pub fn read(text: &str, context: &Context, table: &mut Block, reading: &mut Read
     };
     let firsts: Vec<usize> = (0..rows.len()).step_by(PIECE_ROWS).collect();
     in_order(&firsts, parse, |_, block: Result<Block>| table.append(block?, context))?;
-    reading.notes.extend(passed_over_note(passed_over));
-    Ok(())
+    Ok(file_rows(table, passed_over))
 }
 
 /// Each line is a row or, with a `pointer`, a document that holds rows.
-pub fn read_lines(
+fn read_lines<'a>(
     text: &str,
-    context: &Context,
-    table: &mut Block,
-    reading: &mut Reading,
-) -> Result<()> {
-    let rules = table.rules;
+    context: &FileContext,
+    rules: &'a InputRules<'a>,
+) -> Result<FileRows<'a>> {
+    let mut table = Block::new(rules);
     let parse = |range: &Range<usize>| {
         let (mut writer, mut passed_over) = (RowWriter::new(rules, context), 0);
         for (at, line) in lines(text, range.clone()) {
@@ -69,19 +86,18 @@ pub fn read_lines(
         passed_over += more;
         table.append(block, context)
     })?;
-    reading.notes.extend(passed_over_note(passed_over));
-    Ok(())
+    Ok(file_rows(table, passed_over))
 }
 
 fn write_line(
     line: &str,
     writer: &mut RowWriter,
     passed_over: &mut usize,
-    context: &Context,
-) -> Result<(), Flaw> {
+    context: &FileContext,
+) -> Result<(), JsonFlaw> {
     let line = syntax::standardize(line, OVERFLOWING, context)?;
     if context.options.pointer.is_some() {
-        for group in pointer::groups(syntax::value(&line)?, true, passed_over, context)? {
+        for group in pointer::groups(syntax::value(&line)?, Origin::Line, passed_over, context)? {
             (0..group.rows.len()).try_for_each(|row| writer.write(&group, row))?;
         }
         return Ok(());
@@ -90,7 +106,7 @@ fn write_line(
         return writer.write_object(&line);
     }
     let hint = Some("if the file is one JSON document, set `format = \"json\"`".into());
-    Err(Flaw::Shape { cause: "the line is not a whole JSON object".into(), hint })
+    Err(JsonFlaw::Shape { cause: "the line is not a whole JSON object".into(), hint })
 }
 
 /// The lines in a range that are not blank, each with its offset.
@@ -108,19 +124,25 @@ fn line_place(text: &str, at: usize) -> Option<String> {
     Some(format!("line {}", thousands(line_at(text.as_bytes(), at) as u64)))
 }
 
-fn passed_over_note(members: usize) -> Option<String> {
-    let members = (members > 0).then(|| counted(members, "member"))?;
-    Some(format!("the rest of `pointer` finds nothing in {members} that `*` took"))
+fn file_rows(block: Block, absent_members: usize) -> FileRows {
+    let mut rows =
+        FileRows { totals_clue: TotalsClue::Unknown(Wanted::everything()), ..block.into() };
+    if absent_members > 0 {
+        rows.reading
+            .notes
+            .push(format!("`absent` leaves out {}", counted(absent_members, "member")));
+    }
+    rows
 }
 
-/// The whole text as a tree. A tree holds no infinity, so that is null, like NaN.
-pub fn document(text: &str, format: Format, context: &Context) -> Result<Value> {
+/// The whole text as a tree. `serde_json` cannot hold an infinity, so that is null, like NaN.
+pub fn document(text: &str, has_lines: bool, context: &FileContext) -> Result<Value> {
     let mut lease = Lease::new(context.budget);
     let mut parse = |text| {
         let text = syntax::standardize(text, ["null"; 2], context)?;
         tree(syntax::value(&text)?, context, &mut lease)
     };
-    if format == Format::Json {
+    if !has_lines {
         return parse(text).map_err(|flaw| flaw.into_error(None, context));
     }
     let line =
@@ -128,8 +150,8 @@ pub fn document(text: &str, format: Format, context: &Context) -> Result<Value> 
     lines(text, 0..text.len()).map(line).collect()
 }
 
-fn tree(value: &str, context: &Context, lease: &mut Lease) -> Result<Value, Flaw> {
-    lease.grow(size_of::<Value>(), &context.path).map_err(Flaw::Limit)?;
+fn tree(value: &str, context: &FileContext, lease: &mut Lease) -> Result<Value, JsonFlaw> {
+    lease.grow(size_of::<Value>(), &context.path).map_err(JsonFlaw::Limit)?;
     match value.as_bytes()[0] {
         b'[' => syntax::elements(value)?.iter().map(|item| tree(item, context, lease)).collect(),
         b'{' => {

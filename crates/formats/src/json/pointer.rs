@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::syntax::{Flaw, Members, distinct_members, elements};
-use crate::context::Context;
+use super::syntax::{JsonFlaw, Members, distinct_members, elements};
+use crate::context::FileContext;
 use retally_base::text::suggest;
 
 /// The member that a `*` took.
@@ -41,25 +41,35 @@ impl Rows<'_> {
 
 type Reached<'a> = Vec<(Vec<Key<'a>>, &'a str)>;
 
-/// Finds the rows of `document`. `one_of_many` lets a lone object be a row, as it may after a `*`.
-/// `passed_over` counts members that a `*` took and that lack the steps after it.
+/// What a document is a part of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// It is the whole input.
+    File,
+    Folder,
+    /// It is a line of JSON Lines.
+    Line,
+}
+
+/// Finds the rows of `document`. A lone object is a row only after a `*`, or as one of many
+/// documents. `passed_over` counts the members that `absent` leaves out.
 pub fn groups<'a>(
     document: &'a str,
-    one_of_many: bool,
+    origin: Origin,
     passed_over: &mut usize,
-    context: &Context,
-) -> Result<Vec<Group<'a>>, Flaw> {
+    context: &FileContext,
+) -> Result<Vec<Group<'a>>, JsonFlaw> {
     let pointer = context.options.pointer.as_deref().unwrap_or_default();
     if !pointer.is_empty() && !pointer.starts_with('/') {
-        return Err(Flaw::shape(format!("the pointer `{pointer}` must begin with `/`")));
+        return Err(JsonFlaw::shape(format!("the pointer `{pointer}` must begin with `/`")));
     }
     let mut reached = vec![(Vec::new(), document)];
     for step in pointer.split('/').skip(1) {
-        reached = follow(&reached, step, passed_over, context)?;
+        reached = follow(&reached, step, origin, passed_over, context)?;
     }
     let starred = pointer.split('/').any(|step| step == "*");
 
-    // Objects are all read one way, so that a member's rows do not depend on a chance of its own.
+    // All objects are read the same way, even one whose own values would allow another.
     let objects = reached.iter().filter(|(_, value)| value.starts_with('{'));
     let objects = objects.map(|(_, object)| distinct_members(object, context));
     let objects = objects.collect::<Result<Vec<_>, _>>()?;
@@ -73,8 +83,11 @@ pub fn groups<'a>(
             _ if value.starts_with('[') => listed(elements(value)?),
             Some(members) if keyed || columns && members.is_empty() => Rows::Keyed(members),
             Some(members) if columns => equal_columns(members, context)?,
-            Some(_) if one_of_many || starred => Rows::Objects(vec![value]),
-            None if starred && has_lists && value == "null" => Rows::Values(Vec::new()),
+            Some(_) if origin != Origin::File || starred => Rows::Objects(vec![value]),
+            None if starred && has_lists && value == "null" => {
+                pass_over(&keys, "is null, where others hold rows", passed_over, context)?;
+                Rows::Values(Vec::new())
+            }
             None if starred => Rows::Values(vec![value]),
             members => return Err(no_rows(pointer, &members.unwrap_or_default(), context)),
         };
@@ -86,11 +99,12 @@ pub fn groups<'a>(
 fn follow<'a>(
     reached: &Reached<'a>,
     step: &str,
+    origin: Origin,
     passed_over: &mut usize,
-    context: &Context,
-) -> Result<Reached<'a>, Flaw> {
+    context: &FileContext,
+) -> Result<Reached<'a>, JsonFlaw> {
     let name = step.replace("~1", "/").replace("~0", "~");
-    let (mut next, mut others, mut lacking) = (Vec::new(), Vec::new(), 0);
+    let (mut next, mut others, mut lacking) = (Vec::new(), Vec::new(), Vec::new());
     for (keys, value) in reached {
         let children: Vec<(Key, &str)> = match value.as_bytes()[0] {
             b'{' => distinct_members(value, context)?
@@ -99,7 +113,7 @@ fn follow<'a>(
                 .collect(),
             b'[' => (0..).map(Key::Index).zip(elements(value)?).collect(),
             _ => {
-                lacking += 1;
+                lacking.push(keys);
                 continue;
             }
         };
@@ -113,16 +127,47 @@ fn follow<'a>(
                 _ => {}
             }
         }
-        lacking += usize::from(step != "*" && next.len() == found_before);
+        lacking.extend((step != "*" && next.len() == found_before).then_some(keys));
     }
-    if lacking > 0 && lacking == reached.len() {
+    let may_drop_all = origin != Origin::File && context.options.drops_absent;
+    if !lacking.is_empty() && lacking.len() == reached.len() && !may_drop_all {
         others.sort();
         others.dedup();
-        let hint = suggest(&name, others.iter().map(|other| &**other));
-        return Err(Flaw::Shape { cause: format!("`pointer` finds nothing at `{step}`"), hint });
+        let mut hints = Vec::from_iter(suggest(&name, others.iter().map(|other| &**other)));
+        hints.extend((origin != Origin::File).then(|| DROP_HINT.into()));
+        let hint = (!hints.is_empty()).then(|| hints.join("; "));
+        return Err(JsonFlaw::Shape {
+            cause: format!("`pointer` finds nothing at `{step}`"),
+            hint,
+        });
     }
-    *passed_over += lacking;
+    let cause = format!("has nothing at the step `{step}` of `pointer`");
+    lacking.into_iter().try_for_each(|keys| pass_over(keys, &cause, passed_over, context))?;
     Ok(next)
+}
+
+const DROP_HINT: &str = "to leave out whatever lacks it, set `absent = \"drop\"`";
+
+/// Counts a member that gives no rows, or refuses it unless `absent` allows that.
+fn pass_over(
+    keys: &[Key],
+    cause: &str,
+    passed_over: &mut usize,
+    context: &FileContext,
+) -> Result<(), JsonFlaw> {
+    if context.options.drops_absent {
+        *passed_over += 1;
+        return Ok(());
+    }
+    let spelled = keys.iter().map(|key| match key {
+        Key::Name(name) => name.to_string(),
+        Key::Index(index) => index.to_string(),
+    });
+    let member = context.quote(&spelled.collect::<Vec<_>>().join("/"));
+    Err(JsonFlaw::Shape {
+        cause: format!("one member{member} {cause}"),
+        hint: Some(DROP_HINT.into()),
+    })
 }
 
 fn listed(items: Vec<&str>) -> Rows<'_> {
@@ -133,14 +178,14 @@ fn listed(items: Vec<&str>) -> Rows<'_> {
     }
 }
 
-fn equal_columns<'a>(members: Members<'a>, context: &Context) -> Result<Rows<'a>, Flaw> {
+fn equal_columns<'a>(members: Members<'a>, context: &FileContext) -> Result<Rows<'a>, JsonFlaw> {
     let columns = members.into_iter().map(|(name, array)| Ok((name, elements(array)?)));
-    let columns = columns.collect::<Result<Vec<_>, Flaw>>()?;
+    let columns = columns.collect::<Result<Vec<_>, JsonFlaw>>()?;
     let (first, rows) = (&columns[0].0, &columns[0].1);
     if let Some((other, cells)) = columns.iter().find(|(_, cells)| cells.len() != rows.len()) {
         let (first, other) = (context.quote(first), context.quote(other));
         let (rows, cells) = (rows.len(), cells.len());
-        return Err(Flaw::Shape {
+        return Err(JsonFlaw::Shape {
             cause: format!(
                 "the columns are ragged: one array{first} has {rows} items, and another{other} has {cells}"
             ),
@@ -150,13 +195,13 @@ fn equal_columns<'a>(members: Members<'a>, context: &Context) -> Result<Rows<'a>
     Ok(Rows::Columns(columns))
 }
 
-fn no_rows(pointer: &str, members: &Members, context: &Context) -> Flaw {
+fn no_rows(pointer: &str, members: &Members, context: &FileContext) -> JsonFlaw {
     let place = if pointer.is_empty() { "the document".into() } else { format!("`{pointer}`") };
     let array = members.iter().find(|(_, value)| value.starts_with('[') && !context.private);
     let example = array.map_or(String::new(), |(key, _)| {
         format!(", such as \"{pointer}/{}\"", key.replace('~', "~0").replace('/', "~1"))
     });
-    Flaw::Shape {
+    JsonFlaw::Shape {
         cause: format!("{place} is not an array, an object of objects or an object of arrays"),
         hint: Some(format!("set `pointer` to where the rows are{example}")),
     }

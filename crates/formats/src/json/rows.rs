@@ -3,43 +3,46 @@
 use foldhash::HashMap;
 
 use super::pointer::{Group, Key, Rows};
-use super::syntax::{self, Flaw};
-use crate::block::{Block, Rules};
-use crate::cells::{Cell, Cells, Fault};
-use crate::context::Context;
-use crate::lexicon::Kind;
+use super::syntax::{self, JsonFlaw};
+use crate::block::Block;
+use crate::cells::{Cell, Cells, Unusable};
+use crate::context::FileContext;
+use crate::lexicon::WordKind;
 use crate::number::{self, Number, fits_a_real};
+use crate::rules::InputRules;
 
 pub struct RowWriter<'a, 'file> {
     pub block: Block<'a>,
-    context: &'file Context<'file>,
-    /// Column indices by dotted name as the file spells it.
-    known: HashMap<String, usize>,
-    /// For each column, how many rows the block had when it last got a cell, plus one.
+    context: &'file FileContext<'file>,
+    /// By dotted name as the file spells it: the column, and the last row, from 1, that had it.
+    known: HashMap<String, (usize, usize)>,
+    /// For each column, the last row, from 1, that had a cell in it.
     filled: Vec<usize>,
     /// The dotted name of the value in hand.
     name: String,
 }
 
 impl<'a, 'file> RowWriter<'a, 'file> {
-    pub fn new(rules: &'a Rules<'a>, context: &'file Context<'file>) -> Self {
+    pub fn new(rules: &'a InputRules<'a>, context: &'file FileContext<'file>) -> Self {
         let (block, known) = (Block::new(rules), HashMap::default());
         Self { block, context, known, filled: Vec::new(), name: String::new() }
     }
 
-    pub fn write_object(&mut self, object: &str) -> Result<(), Flaw> {
+    pub fn write_object(&mut self, object: &str) -> Result<(), JsonFlaw> {
         self.fields(object)?;
         self.end_row()
     }
 
     /// Writes one of a group's rows, after the keys that led to it.
-    pub fn write(&mut self, group: &Group, row: usize) -> Result<(), Flaw> {
+    pub fn write(&mut self, group: &Group, row: usize) -> Result<(), JsonFlaw> {
         for (star, key) in group.keys.iter().enumerate() {
             self.key(&format!("_key{}", star + 1), key)?;
         }
         match &group.rows {
             Rows::Objects(rows) if rows[row].starts_with('{') => self.fields(rows[row])?,
-            Rows::Objects(_) => return Err(Flaw::shape("it is not an object, as other rows are")),
+            Rows::Objects(_) => {
+                return Err(JsonFlaw::shape("it is not an object, as other rows are"));
+            }
             Rows::Values(rows) => self.field("value", rows[row])?,
             Rows::Keyed(rows) => {
                 self.key("_key", &Key::Name((*rows[row].0).into()))?;
@@ -52,26 +55,26 @@ impl<'a, 'file> RowWriter<'a, 'file> {
         self.end_row()
     }
 
-    fn end_row(&mut self) -> Result<(), Flaw> {
+    fn end_row(&mut self) -> Result<(), JsonFlaw> {
         self.block.rows += 1;
         // Rows with keys of their own make a table that grows with the square of the file.
         if self.block.rows.is_multiple_of(64) {
-            self.block.grow_to(self.block.rows, self.context).map_err(Flaw::Limit)?;
+            self.block.grow_to(self.block.rows, self.context).map_err(JsonFlaw::Limit)?;
         }
         Ok(())
     }
 
-    fn fields(&mut self, object: &str) -> Result<(), Flaw> {
+    fn fields(&mut self, object: &str) -> Result<(), JsonFlaw> {
         syntax::members(object)?.iter().try_for_each(|(name, value)| self.field(name, value))
     }
 
-    fn field(&mut self, name: &str, value: &str) -> Result<(), Flaw> {
+    fn field(&mut self, name: &str, value: &str) -> Result<(), JsonFlaw> {
         self.name.clear();
         self.name.push_str(name.trim());
         self.flatten(value, false)
     }
 
-    fn flatten(&mut self, value: &str, nested: bool) -> Result<(), Flaw> {
+    fn flatten(&mut self, value: &str, nested: bool) -> Result<(), JsonFlaw> {
         if !value.starts_with('{') {
             let rules = self.block.rules;
             self.cells(nested)?.into_iter().for_each(|cells| push(cells, value, rules));
@@ -82,7 +85,7 @@ impl<'a, 'file> RowWriter<'a, 'file> {
         if rules.wanted.columns.iter().any(|key| key.eq_ignore_ascii_case(&self.name)) {
             self.cells(nested)?
                 .into_iter()
-                .for_each(|cells| cells.push_text(value, Kind::String, rules));
+                .for_each(|cells| cells.push_text(value, WordKind::String, rules));
         }
         let parent = self.name.len();
         for (name, value) in syntax::members(value)? {
@@ -93,11 +96,11 @@ impl<'a, 'file> RowWriter<'a, 'file> {
         Ok(())
     }
 
-    fn key(&mut self, name: &str, key: &Key) -> Result<(), Flaw> {
+    fn key(&mut self, name: &str, key: &Key) -> Result<(), JsonFlaw> {
         let rules = self.block.rules;
         name.clone_into(&mut self.name);
         match (self.cells(false)?, key) {
-            (Some(cells), Key::Name(name)) => cells.push_text(name, Kind::String, rules),
+            (Some(cells), Key::Name(name)) => cells.push_text(name, WordKind::String, rules),
             (Some(cells), Key::Index(index)) => cells.push(Cell::integer(*index as u64)),
             (None, _) => {}
         }
@@ -105,27 +108,30 @@ impl<'a, 'file> RowWriter<'a, 'file> {
     }
 
     /// The column in hand, ready for this row's cell, if it is wanted.
-    fn cells(&mut self, nested: bool) -> Result<Option<&mut Cells>, Flaw> {
+    fn cells(&mut self, nested: bool) -> Result<Option<&mut Cells>, JsonFlaw> {
         let row = self.block.rows;
-        let index = match self.known.get(&self.name) {
-            Some(&index) => index,
+        let (index, same_spelling) = match self.known.get_mut(&self.name) {
+            Some((index, last_row)) => (*index, std::mem::replace(last_row, row + 1) > row),
             None => {
                 let index = self.block.column(&self.name);
-                self.block.grow_to(row, self.context).map_err(Flaw::Limit)?;
-                self.known.insert(self.name.clone(), index);
+                self.block.grow_to(row, self.context).map_err(JsonFlaw::Limit)?;
+                self.known.insert(self.name.clone(), (index, row + 1));
                 self.filled.resize(self.block.columns.len(), 0);
-                index
+                (index, false)
             }
         };
         let repeated = std::mem::replace(&mut self.filled[index], row + 1) > row;
-        // Nested keys are often data, such as the tokens `The` and `the`: only their column is lost.
-        if repeated && !nested {
+        // Names that differ in case, such as `n` and `N`, harm only their own column.
+        if same_spelling && !nested {
             let name = self.context.quote(&self.name);
-            return Err(Flaw::shape(format!("two columns have the same name{name}")));
+            return Err(JsonFlaw::shape(format!("two columns have the same name{name}")));
         }
         let Some(cells) = &mut self.block.columns[index].cells else { return Ok(None) };
         if repeated {
-            cells.fail(Fault { row: Some(row), cause: "is named twice in this row".into() });
+            cells.fail(Unusable {
+                row: Some(row),
+                cause: "is named twice in this row, if case is ignored".into(),
+            });
             return Ok(None);
         }
         cells.skip_to(row);
@@ -133,18 +139,18 @@ impl<'a, 'file> RowWriter<'a, 'file> {
     }
 }
 
-fn push(cells: &mut Cells, value: &str, rules: &Rules) {
+fn push(cells: &mut Cells, value: &str, rules: &InputRules) {
     match value.as_bytes()[0] {
         b'n' => cells.push(Cell::Missing),
         b'"' => match syntax::string(value) {
-            Some(text) => cells.push_text(&text, Kind::String, rules),
+            Some(text) => cells.push_text(&text, WordKind::String, rules),
             None => cells.push(Cell::NOT_TEXT),
         },
         b'[' => match numbers(value) {
             Some(numbers) => cells.push_list(&numbers, value),
-            None => cells.push_text(value, Kind::String, rules),
+            None => cells.push_text(value, WordKind::String, rules),
         },
-        _ => cells.push_text(value, Kind::Literal, rules),
+        _ => cells.push_text(value, WordKind::Literal, rules),
     }
 }
 

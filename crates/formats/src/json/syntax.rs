@@ -8,43 +8,43 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::context::Context;
+use crate::context::FileContext;
 use retally_base::error::Error;
 use retally_base::limits::NESTING;
 
 /// What is wrong with a document or a line.
-pub enum Flaw {
+pub enum JsonFlaw {
     Syntax(serde_json::Error),
     TooDeep,
     Shape { cause: String, hint: Option<String> },
     Limit(Error),
 }
 
-impl From<serde_json::Error> for Flaw {
+impl From<serde_json::Error> for JsonFlaw {
     fn from(error: serde_json::Error) -> Self {
-        Flaw::Syntax(error)
+        JsonFlaw::Syntax(error)
     }
 }
 
-impl Flaw {
+impl JsonFlaw {
     pub fn shape(cause: impl Into<String>) -> Self {
-        Flaw::Shape { cause: cause.into(), hint: None }
+        JsonFlaw::Shape { cause: cause.into(), hint: None }
     }
 
     /// `place` is the line or row, where the caller knows better than the parser.
-    pub fn into_error(self, place: Option<String>, context: &Context) -> Error {
+    pub fn into_error(self, place: Option<String>, context: &FileContext) -> Error {
         let at = |place: Option<String>, cause: String| match place {
             Some(place) => context.unreadable_at(place, cause),
             None => context.unreadable(cause),
         };
         match self {
-            Flaw::Limit(error) => error,
-            Flaw::TooDeep => Error::could_not_run(format!(
+            JsonFlaw::Limit(error) => error,
+            JsonFlaw::TooDeep => Error::could_not_run(format!(
                 "{} nests JSON deeper than the limit of {NESTING} levels",
                 context.path
             )),
-            Flaw::Shape { cause, hint } => Error { hint, ..at(place, cause) },
-            Flaw::Syntax(error) => {
+            JsonFlaw::Shape { cause, hint } => Error { hint, ..at(place, cause) },
+            JsonFlaw::Syntax(error) => {
                 // Errors of syntax, the only kind that raw values can have, quote nothing.
                 let detail = error.to_string();
                 let detail = detail.split(" at line ").next().unwrap_or_default();
@@ -70,8 +70,8 @@ impl Flaw {
 pub fn standardize<'a>(
     text: &'a str,
     infinity: [&str; 2],
-    context: &Context,
-) -> Result<Cow<'a, str>, Flaw> {
+    context: &FileContext,
+) -> Result<Cow<'a, str>, JsonFlaw> {
     let spellings = [("NaN", "null"), ("Infinity", infinity[0]), ("-Infinity", infinity[1])];
     /// What listing one item takes, however short its text.
     const ITEM_BYTES: u64 = 40;
@@ -81,13 +81,13 @@ pub fn standardize<'a>(
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'"' => at = end_of_string(bytes, at + 1),
-            b'[' | b'{' if depth == NESTING => return Err(Flaw::TooDeep),
+            b'[' | b'{' if depth == NESTING => return Err(JsonFlaw::TooDeep),
             b'[' | b'{' => {
                 depth += 1;
                 commas[depth] = 0;
             }
             b',' if commas[depth] == most_items => {
-                return Err(Flaw::Limit(context.budget.exceeded(&context.path)));
+                return Err(JsonFlaw::Limit(context.budget.exceeded(&context.path)));
             }
             b',' => commas[depth] += 1,
             b']' | b'}' => depth = depth.saturating_sub(1),
@@ -118,18 +118,18 @@ fn end_of_string(bytes: &[u8], mut at: usize) -> usize {
 }
 
 /// The one value in `text`, checked and without the space around it.
-pub fn value(text: &str) -> Result<&str, Flaw> {
+pub fn value(text: &str) -> Result<&str, JsonFlaw> {
     Ok(serde_json::from_str::<&RawValue>(text)?.get())
 }
 
-pub fn elements(array: &str) -> Result<Vec<&str>, Flaw> {
+pub fn elements(array: &str) -> Result<Vec<&str>, JsonFlaw> {
     Ok(serde_json::from_str::<Vec<&RawValue>>(array)?.into_iter().map(RawValue::get).collect())
 }
 
 pub type Members<'a> = Vec<(Cow<'a, str>, &'a str)>;
 
 /// An object's members in order, repeated keys included.
-pub fn members(object: &str) -> Result<Members<'_>, Flaw> {
+pub fn members(object: &str) -> Result<Members<'_>, JsonFlaw> {
     let mut parser = serde_json::Deserializer::from_str(object);
     let members = parser.deserialize_map(MembersVisitor)?;
     parser.end()?;
@@ -137,11 +137,17 @@ pub fn members(object: &str) -> Result<Members<'_>, Flaw> {
 }
 
 /// An object's members, none of which may share a key.
-pub fn distinct_members<'a>(object: &'a str, context: &Context) -> Result<Members<'a>, Flaw> {
+pub fn distinct_members<'a>(
+    object: &'a str,
+    context: &FileContext,
+) -> Result<Members<'a>, JsonFlaw> {
     let members = members(object)?;
     let mut seen = foldhash::HashSet::default();
     if let Some((key, _)) = members.iter().find(|(key, _)| !seen.insert(&**key)) {
-        return Err(Flaw::shape(format!("an object has the same key{} twice", context.quote(key))));
+        return Err(JsonFlaw::shape(format!(
+            "an object has the same key{} twice",
+            context.quote(key)
+        )));
     }
     drop(seen);
     Ok(members)

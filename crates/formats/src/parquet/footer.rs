@@ -1,15 +1,16 @@
-//! Holds a schema to the limits before the library builds it.
+//! Reads the footer, after checking its schema against the limits.
 //!
 //! The footer lists the schema's tree flat, in Thrift's compact encoding. The library rebuilds it
 //! by recursion and gives each leaf a copy of every name above it, so a small file could overflow
 //! the stack or fill the memory, and neither can be caught.
 
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{FooterTail, ParquetMetaDataReader};
-use parquet::schema::types::SchemaDescPtr;
+use parquet::file::metadata::{
+    FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+};
 
-use super::source::flaw;
-use crate::context::{Context, Lease};
+use super::pages::flaw;
+use crate::context::{FileContext, Lease};
 use retally_base::error::{Error, Result};
 use retally_base::limits::NESTING;
 
@@ -30,12 +31,17 @@ const SCHEMA: i64 = 2;
 const NAME: i64 = 4;
 const CHILDREN: i64 = 5;
 const LOGICAL_TYPE: i64 = 10;
+/// The way to that field: row groups, their columns, and a column's metadata.
+const BLOOM_FILTER_LENGTH: [i64; 4] = [4, 1, 3, 15];
 
 /// The library's copy of a name, and ours: as spelled, in the block, and in lower case.
 const COPIES: usize = 4;
 
-/// A file's schema, and the memory that its names take.
-pub fn schema<'a>(file: &[u8], context: &Context<'a>) -> Result<(SchemaDescPtr, Lease<'a>)> {
+/// A file's metadata, the offset at which its footer begins, and the memory that its names take.
+pub fn read<'a>(
+    file: &[u8],
+    context: &FileContext<'a>,
+) -> Result<(ParquetMetaData, u64, Lease<'a>)> {
     let damaged = |cause: ParquetError| context.damaged("parquet", cause);
     let footer = footer(file).map_err(damaged)?;
     let mut walk = Walk { rest: footer, ..Walk::default() };
@@ -49,7 +55,27 @@ pub fn schema<'a>(file: &[u8], context: &Context<'a>) -> Result<(SchemaDescPtr, 
     walked.ok_or_else(|| damaged(flaw("its footer has no sound schema")))?;
     let mut lease = Lease::new(context.budget);
     lease.grow(walk.weight.saturating_mul(COPIES), &context.path)?;
-    Ok((ParquetMetaDataReader::decode_schema(footer).map_err(damaged)?, lease))
+    let schema = ParquetMetaDataReader::decode_schema(footer).map_err(damaged)?;
+    let options = ParquetMetaDataOptions::new().with_schema(schema);
+    let decode =
+        |footer: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
+    let metadata = decode(footer).or_else(|cause| match without_private_fields(footer) {
+        Some(mended) => decode(&mended),
+        None => Err(cause),
+    });
+    Ok((metadata.map_err(damaged)?, (file.len() - footer.len() - 8) as u64, lease))
+}
+
+/// Dremio put a list of its own in a field of a column that the format later gave to a number. The
+/// library trips over it, so this renumbers it, and the optional fields after it, as unknown ones.
+fn without_private_fields(footer: &[u8]) -> Option<Vec<u8>> {
+    let (mut walk, mut id) = (Walk { rest: footer, ..Walk::default() }, 0);
+    while let Some(next) = walk.field(id)? {
+        id = next;
+    }
+    let mut mended = footer.to_vec();
+    walk.private_fields.iter().for_each(|from_end| mended[footer.len() - from_end] |= 0xf0);
+    (!walk.private_fields.is_empty()).then_some(mended)
 }
 
 fn footer(file: &[u8]) -> Result<&[u8], ParquetError> {
@@ -73,6 +99,8 @@ struct Walk<'a> {
     element: Element,
     /// The bytes in the paths of all leaves.
     weight: usize,
+    /// The headers of columns' fields of an unexpected type, by their distance from the end.
+    private_fields: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -101,6 +129,9 @@ impl Walk<'_> {
         self.ids.push(id);
         if i16::try_from(id).is_err() || prescribed(&self.ids).is_some_and(|due| due != kind) {
             return None;
+        }
+        if self.ids == BLOOM_FILTER_LENGTH && kind != I32 && step > 0 {
+            self.private_fields.push(self.rest.len() + 1);
         }
         match self.ids[..] {
             [SCHEMA] => (0..self.list()?.0).try_for_each(|_| self.element())?,

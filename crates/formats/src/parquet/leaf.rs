@@ -5,9 +5,10 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{DataType, Int96};
 use parquet::errors::Result;
-use parquet::schema::types::ColumnDescriptor;
+use parquet::schema::types::{ColumnDescriptor, Type};
+use retally_base::doubts::FloatWidth;
 
-use super::source::flaw;
+use super::pages::flaw;
 use crate::cells::Cell;
 use crate::dates::Tick;
 
@@ -25,7 +26,7 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    pub fn of(leaf: &ColumnDescriptor) -> Self {
+    pub fn of(leaf: &Type) -> Self {
         use ConvertedType::*;
         let tick = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => Tick::Nanoseconds(1_000_000),
@@ -33,7 +34,7 @@ impl Meaning {
             TimeUnit::NANOS => Tick::Nanoseconds(1),
         };
         // The library fills in the older converted type wherever a logical type has one.
-        match (leaf.logical_type_ref(), leaf.converted_type()) {
+        match (leaf.get_basic_info().logical_type_ref(), leaf.get_basic_info().converted_type()) {
             (Some(LogicalType::Timestamp(it)), _) => {
                 Meaning::Timestamp { tick: tick(&it.unit), utc: it.is_adjusted_to_u_t_c }
             }
@@ -41,7 +42,7 @@ impl Meaning {
             (Some(LogicalType::Float16), _) => Meaning::Half,
             (Some(LogicalType::Uuid), _) => Meaning::Uuid,
             (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Meaning::Unsigned,
-            (_, DECIMAL) => Meaning::Decimal { scale: leaf.type_scale() },
+            (_, DECIMAL) => Meaning::Decimal { scale: leaf.get_scale() },
             (_, DATE) => Meaning::Date,
             (_, TIME_MILLIS) => Meaning::TimeOfDay(tick(&TimeUnit::MILLIS)),
             (_, TIME_MICROS) => Meaning::TimeOfDay(tick(&TimeUnit::MICROS)),
@@ -63,9 +64,16 @@ impl Meaning {
         }
     }
 
+    pub fn float_width(self, physical: Physical) -> Option<FloatWidth> {
+        match self {
+            Meaning::Half => Some(FloatWidth::Float16),
+            _ => (physical == Physical::FLOAT).then_some(FloatWidth::Float32),
+        }
+    }
+
     /// `unsigned` is the same bits without a sign.
     #[inline]
-    fn integer(self, signed: i64, unsigned: u64) -> Cell<'static> {
+    pub fn integer(self, signed: i64, unsigned: u64) -> Cell<'static> {
         match self {
             Meaning::Unsigned => Cell::integer(unsigned),
             Meaning::Decimal { scale } => decimal(signed.into(), scale),
@@ -80,7 +88,7 @@ impl Meaning {
         }
     }
 
-    fn bytes(self, bytes: &[u8]) -> Cell<'_> {
+    pub fn bytes(self, bytes: &[u8]) -> Cell<'_> {
         match (self, bytes) {
             (Meaning::Half, &[low, high]) => Cell::real(f16::from_le_bytes([low, high])),
             (Meaning::Decimal { scale }, _) => decimal_from_bytes(bytes, scale),
@@ -98,13 +106,14 @@ pub fn decimal_from_bytes(bytes: &[u8], scale: i32) -> Cell<'static> {
     let sign = if bytes.first().is_some_and(|&first| first >= 0x80) { -1 } else { 0 };
     let push = |high: i128, &byte: &u8| high.checked_mul(256)?.checked_add(byte.into());
     let unscaled = bytes.iter().try_fold(sign, push);
-    unscaled.map_or(Cell::Fault("holds a decimal of over 38 digits"), |it| decimal(it, scale))
+    unscaled.map_or(Cell::Unusable("holds a decimal of over 38 digits"), |it| decimal(it, scale))
 }
 
-/// Databases export their integers as decimals with no fraction, so those stay exact.
+/// Databases export their ids as decimals, so a whole one that a real would round stays exact.
 fn decimal(unscaled: i128, scale: i32) -> Cell<'static> {
-    match scale {
-        0 if i64::try_from(unscaled).is_ok() => Cell::integer(unscaled),
+    let unit = u32::try_from(scale).ok().and_then(|scale| 10_i128.checked_pow(scale));
+    match unit.filter(|unit| unscaled % unit == 0).map(|unit| unscaled / unit) {
+        Some(whole) if scale == 0 || whole.unsigned_abs() > 1 << 53 => Cell::integer(whole),
         _ => format!("{unscaled}e{}", -i64::from(scale))
             .parse::<f64>()
             .map_or(Cell::Missing, Cell::real),
@@ -134,7 +143,7 @@ pub fn read(
     sink: &mut impl Sink,
 ) -> Result<()> {
     use ColumnReader::*;
-    let meaning = Meaning::of(leaf);
+    let meaning = Meaning::of(leaf.self_type());
     let found = match reader {
         BoolColumnReader(it) => drain(it, leaf, sink, |&truth| Cell::integer(truth)),
         Int32ColumnReader(it) => {

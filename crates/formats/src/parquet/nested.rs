@@ -7,7 +7,7 @@ use parquet::record::Field;
 use parquet::schema::types::{Type, TypePtr};
 use serde_json::Value;
 
-use super::leaf::decimal_from_bytes;
+use super::leaf::{Meaning, decimal_from_bytes};
 use crate::cells::Cell;
 use crate::dates::Tick;
 use crate::number::Number;
@@ -24,26 +24,33 @@ pub fn projection(path: &[TypePtr]) -> Result<Type> {
     if info.has_repetition() { builder.with_repetition(info.repetition()) } else { builder }.build()
 }
 
-/// The cell that lies `depth` groups inside a projected row.
-pub fn cell(field: &Field, depth: usize) -> Cell<'static> {
-    match field {
-        Field::Null => Cell::Missing,
-        Field::Group(row) if depth > 0 => {
-            row.get_column_iter().next().map_or(Cell::Missing, |(_, inner)| cell(inner, depth - 1))
+/// The cell at the end of `path`, in a row that was projected onto it.
+pub fn cell(field: &Field, path: &[TypePtr]) -> Cell<'static> {
+    match (field, path) {
+        (Field::Null, _) | (_, []) => Cell::Missing,
+        (Field::Group(row), [_, inner @ ..]) if !inner.is_empty() => {
+            row.get_column_iter().next().map_or(Cell::Missing, |(_, field)| cell(field, inner))
         }
-        _ => Cell::String(json(field).to_string().into()),
+        (_, [.., kind]) => Cell::String(json(field, kind).to_string().into()),
     }
 }
 
-fn json(field: &Field) -> Value {
-    let timestamp = |tick, count: i64| Tick::Nanoseconds(tick).after_epoch(count).into();
+/// `kind` is the field's type, or a group that wraps it. The library's fields forget the units
+/// and zones of times, so those come from the schema.
+fn json(field: &Field, mut kind: &Type) -> Value {
+    // Writers wrap a list's items in different ways, but always in groups of one field.
+    while kind.is_group() && kind.get_fields().len() == 1 {
+        kind = &kind.get_fields()[0];
+    }
+    let children = if kind.is_group() { kind.get_fields() } else { &[] };
+    let child = |index: usize| children.get(index).map_or(kind, |child| child);
+    let meaning = if kind.is_group() { Meaning::Plain } else { Meaning::of(kind) };
+    let counted = |count: i64| of_cell(meaning.integer(count, count as u64));
     match field {
         Field::Null => Value::Null,
         Field::Bool(it) => (*it).into(),
         Field::Byte(it) => (*it).into(),
         Field::Short(it) => (*it).into(),
-        Field::Int(it) => (*it).into(),
-        Field::Long(it) => (*it).into(),
         Field::UByte(it) => (*it).into(),
         Field::UShort(it) => (*it).into(),
         Field::UInt(it) => (*it).into(),
@@ -52,26 +59,47 @@ fn json(field: &Field) -> Value {
         Field::Float(it) => f64::from(*it).into(),
         Field::Double(it) => (*it).into(),
         Field::Decimal(it) => match decimal_from_bytes(it.data(), it.scale()) {
-            Cell::Number(Number::Integer(integer)) => integer.into(),
-            Cell::Number(Number::Real(real)) => real.into(),
-            _ => field.to_string().into(),
+            Cell::Unusable(_) => field.to_string().into(),
+            cell => of_cell(cell),
         },
         Field::Str(it) => it.as_str().into(),
-        Field::Bytes(it) => {
-            it.as_utf8().map_or_else(|_| hex::encode(it.data()).into(), Value::from)
+        Field::Bytes(it) => match meaning.bytes(it.data()) {
+            Cell::Unusable(_) => hex::encode(it.data()).into(),
+            cell => of_cell(cell),
+        },
+        // Spark's timestamps have no logical type, and the library gives them in milliseconds.
+        Field::TimestampMillis(count) if meaning == Meaning::Plain => {
+            Tick::Nanoseconds(1_000_000).after_epoch(*count).into()
         }
-        Field::Date(days) => Tick::Days(1).after_epoch(*days).into(),
-        Field::TimestampMillis(count) => timestamp(1_000_000, *count),
-        Field::TimestampMicros(count) => timestamp(1_000, *count),
-        Field::TimeMillis(_) | Field::TimeMicros(_) => field.to_string().into(),
-        Field::Group(row) => row.get_column_iter().map(|(name, it)| (name, json(it))).collect(),
-        Field::ListInternal(list) => list.elements().iter().map(json).collect(),
+        Field::Int(count) | Field::Date(count) | Field::TimeMillis(count) => {
+            counted((*count).into())
+        }
+        Field::Long(count)
+        | Field::TimeMicros(count)
+        | Field::TimestampMillis(count)
+        | Field::TimestampMicros(count) => counted(*count),
+        Field::Group(row) => {
+            let kind_of = |index| if row.len() == 1 { kind } else { child(index) };
+            let fields = row.get_column_iter().enumerate();
+            fields.map(|(index, (name, it))| (name, json(it, kind_of(index)))).collect()
+        }
+        Field::ListInternal(list) => list.elements().iter().map(|it| json(it, kind)).collect(),
         Field::MapInternal(map) => {
-            let name = |key| match json(key) {
+            let name = |key| match json(key, child(0)) {
                 Value::String(name) => name,
                 other => other.to_string(),
             };
-            map.entries().iter().map(|(key, value)| (name(key), json(value))).collect()
+            map.entries().iter().map(|(key, value)| (name(key), json(value, child(1)))).collect()
         }
+    }
+}
+
+fn of_cell(cell: Cell) -> Value {
+    match cell {
+        Cell::Number(Number::Integer(integer)) => integer.into(),
+        Cell::Number(Number::Real(real)) => real.into(),
+        Cell::Oversized(integer) => integer.to_string().into(),
+        Cell::String(text) => text.into(),
+        Cell::Missing | Cell::Unusable(_) => Value::Null,
     }
 }

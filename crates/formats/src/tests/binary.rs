@@ -5,19 +5,12 @@ use std::io::{Cursor, Read, Write};
 use rand_pcg::Pcg64;
 use rand_pcg::rand_core::Rng;
 
-use super::{Case, assert_says, file, folder};
+use super::{Case, assert_says, file, folder, sample, sample_bytes};
 use crate::ColumnType;
+use retally_base::doubts::FloatWidth;
 use retally_base::error::Kind;
 
 const MATRIX: &str = "[0.5, -1.0, 2.0] [3.0, 4.25, 5.0]";
-
-fn bytes(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../../fixtures/formats/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
-fn sample(name: &str) -> Case {
-    file(name, bytes(name))
-}
 
 fn assert_columns(case: &Case, expected: &[(&str, &str)]) {
     for (name, cells) in expected {
@@ -82,7 +75,7 @@ fn a_matrix_is_the_same_in_any_order_and_width() {
         sample("types.safetensors").table(),
         format!("label: 2 1; logits: {MATRIX}; ok: 1 0")
     );
-    let shards = ["matrix.npy", "fortran-big-endian.npy"].map(|name| (name, bytes(name)));
+    let shards = ["matrix.npy", "fortran-big-endian.npy"].map(|name| (name, sample_bytes(name)));
     assert_eq!(folder(&shards).column("value"), format!("{MATRIX} {MATRIX}"));
 }
 
@@ -157,7 +150,7 @@ fn each_parquet_type_reads_across_row_groups() {
 
 #[test]
 fn a_sheet_counts_formulas_by_their_saved_values() {
-    let case = sample("book.xlsx");
+    let case = sample("book.xlsx").with(|it| it.sheet = Some("Scores".into()));
     assert_eq!(
         case.table(),
         "City: 'Köln' 'Bern' '7'; score: 1.5 2.5 -; ok: 1 0 -; \
@@ -238,8 +231,9 @@ fn a_damaged_file_gives_whole_columns_or_a_message_and_never_a_panic() {
         "types.parquet",
         "codecs.parquet",
         "book.xlsx",
+        "awkward.parquet",
     ] {
-        let whole = bytes(name);
+        let whole = sample_bytes(name);
         assert_says(&file(name, &whole[..whole.len() - 9]).refusal(), &[name, "cut short"]);
         for round in 0..100 {
             // A checksum stops most damage to an archive, so half of it is done before packing.
@@ -261,4 +255,49 @@ fn a_damaged_file_gives_whole_columns_or_a_message_and_never_a_panic() {
             }
         }
     }
+}
+
+#[test]
+fn a_column_of_narrow_floats_says_how_narrow() {
+    let widths = |name| Vec::from_iter(sample(name).read().unwrap().0.doubts.narrow_floats);
+    let half = ("half".to_owned(), FloatWidth::Float16);
+    assert_eq!(widths("types.parquet"), [half.clone(), ("single".into(), FloatWidth::Float32)]);
+    assert_eq!(widths("types.npz"), [half]);
+}
+
+#[test]
+fn parquet_keeps_wide_ids_apart_and_reads_times_inside_lists() {
+    let case = sample("awkward.parquet");
+    let ids = "'100000000000000000001' '100000000000000000002'";
+    assert_columns(
+        &case,
+        &[
+            ("id", ids),
+            ("scaled_id", ids),
+            ("ids", r#"'[["100000000000000000001","100000000000000000002"]]' '[]'"#),
+            ("sent", r#"'["2024-02-29T13:05:09.25Z"]' -"#),
+            ("laps", r#"'[{"day":"2024-02-29","at":"13:05:09.25"}]' '[]'"#),
+            ("_column2", "10 20"),
+        ],
+    );
+    assert_says(&case.column("n"), &["differ only in case", "`_column2` for the one `N`"]);
+}
+
+#[test]
+fn a_page_that_fails_its_checksum_harms_only_its_column() {
+    let mut bytes = sample_bytes("awkward.parquet");
+    let at = memchr::memmem::find(&bytes, &0x1122334455667788_i64.to_le_bytes()).unwrap();
+    bytes[at] += 1;
+    assert_says(&file("d.parquet", &bytes).using(&["checked"]).refusal(), &["damaged", "CRC"]);
+    assert_eq!(file("d.parquet", &bytes).using(&["_column1"]).column("_column1"), "1 2");
+}
+
+#[test]
+fn an_odd_array_that_is_not_in_use_harms_nothing() {
+    assert_eq!(sample("ragged.npz").using(&["a"]).column("a"), "0 1");
+    assert_eq!(sample("ragged.npz").using(&["b"]).column("b"), "0 1 2");
+    assert_says(&sample("ragged.npz").using(&["a", "b"]).refusal(), &["ragged"]);
+    let members = [("a.npy", npy("(2,)", &[4, 5])), ("b.npy", npy("?", &[]))];
+    let case = file("d.npz", zip(members.map(|(name, bytes)| (name.into(), bytes))));
+    assert_eq!(case.table(), "a: 4 5; b: ?");
 }

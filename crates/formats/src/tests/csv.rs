@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{assert_says, file};
+use crate::parallel::PIECE_BYTES;
 
 const CLEAN: &str = "city: 'Köln' 'Bern'; score: 1234.5 7.0";
 
@@ -20,6 +21,7 @@ fn a_file_as_people_save_it_gives_the_clean_table() {
         "Scores,\n,\ncity,score\nKöln,1234.5\nBern,7\n",
         "Scores, by city\ncity;score\nKöln;1234,5\nBern;7,0\n",
         "# exported: Monday, 9:00\n# by: hand\ncity,score\nKöln,1234.5\nBern,7\n",
+        "#{\"start\": 1.5, \"env\": \"maze\"}\ncity,score\nKöln,1234.5\nBern,7\n",
         "# made on Monday\n# city score\nKöln 1234.5\nBern 7\n",
         "  city   score \n  Köln  1234.5\n  Bern       7 \n",
     ] {
@@ -71,7 +73,7 @@ fn a_broken_file_is_refused_at_its_first_flaw() {
         ("v,w\n1,\"a\n3,b\n", &["row 1 ", "never closes", "quoting = false"]),
         ("v,w\n1,\"a\n3,\"b\"\n", &["row 1 ", "unclosed"]),
         ("\"v,w\n1,2\n", &["line 1", "never closes"]),
-        ("v, V\n1,2\n", &["same name `V`"]),
+        ("v, v\n1,2\n", &["same name `v`"]),
         ("1,2\n3,4\n", &["`columns", "header_row"]),
         ("\n\n", &["empty"]),
     ] {
@@ -87,24 +89,106 @@ fn the_reading_tells_what_was_detected_and_what_deserves_a_look() {
         (Some(';'), Some(','), Some(3))
     );
     assert_eq!((&*reading.columns["k"], &*reading.columns["v"]), ("text", "real"));
-    assert_says(
-        &reading.notes.join("\n"),
-        &["1 row above", "sum of the others", "1 quoted cell spans"],
+    assert_eq!(reading.notes, ["passed over 1 row above the header"]);
+    let notes = file("d.csv", "k,v\na,1\n,\n\nb,2\n\n\n").reading().notes;
+    assert_eq!(notes, ["passed over 2 blank rows among the data"]);
+}
+
+#[test]
+fn one_column_is_not_split_at_marks_inside_its_cells() {
+    assert_eq!(file("d.csv", "v\n32,78\n7\nNA\n0,5\n").table(), "v: 32.78 7.0 - 0.5");
+    assert_says(&file("d.csv", "v\n32,780\n7,210\n").column("v"), &["`decimal`"]);
+    for rows in ["R;Stata\nPython;R", "R;C\nA;B\nD;E;F", "R\nC;D"] {
+        let expected = format!("tools: '{}'", rows.replace('\n', "' '"));
+        assert_eq!(file("d.csv", format!("tools\n{rows}")).table(), expected);
+    }
+}
+
+#[test]
+fn r_gives_its_row_names_no_heading() {
+    for (path, text, names) in [
+        ("d.txt", "\"g\" \"v\"\n\"1\" \"a b\" 5\n\"3\" \"c\" 6\n", "1 3"),
+        ("d.csv", "\"g\" \"v\"\n\"1\" \"a b\" 5\n\"3\" \"c\" 6\n", "1 3"),
+        ("d.csv", "\"g\",\"v\"\n\"x\",\"a b\",5\n\"y\",\"c\",6\n", "'x' 'y'"),
+        ("d.tsv", "g\tv\n1\ta b\t5\n2\tc\t6\n", "1 2"),
+    ] {
+        assert_eq!(file(path, text).table(), format!("_column1: {names}; g: 'a b' 'c'; v: 5 6"));
+    }
+    assert_says(&file("d.tsv", "g\tv\nx\t1\t5\ny\t2\t6\n").refusal(), &["row names", "`columns`"]);
+    assert_says(&file("d.tsv", "g\tv\n1\t5\t\n2\t6\t\n").refusal(), &["ragged"]);
+}
+
+#[test]
+fn a_backslash_escapes_a_quote_only_if_the_file_has_no_other_reading() {
+    let column = |cells: &str| file("d.csv", format!("n,t\n{cells}")).column("t");
+    assert_eq!(
+        column("1,\"a 5\\\" disk, worn\"\n2,\"\\\\\"\n3,\"\""),
+        r#"'a 5" disk, worn' '\' -"#
     );
+    assert_eq!(column("1,\"C:\\\"\n2,\"\"\"a\"\"\""), r#"'C:\' '"a"'"#);
+}
+
+#[test]
+fn quotes_around_whole_rows_have_two_readings() {
+    let case = || file("d.tsv", "t\tok\n\"so\t0\nb\t0\nends\"\t1\n");
+    assert_says(&case().refusal(), &["row 1 ", "quoting = true", "quoting = false"]);
+    assert_eq!(case().with(|it| it.quoting = Some(true)).column("ok"), "1");
+    assert_eq!(case().with(|it| it.quoting = Some(false)).column("ok"), "0 0 1");
+    assert_eq!(file("d.tsv", "t\tok\n\"two\nlines\"\t1\n").column("ok"), "1");
+}
+
+#[test]
+fn a_first_row_that_is_like_the_rest_is_no_header() {
+    let rows = |text: &str| file("d.csv", text.replace('|', "\n"));
+    for text in [
+        "1,NA,0.5|2,24,32.78|3,26,33.56",
+        "1,,0.5|2,24,32.78",
+        "2025-02-28,7|2025-03-01,24",
+        "base,24,32.78|large,9,7.21|base,26,33.56",
+        "img_1.png,900|img_2.png,1|img_10.png,0",
+        "Ada,24,32.78|Bo,9,7.21|Cy,26,33.56",
+        "base,yes|large,yes|base,no",
+    ] {
+        assert_says(&rows(text).refusal(), &["no header", "`columns"]);
+    }
+    for text in [
+        "country,2019,2020|x,1,5000|y,9000,3",
+        "model,1,5,10|a,2,7,9|b,1,4,12",
+        "model,8,16|a,0.5,0.6|b,0.7,0.8",
+        "region,2020-01-01|x,1|y,2",
+        ",0,1|0,0.5,0.6|1,0.7,0.8",
+        "x1,x2|x5,3|x6,4",
+        "true,pred|cat,dog|dog,dog",
+        "name,city|Ada,Bern|Bo,Köln",
+    ] {
+        assert_eq!(rows(text).reading().rows, 2, "{text}");
+    }
+}
+
+#[test]
+fn names_that_differ_only_in_case_are_reached_by_position() {
+    let case = file("d.csv", "n,N,v\n1,10,5\n");
+    assert_eq!(case.table(), "_column1: 1; _column2: 10; v: 5; n: ?");
+    assert_says(&case.column("n"), &["`_column1` for the one `n`"]);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
-    /// Pieces are 48 bytes here, so many cuts fall inside quotes.
+    /// Blank space fills the first piece nearly up, so that its end falls among the rows.
     #[test]
     fn quoted_cells_read_back(
-        rows in prop::collection::vec((any::<i64>(), "[é1\"][a1,;\"\n\r ]{0,60}x|[1-9]"), 1..20),
+        rows in prop::collection::vec((any::<i64>(), "[é1\"][a1,\t\"\n\r ]{0,60}x|[1-9]"), 1..20),
+        room in 0_usize..200,
     ) {
         // RFC 4180: a cell in quotes, with each of its own quotes doubled.
-        let line = |(n, t): &(i64, String)| format!("{n},\"{}\"\n", t.replace('"', "\"\""));
-        let case = file("d.csv", format!("n,t\n0,x\n{}", rows.iter().map(line).collect::<String>()))
-            .with(|it| _ = it.types.insert("t".into(), crate::ColumnType::Text));
+        let line = |(n, t): &(i64, String)| format!("{n}\t\"{}\"\n", t.replace('"', "\"\""));
+        let body: String = rows.iter().map(line).collect();
+        let text = format!("n\tt\n0\tx{}\n{}", " ".repeat(PIECE_BYTES - room), body);
+        let case = file("d.tsv", text).with(|it| {
+            it.types.insert("t".into(), crate::ColumnType::Text);
+            (it.quoting, it.totals) = (Some(true), Some(crate::RowChoice::Keep));
+        });
         let numbers: String = rows.iter().map(|(n, _)| format!(" {n}")).collect();
         let texts: String = rows.iter().map(|(_, t)| format!(" '{t}'")).collect();
         prop_assert_eq!(case.table(), format!("n: 0{numbers}; t: 'x'{texts}"));

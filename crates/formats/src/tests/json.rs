@@ -24,11 +24,10 @@ fn rows_come_in_three_shapes_and_in_file_order() {
 
 #[test]
 fn a_star_takes_every_member_and_keeps_its_key() {
-    let runs = r#"{"m": {"runs": [{"v": 1}, {"v": 2}]}, "n": {"runs": [{"v": 3}]}, "note": "x"}"#;
+    let runs = r#"{"m": {"runs": [{"v": 1}, {"v": 2}]}, "n": {"runs": [{"v": 3}]}}"#;
     assert_eq!(at("/*/runs", runs).table(), "_key1: 'm' 'm' 'n'; v: 1 2 3");
     assert_eq!(at("/*/runs/*", runs).table(), "_key1: 'm' 'm' 'n'; _key2: 0 1 0; v: 1 2 3");
     assert_eq!(at("/*/runs/*/v", runs).column("value"), "1 2 3");
-    assert_says(&at("/*/runs", runs).reading().notes[0], &["nothing in 1 member"]);
     assert_says(&at("/*/rnus", runs).refusal(), &["`rnus`", "did you mean `runs`"]);
     let tasks = r#"{"m": {"t": {"v": 1}, "u": {"v": 2}}, "n": {"t": {"v": 3}}}"#;
     assert_eq!(at("/*", tasks).table(), "_key1: 'm' 'm' 'n'; _key: 't' 'u' 't'; v: 1 2 3");
@@ -111,4 +110,30 @@ fn a_document_allows_what_python_writes_but_no_repeated_key() {
         &document(r#"{"m": {"a": 1, "a": 2}}"#).unwrap_err().message,
         &["r.json", "`a` twice"],
     );
+}
+
+#[test]
+fn a_member_that_lacks_the_rest_of_the_pointer_drops_out_only_on_request() {
+    for other in [r#"{"Test": [{"v": 2}]}"#, r#"{"test": null}"#, "\"crashed\""] {
+        let case = at("/*/test", &format!(r#"{{"a": {{"test": [{{"v": 1}}]}}, "b": {other}}}"#));
+        assert_says(&case.refusal(), &["member `b`", "absent = \"drop\""]);
+        let case = case.with(|it| it.drops_absent = true);
+        assert_eq!(case.table(), "_key1: 'a'; v: 1");
+        assert_eq!(case.reading().notes, ["`absent` leaves out 1 member"]);
+    }
+    let lines = file("d.jsonl", "{\"r\": {\"v\": 1}}\n{\"error\": 1}");
+    let lines = lines.with(|it| it.pointer = Some("/r".into()));
+    assert_says(&lines.refusal(), &["line 2", "absent = \"drop\""]);
+    assert_eq!(lines.with(|it| it.drops_absent = true).table(), "v: 1");
+}
+
+#[test]
+fn keys_that_differ_only_in_case_harm_no_other() {
+    assert_eq!(file("d.jsonl", r#"{"n": 1, "N": 2, "v": 3}"#).table(), "n: ?; v: 3");
+}
+
+#[test]
+fn a_column_changes_type_across_the_pieces_of_a_long_document() {
+    let text = format!("[{}[2], 0.5]", "[1], ".repeat(5000));
+    assert_eq!(file("d.json", text).column("value"), "'[1]' ".repeat(5000) + "'[2]' '0.5'");
 }

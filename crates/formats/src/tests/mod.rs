@@ -2,11 +2,16 @@
 
 mod binary;
 mod csv;
+mod folders;
 mod json;
+mod odd_rows;
+mod sheets;
 mod typing;
 
 use super::*;
-use crate::ReadOptions;
+use retally_base::error::Result;
+use retally_base::limits::Budget;
+use retally_base::table::Table;
 use retally_base::value::Value;
 
 /// An input that is about to be read.
@@ -32,6 +37,15 @@ fn file(path: &str, bytes: impl AsRef<[u8]>) -> Case {
     }
 }
 
+/// A file of `fixtures/formats`, whose `make.py` spells out its values.
+fn sample_bytes(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/../../fixtures/formats/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn sample(name: &str) -> Case {
+    file(name, sample_bytes(name))
+}
+
 fn folder<Bytes: AsRef<[u8]>>(members: &[(&str, Bytes)]) -> Case {
     let member = |(name, bytes): &(&str, Bytes)| File {
         path: "runs".into(),
@@ -40,7 +54,7 @@ fn folder<Bytes: AsRef<[u8]>>(members: &[(&str, Bytes)]) -> Case {
         private: false,
     };
     Case { files: members.iter().map(member).collect(), ..file("runs", "") }
-        .with(|options| options.files = Some("*".into()))
+        .with(|options| options.files = Some("**".into()))
 }
 
 impl Case {
@@ -52,6 +66,20 @@ impl Case {
     fn read(&self) -> Result<(Table, Reading)> {
         let budget = Budget::new(Some(self.max_memory), None);
         read(self.files.clone(), &self.options, &self.wanted, &budget)
+    }
+
+    /// Wants these columns alone.
+    fn using(self, columns: &[&str]) -> Self {
+        let columns = columns.iter().map(|name| name.to_string()).collect();
+        Self { wanted: Wanted { columns, ..Wanted::default() }, ..self }
+    }
+
+    /// The rows in doubt, from 1, and their messages.
+    fn doubts(&self) -> (Vec<u32>, String) {
+        let doubts = self.read().unwrap().0.doubts.rows;
+        let mut rows: Vec<u32> = doubts.iter().flat_map(|it| &it.rows).map(|row| row + 1).collect();
+        rows.sort_unstable();
+        (rows, doubts.iter().map(|it| it.message.clone() + "\n").collect())
     }
 
     fn reading(&self) -> Reading {
@@ -149,6 +177,10 @@ fn a_file_of_another_kind_is_named_as_such() {
         ("d.csv", &b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n"[..], "Git LFS"),
         ("d.csv.gz", b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS"),
         ("d.csv", b"\n<!DOCTYPE html><html>", "web page"),
+        ("d.csv", b"/annex/objects/MD5E-s2--00.csv\n", "git-annex"),
+        ("d.parquet", b"../../.git/annex/objects/aa/bb/MD5E-s2--00", "git-annex"),
+        ("d.csv", b"404: Not Found", "error message"),
+        ("d.csv", b"PAR1\x15\x04", "Parquet"),
         ("d.csv", b"PK\x03\x04", "zip"),
         ("d.csv", b"[\n {\"a\": 1}]", "JSON"),
         ("d.csv", b"a\0,\0b\0\n\0", "`encoding`"),
@@ -187,6 +219,7 @@ fn no_message_quotes_a_private_cell() {
         ("d.csv", "secret,secret\n1,2\n"),
         ("d.json", r#"{"secret": {"v": 1}, "secret": {"v": 2}}"#),
         ("d.json", r#"{"secret": [1], "other": 2}"#),
+        ("d.csv", "v,secret,SECRET,V\n1,2,3,4\n"),
         ("d.jsonl", "\"secret\""),
         ("d.jsonl", "{\"v\": secret}"),
     ] {
@@ -194,5 +227,26 @@ fn no_message_quotes_a_private_cell() {
         case.files[0].private = true;
         let message = case.read().map_or_else(|error| error.to_string(), |_| case.column("v"));
         assert!(message.contains(path) && !message.contains("secret"), "{message}");
+    }
+}
+
+#[test]
+fn the_manual_lists_every_format_with_its_extensions_and_keys() {
+    let path = format!("{}/../../docs/formats.md", env!("CARGO_MANIFEST_DIR"));
+    let manual = std::fs::read_to_string(path).unwrap();
+    let table = manual.lines().skip_while(|line| !line.starts_with("| `format` |")).skip(2);
+    let rows: Vec<&str> = table.take_while(|line| line.starts_with('|')).collect();
+    assert_eq!(rows.len(), registry::FORMATS.len());
+    for (row, format) in rows.iter().zip(registry::FORMATS) {
+        let listed = |words: &[&str], dot: &str| {
+            words.iter().map(|word| format!("`{dot}{word}`")).collect::<Vec<_>>().join(", ")
+        };
+        let cells: Vec<&str> = row.split('|').map(str::trim).collect();
+        let expected = [
+            listed(&[format.name], ""),
+            listed(format.extensions, "."),
+            listed(format.options, ""),
+        ];
+        assert_eq!([cells[1], cells[2], cells[4]], expected);
     }
 }

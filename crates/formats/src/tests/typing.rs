@@ -1,9 +1,10 @@
 use super::{Case, assert_says, file};
 use crate::ColumnType::{self, Integer, Real, Text};
+use crate::parallel::PIECE_BYTES;
 
 /// A file whose column `v` has these cells, parted by `|`.
 fn cells(cells: &str) -> Case {
-    file("d.tsv", cells.split('|').fold("k\tv".to_owned(), |text, cell| text + "\nk\t" + cell))
+    file("d.tsv", cells.split('|').fold("id\tv".to_owned(), |text, cell| text + "\nk\t" + cell))
 }
 
 fn typed(text: &str, kind: ColumnType) -> String {
@@ -51,7 +52,7 @@ fn a_doubtful_column_names_its_row_and_the_key_that_settles_it() {
         ("31/01/2026|30/01/2026|soon", &["row 3", "`soon`"]),
     ] {
         assert_says(&cells(text).column("v"), words);
-        assert!(cells(text).column("k").starts_with("'k'"));
+        assert!(cells(text).column("id").starts_with("'k'"));
     }
 }
 
@@ -83,10 +84,60 @@ fn decimal_commas_in_one_column_speak_for_the_others() {
 }
 
 #[test]
+fn a_point_may_part_thousands_where_commas_may_be_decimal_marks() {
+    for text in ["k;v\na;1.200\nb;950\n", "k\tv\n0,5\t1.200\n0,7\t950\n"] {
+        assert_says(&file("d.csv", text).column("v"), &["`1.200`", "`decimal`"]);
+        assert_eq!(file("d.csv", text).with(|it| it.decimal = Some(',')).column("v"), "1200 950");
+    }
+    assert_eq!(file("d.csv", "k;v\n0.5;1.200\n2;950\n").column("v"), "1.2 950.0");
+    assert_eq!(file("d.csv", "k,v\na,1.200\nb,950\n").column("v"), "1.2 950.0");
+}
+
+#[test]
 fn a_late_cell_changes_the_type_of_all_before_it() {
-    let after_many = |last: &str| cells(&("1.50|".repeat(200) + last)).column("v");
-    assert_eq!(after_many("007"), "'1.50' ".repeat(200) + "'007'");
-    assert_eq!(cells(&("1|".repeat(200) + "0.5")).column("v"), "1.0 ".repeat(200) + "0.5");
-    assert_eq!(cells(&("|".repeat(200) + "a")).column("v"), "- ".repeat(200) + "'a'");
-    assert_says(&after_many("oops"), &["row 201"]);
+    // Each row fills an eighth of a piece, so the last cell is parsed apart from the first.
+    let after_many = |cell: &str, last: &str| {
+        let rows = format!("{}\t{cell}\n", "k".repeat(PIECE_BYTES / 8)).repeat(10);
+        file("d.tsv", format!("id\tv\n{rows}k\t{last}")).using(&["v"]).column("v")
+    };
+    assert_eq!(after_many("1.50", "007"), "'1.50' ".repeat(10) + "'007'");
+    assert_eq!(after_many("1", "0.5"), "1.0 ".repeat(10) + "0.5");
+    assert_eq!(after_many("", "a"), "- ".repeat(10) + "'a'");
+    assert_says(&after_many("1.50", "oops"), &["row 11"]);
+}
+
+#[test]
+fn a_hash_that_would_overflow_is_text() {
+    assert_eq!(cells("52e9104|81e7730").column("v"), "'52e9104' '81e7730'");
+    assert_says(&cells("1|2|52e9104").column("v"), &["row 3", "`types"]);
+}
+
+#[test]
+fn two_labels_that_are_one_number_are_in_doubt_until_typed() {
+    let merged = |case: Case| case.read().unwrap().0.doubts.merged_labels.remove("v");
+    for text in ["3.9|3.1|3.10", "2|3,10|3,1", "1.5|2.50|2.500"] {
+        assert_says(&merged(cells(text)).unwrap(), &["row 3", "types = { v = \"text\" }"]);
+    }
+    assert_eq!(cells("3.9|3.1|3.10").column("v"), "3.9 3.1 3.1");
+    for text in ["1|1.0|1.00|0.5", "3.10|3.25|3.10", "3.1|3.20", "0.5|5e-1|1e-10"] {
+        assert_eq!(merged(cells(text)), None, "{text}");
+    }
+    assert_eq!(merged(cells("3.1|3.10").with(|it| _ = it.types.insert("v".into(), Real))), None);
+}
+
+#[test]
+fn two_unicode_forms_of_one_label_become_one_and_a_single_form_keeps_its_bytes() {
+    let text = "cafe\u{301}|caf\u{e9}|nai\u{308}ve";
+    assert_eq!(cells(text).column("v"), "'caf\u{e9}' 'caf\u{e9}' 'nai\u{308}ve'");
+}
+
+#[test]
+fn a_bare_na_among_quoted_text_is_in_doubt() {
+    let case = || cells("\"a\"|NA|\"NA\"");
+    let doubt = case().read().unwrap().0.doubts.rows.remove(0);
+    assert_eq!((doubt.rows, doubt.column.as_deref()), (vec![1], Some("v")));
+    assert_says(&doubt.message, &["row 2", "missing = [\"NA\"]"]);
+    assert_eq!(case().with(|it| it.missing = vec!["NA".into()]).doubts().0, [0; 0]);
+    assert_eq!(case().with(|it| _ = it.types.insert("v".into(), Text)).doubts().0, [0; 0]);
+    assert_eq!(cells("EU|NA").doubts().0, [0; 0]);
 }

@@ -1,5 +1,5 @@
-//! What the library reads a file through: its bytes, which are released page by page, and its row
-//! groups, whose pages may hold no more values than the footer declares.
+//! Gives the library a file's pages. Each page's bytes are freed once it is read, and no page may
+//! hold more values than the footer declares.
 
 use std::io::{self, Read};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -1,15 +1,14 @@
 //! A column of words as dates, all with day and month in one order.
 
-use super::Remarks;
-use super::words::Worded;
-use crate::cells::Fault;
+use super::words::{Remarks, WordColumn};
+use crate::cells::Unusable;
 use crate::dates::{Order, Written};
 use crate::number;
 use retally_base::column::Words;
 
-impl Worded<'_> {
+impl WordColumn<'_> {
     /// Respells a column of dates. Left as they are, they would sort and compare wrongly.
-    pub fn with_iso_dates(mut self, remarks: &mut Remarks) -> Result<Self, Fault> {
+    pub fn with_iso_dates(mut self, remarks: &mut Remarks) -> Result<Self, Unusable> {
         let written = self.count(|word, _| Written::parse(word).is_some());
         let is_stray = |word: &str, _| {
             let is_iso = || word.parse::<jiff::civil::Date>().is_ok();
@@ -41,9 +40,9 @@ impl Worded<'_> {
         Ok(self)
     }
 
-    fn date_order(&self) -> Result<Order, Fault> {
+    fn date_order(&self) -> Result<Order, Unusable> {
         use Order::{DayFirst, MonthFirst};
-        if let Some(declared) = &self.rules.options.dates {
+        if let Some(declared) = &self.setting.rules.options.dates {
             return Ok(if declared == "dmy" { DayFirst } else { MonthFirst });
         }
         let rules_out = |order| {

@@ -5,53 +5,51 @@
 
 mod dates;
 mod numbers;
+mod text;
 mod words;
 
 use std::sync::Arc;
 
-use super::block::Rules;
-use super::cells::{Cells, Fault, Store};
-use super::context::quote;
-use super::lexicon::Kind;
-use super::number;
-use crate::ColumnType;
 use retally_base::column::{Column, Data};
 use retally_base::value::Value;
-use words::Worded;
 
-/// What the report should say of how a column was read.
-#[derive(Default)]
-pub struct Remarks {
-    pub decimal_comma: bool,
-    /// Each completes "column `name` …".
-    pub notes: Vec<&'static str>,
-}
+use crate::cells::{Cells, Store, Unusable};
+use crate::context::quote;
+use crate::lexicon::WordKind;
+use crate::rules::InputRules;
+use crate::{ColumnType, number};
+use numbers::Traits;
+use words::WordColumn;
+
+pub use words::{ColumnSetting, Remarks};
 
 pub fn column(
     mut cells: Cells,
-    key: &str,
-    rules: &Rules,
+    setting: ColumnSetting,
     remarks: &mut Remarks,
-) -> Result<Column, Fault> {
+) -> Result<Column, Unusable> {
+    let ColumnSetting { key, rules, .. } = setting;
     cells.close_lists();
     let declared = rules.options.types.get(key).copied();
     let Cells { store, mut missing, rows, .. } = cells;
     if !missing.is_empty() {
         missing.resize(rows, false);
     }
-    let whole = |cause: &str| Err(Fault { row: None, cause: cause.into() });
+    let whole = |cause: &str| Err(Unusable { row: None, cause: cause.into() });
     let mut column = match store {
         Store::Integers(integers) => Column { data: Data::Integer(integers), missing },
         Store::Reals(reals) => Column { data: Data::Real(reals), missing },
         Store::Words(lexicon) => {
-            Worded { lexicon, missing, key, rules }.settle(declared, remarks)?
+            of_words(WordColumn { lexicon, missing, setting }, declared, remarks)?
         }
         Store::Vectors(_) if declared.is_some() => {
             return whole("holds vectors, which take no type; remove it from `types`");
         }
         Store::Vectors(stack) => Column { data: Data::Vector(Arc::new(stack)), missing },
-        Store::Faulty(fault) => return Err(fault),
-        Store::Lists(_) | Store::Spoiled => unreachable!("lists are closed and spoilage is reread"),
+        Store::Unusable(why) => return Err(why),
+        Store::Lists(_) | Store::Spoiled => {
+            unreachable!("lists were closed, and a spoiled column was read again")
+        }
     };
     hide_sentinels(&mut column, rules);
     if !column.missing.contains(&true) {
@@ -60,8 +58,45 @@ pub fn column(
     convert(column, declared, rules)
 }
 
+fn of_words(
+    mut words: WordColumn,
+    declared: Option<ColumnType>,
+    remarks: &mut Remarks,
+) -> Result<Column, Unusable> {
+    let rules = words.setting.rules;
+    words.hide(|word| rules.declares_missing(word));
+    let labels = words.hide_labels_of_odd_rows();
+    words.refuse(
+        |_, kind| kind == WordKind::Error,
+        |cell| format!("holds the spreadsheet error{cell}; list it in `missing` to pass over it"),
+    )?;
+    words.refuse(
+        |_, kind| kind == WordKind::Uncomputed,
+        |_| {
+            "holds a formula with no saved value, or with only a placeholder; recalculate the \
+             workbook in a spreadsheet and save it"
+                .into()
+        },
+    )?;
+    if declared != Some(ColumnType::Text) {
+        // A format that has numbers of its own means a column of strings to be text.
+        let is_strings = words.lexicon.kinds.iter().all(|&kind| kind == WordKind::String);
+        if declared.is_some() || !is_strings {
+            let traits = words.each_word(Traits::of);
+            if declared.is_some() || words.is_mostly_numbers(&traits, remarks) {
+                return words.into_numbers(&traits, declared, remarks);
+            }
+        }
+        words = words.with_iso_dates(remarks)?;
+        words.remark_on_na(remarks);
+    }
+    // In a column of text the labels stay, so that a `where` can tell their rows.
+    labels.into_iter().for_each(|row| words.missing[row] = false);
+    Ok(words.into_text())
+}
+
 /// Each cell's own text, or its number in a format that holds no text.
-pub fn printed(cells: &Cells, rules: &Rules) -> Option<Column> {
+pub fn printed(cells: &Cells, rules: &InputRules) -> Option<Column> {
     let Store::Words(lexicon) = &cells.store else { return None };
     let cell = |(row, &code): (usize, &u32)| {
         if cells.missing.get(row) == Some(&true) {
@@ -70,7 +105,7 @@ pub fn printed(cells: &Cells, rules: &Rules) -> Option<Column> {
         let word = lexicon.words.get(code);
         match (lexicon.kinds[code as usize], number::plain(word)) {
             _ if number::means_missing(word) || rules.declares_missing(word) => Value::Null,
-            (Kind::Native, Some(number)) => number.value(),
+            (WordKind::Native, Some(number)) => number.value(),
             _ => Value::Text(word.into()),
         }
     };
@@ -78,7 +113,7 @@ pub fn printed(cells: &Cells, rules: &Rules) -> Option<Column> {
 }
 
 /// A number in `missing`, such as -999, stands for its value however the file spells it.
-fn hide_sentinels(column: &mut Column, rules: &Rules) {
+fn hide_sentinels(column: &mut Column, rules: &InputRules) {
     if !matches!(column.data, Data::Integer(_) | Data::Real(_)) {
         return;
     }
@@ -89,7 +124,11 @@ fn hide_sentinels(column: &mut Column, rules: &Rules) {
     }
 }
 
-fn convert(column: Column, declared: Option<ColumnType>, rules: &Rules) -> Result<Column, Fault> {
+fn convert(
+    column: Column,
+    declared: Option<ColumnType>,
+    rules: &InputRules,
+) -> Result<Column, Unusable> {
     let Column { data, missing } = column;
     let data = match (data, declared) {
         (Data::Integer(integers), Some(ColumnType::Real)) => {
@@ -102,7 +141,7 @@ fn convert(column: Column, declared: Option<ColumnType>, rules: &Rules) -> Resul
                 let cell = quote(&format!("{:?}", reals[row]), rules.private);
                 let cause =
                     format!("is `integer` in `types`, but this cell{cell} is no exact integer");
-                return Err(Fault { row: Some(row), cause });
+                return Err(Unusable { row: Some(row), cause });
             }
             Data::Integer(reals.into_iter().map(|real| real as i64).collect())
         }

@@ -1,11 +1,10 @@
 //! A column of words as numbers, all with one decimal mark.
 
-use super::Remarks;
-use super::words::Worded;
+use super::words::{Remarks, WordColumn};
 use crate::ColumnType;
 use crate::block::LikelyDecimal;
-use crate::cells::Fault;
-use crate::lexicon::Kind;
+use crate::cells::{Decimals, Unusable};
+use crate::lexicon::WordKind;
 use crate::number::{self, Number, Spelled, fits_a_real};
 use retally_base::column::{Column, Data};
 
@@ -24,8 +23,8 @@ pub struct Traits {
 }
 
 impl Traits {
-    pub fn of(word: &str, kind: Kind) -> Self {
-        let (point, comma) = (read(word, kind, '.'), read(word, kind, ','));
+    pub fn of(word: &str, kind: WordKind) -> Self {
+        let (point, comma) = (kind.number(word, '.'), kind.number(word, ','));
         let is = |test: fn(Spelled) -> bool| point.or(comma).is_some_and(test);
         Self {
             with_point: point.is_some(),
@@ -39,7 +38,7 @@ impl Traits {
     }
 }
 
-impl Worded<'_> {
+impl WordColumn<'_> {
     pub fn is_mostly_numbers(&self, traits: &[Traits], remarks: &mut Remarks) -> bool {
         let any = |test: fn(Traits) -> bool| self.count_traits(traits, test) > 0;
         let numbers = self.count_traits(traits, |it| it.with_point || it.with_comma);
@@ -62,10 +61,10 @@ impl Worded<'_> {
         traits: &[Traits],
         declared: Option<ColumnType>,
         remarks: &mut Remarks,
-    ) -> Result<Column, Fault> {
+    ) -> Result<Column, Unusable> {
         self.hide(number::means_missing);
         let (decimal, as_text) = (self.decimal_mark(traits)?, self.types_key("text"));
-        let numbers = self.each_word(|word, kind| read(word, kind, decimal));
+        let numbers = self.each_word(|word, kind| kind.number(word, decimal));
         let first = |test: &dyn Fn(Spelled) -> bool| {
             self.first_code(|code| numbers[code].is_some_and(test))
         };
@@ -77,14 +76,14 @@ impl Worded<'_> {
                 format!("; list it in `missing`, or set {as_text}")
             };
             let cause = format!("holds numbers, but this cell{cell} is not one{remedy}");
-            return Err(Fault { row: Some(row), cause });
+            return Err(Unusable { row: Some(row), cause });
         }
         if first(&|spelled| spelled.percent).is_some() {
             if let Some(row) = first(&|spelled| !spelled.percent && spelled.number.real() != 0.0) {
                 let cell = self.cell(row);
                 let cause =
                     format!("holds percentages, but this cell{cell} has no `%`; set {as_text}");
-                return Err(Fault { row: Some(row), cause });
+                return Err(Unusable { row: Some(row), cause });
             }
             remarks.notes.push("has per cent signs, and is read as fractions of 1");
         }
@@ -105,15 +104,50 @@ impl Worded<'_> {
             let cause = format!(
                 "cannot hold this whole number{cell} exactly; set {as_real} to round it, or \"text\""
             );
-            return Err(Fault { row: Some(row), cause });
+            return Err(Unusable { row: Some(row), cause });
+        }
+        if declared.is_none() {
+            remarks.merged_labels = self.merged_labels(&numbers, decimal);
         }
         let data = Data::Real(rows.map(|number| number.map_or(0.0, Number::real)).collect());
         Ok(Column { data, missing: self.missing })
     }
 
+    /// Finds two cells that are one fraction with different numbers of decimals, as the versions
+    /// `3.1` and `3.10` are. `numbers` has each word's value.
+    fn merged_labels(&self, numbers: &[Option<Spelled>], decimal: char) -> Option<Unusable> {
+        let fraction = |code: usize| {
+            let (word, real) = (self.lexicon.words.get(code as u32), numbers[code]?.number.real());
+            let tail = word.bytes().rev().position(|byte| !byte.is_ascii_digit())? + 1;
+            let is_fraction =
+                word.as_bytes()[word.len() - tail] == decimal as u8 && real.fract() != 0.0;
+            (is_fraction && self.lexicon.kinds[code].is_untyped()).then_some((word, real, tail))
+        };
+        let mut decimals = Decimals::NONE;
+        for (word, real, tail) in (0..numbers.len()).filter_map(fraction) {
+            decimals.observe(word, real, tail);
+        }
+        if !decimals.may_merge_labels() {
+            return None;
+        }
+        let mut seen = foldhash::HashMap::default();
+        let (earlier, row) = self.present().find_map(|(row, code)| {
+            let (_, real, tail) = fraction(code)?;
+            let &mut (earlier, its_tail) = seen.entry(real.to_bits()).or_insert((row, tail));
+            (its_tail != tail).then_some((earlier, row))
+        })?;
+        let cause = format!(
+            "is ambiguous: this cell{} and an earlier one{} are two labels, or one number; set {} or \"real\"",
+            self.cell(row),
+            self.cell(earlier),
+            self.types_key("text")
+        );
+        Some(Unusable { row: Some(row), cause })
+    }
+
     /// The mark that reads more of the cells. If both read them all, they must agree.
-    fn decimal_mark(&self, traits: &[Traits]) -> Result<char, Fault> {
-        if let Some(declared) = self.rules.options.decimal {
+    fn decimal_mark(&self, traits: &[Traits]) -> Result<char, Unusable> {
+        if let Some(declared) = self.setting.rules.options.decimal {
             return Ok(declared);
         }
         let points = self.count_traits(traits, |it| it.with_point && !it.with_comma);
@@ -121,10 +155,10 @@ impl Worded<'_> {
         if points + commas > 0 {
             return Ok(if commas > points { ',' } else { '.' });
         }
-        let (usual, doubtful): (_, &[char]) = match self.rules.likely_decimal {
+        let (usual, doubtful): (_, &[char]) = match self.setting.likely_decimal {
             LikelyDecimal::Point => ('.', &[',']),
             LikelyDecimal::Comma => (',', &['.']),
-            LikelyDecimal::Unknown => ('.', &['.', ',']),
+            LikelyDecimal::Undecided | LikelyDecimal::Unknown => ('.', &['.', ',']),
         };
         let is_open = |code: usize| {
             traits[code].ambiguous && self.lexicon.words.get(code as u32).contains(doubtful)
@@ -135,18 +169,11 @@ impl Worded<'_> {
              `decimal` to \".\" or \",\"",
             self.cell(row)
         );
-        Err(Fault { row: Some(row), cause })
+        Err(Unusable { row: Some(row), cause })
     }
 
     fn count_traits(&self, traits: &[Traits], test: fn(Traits) -> bool) -> usize {
         let possible = traits.iter().copied().any(test);
         if possible { self.count_codes(|code| test(traits[code])) } else { 0 }
     }
-}
-
-/// A format's own numbers have a decimal point, whatever the text around them has.
-fn read(word: &str, kind: Kind, decimal: char) -> Option<Spelled> {
-    let decimal = if matches!(kind, Kind::Literal | Kind::Native) { '.' } else { decimal };
-    let plain = number::plain(word).filter(|it| decimal == '.' || matches!(it, Number::Integer(_)));
-    plain.map(Spelled::from).or_else(|| number::spelled(word, decimal))
 }

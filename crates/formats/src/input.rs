@@ -1,0 +1,173 @@
+//! Reads the files of one input as one table.
+
+use std::mem;
+
+use retally_base::error::{Kind, Result};
+use retally_base::limits::Budget;
+use retally_base::table::Table;
+
+use crate::assemble::{self, Part};
+use crate::block::Block;
+use crate::context::{FileContext, Lease};
+use crate::format::{FileRows, Format, Reader, TotalsClue};
+use crate::odd_rows::{OddRow, Oddity};
+use crate::rules::InputRules;
+use crate::{File, ReadOptions, Reading, RowChoice, Wanted};
+use crate::{folder, json, registry, signature, totals, unpack, xlsx};
+
+/// An input of up to so many bytes is cheap to read twice.
+const SMALL_INPUT_BYTES: usize = 1 << 20;
+
+/// Reads the files of one input, in order, as one table. Its memory stays reserved in `budget`.
+pub fn read(
+    files: Vec<File>,
+    options: &ReadOptions,
+    wanted: &Wanted,
+    budget: &Budget,
+) -> Result<(Table, Reading)> {
+    let path = files.first().map(|file| file.path.clone()).unwrap_or_default();
+    let private = files.iter().any(|file| file.private);
+    let (files, folder_notes) = folder::data_files(files, options)?;
+    let formats = registry::choose(&files, options)?;
+    let open = |(file, format): (File, _)| {
+        let context =
+            FileContext { path: file.path, member: file.member, options, private, budget };
+        OpenFile::new(file.bytes, format, context)
+    };
+    let mut files = files.into_iter().zip(formats).map(open).collect::<Result<Vec<_>>>()?;
+    let is_small = files.iter().map(|file| file.bytes.len()).sum::<usize>() <= SMALL_INPUT_BYTES;
+    // Only a reader of text cells forgets spellings, and so can force a second reading of all.
+    let may_read_again =
+        is_small || files.iter().any(|file| !matches!(file.format.read, Reader::OwnedBytes(_)));
+
+    let mut rules = InputRules::new(&path, options, private, wanted, budget);
+    loop {
+        let (mut table, mut parts) = (Block::new(&rules), Vec::new());
+        for file in &mut files {
+            let mut rows = file.read(&rules, may_read_again)?;
+            file.mark_totals(&mut rows, is_small)?;
+            let FileRows { mut block, reading, odd_rows, .. } = rows;
+            let lone_name = block.lone_name_without_rows();
+            folder::add_partition_columns(&mut block, &file.context);
+            let (path, member) = (file.context.path.clone(), file.context.member.clone());
+            parts.push(Part { path, member, first_row: table.rows, reading, odd_rows, lone_name });
+            table.append(block, &file.context)?;
+        }
+        let forgetful = table.needing_spellings();
+        if forgetful.is_empty() {
+            drop(files);
+            let (table, mut reading) = assemble::table(table, &parts)?;
+            reading.notes.extend(folder_notes);
+            return Ok((table, reading));
+        }
+        // This happens at most once, because a column that is read as words forgets nothing.
+        drop(table);
+        rules.as_words.extend(forgetful);
+    }
+}
+
+/// Reads a JSON file whole, for stored references. JSON Lines make an array of their lines.
+pub fn document(file: &File, options: &ReadOptions, budget: &Budget) -> Result<serde_json::Value> {
+    let (path, private) = (file.path.clone(), file.private);
+    let context = FileContext { path, member: None, options, private, budget };
+    let format = registry::find(&file.path, options).unwrap_or(&json::FORMAT);
+    let has_lines = format.name == json::LINES_FORMAT.name;
+    if !has_lines && format.name != json::FORMAT.name {
+        let cause = format!("a `pointer` needs JSON, and this is {}", format.name);
+        return Err(context.unreadable(cause).hint("refer to a `column` of it instead"));
+    }
+    let file = OpenFile::new(file.bytes.clone(), format, context)?;
+    unpack::with_text(&file.bytes, &file.context, |text, _| {
+        json::document(text, has_lines, &file.context)
+    })
+}
+
+/// The visible sheets of a workbook. Any other file has none.
+pub fn sheet_names(file: &File, budget: &Budget) -> Result<Vec<String>> {
+    if registry::format_of(&file.path) != Some(xlsx::FORMAT.name) {
+        return Ok(Vec::new());
+    }
+    let (path, private, options) = (file.path.clone(), file.private, &ReadOptions::default());
+    let context = FileContext { path, member: None, options, private, budget };
+    let file = OpenFile::new(file.bytes.clone(), &xlsx::FORMAT, context)?;
+    file.context.contain(xlsx::FORMAT.name, || xlsx::sheet_names(&file.bytes, &file.context))
+}
+
+/// One file, decompressed and ready to give its rows.
+struct OpenFile<'a> {
+    context: FileContext<'a>,
+    format: &'static Format,
+    bytes: Vec<u8>,
+    compression: Option<&'static str>,
+    /// The memory that decompressing took.
+    _lease: Lease<'a>,
+}
+
+impl<'a> OpenFile<'a> {
+    fn new(bytes: Vec<u8>, format: &'static Format, context: FileContext<'a>) -> Result<Self> {
+        let mut lease = Lease::new(context.budget);
+        signature::refuse_stand_in(&bytes, &context)?;
+        let (bytes, compression) = unpack::decompress(bytes, &context, &mut lease)?;
+        signature::check(&bytes, format, &context)?;
+        Ok(Self { context, format, bytes, compression, _lease: lease })
+    }
+
+    /// Unless it `may_read_again`, a reader that takes the bytes gets the only copy.
+    fn read<'r>(
+        &mut self,
+        rules: &'r InputRules<'r>,
+        may_read_again: bool,
+    ) -> Result<FileRows<'r>> {
+        let Self { format, bytes, .. } = self;
+        let (path, member) = (self.context.path.clone(), self.context.member.clone());
+        let context = &FileContext { path, member, options: rules.options, ..self.context };
+        let mut rows = match format.read {
+            Reader::Text(read) => unpack::with_text(bytes, context, |text, encoding| {
+                let mut rows = read(text, context, rules)?;
+                rows.reading.encoding = Some(encoding.into());
+                Ok(rows)
+            }),
+            Reader::Bytes(read) => context.contain(format.name, || read(bytes, context, rules)),
+            Reader::OwnedBytes(read) => {
+                let bytes = if may_read_again { bytes.clone() } else { mem::take(bytes) };
+                context.contain(format.name, || read(bytes, context, rules))
+            }
+        }?;
+        rows.reading.format = format.name.into();
+        rows.reading.compression = self.compression.map(Into::into);
+        rows.reading.rows = rows.block.rows;
+        Ok(rows)
+    }
+
+    /// Follows up the reader's clue, and adds the rows that total the others to the odd ones.
+    fn mark_totals(&mut self, rows: &mut FileRows, input_is_small: bool) -> Result<()> {
+        let FileContext { options, private, budget, .. } = self.context;
+        let wanted = match &rows.totals_clue {
+            _ if options.totals == Some(RowChoice::Keep) || rows.block.rows < 2 => return Ok(()),
+            TotalsClue::Label(wanted) => wanted,
+            TotalsClue::LastRow(wanted) if !totals::clears_last_row(&rows.block) => wanted,
+            TotalsClue::Unknown(wanted) if input_is_small => wanted,
+            _ => return Ok(()),
+        };
+        // The first reading chose the sheet by the columns that it wanted.
+        let options = ReadOptions { sheet: rows.reading.sheet.clone(), ..options.clone() };
+        let path = self.context.path.clone();
+        let mut rules = InputRules::new(&path, &options, private, wanted, budget);
+        let found = loop {
+            let block = match self.read(&rules, true) {
+                // Damage in a column that no claim uses harms no claim.
+                Err(error) if error.kind == Kind::DoesNotHold => return Ok(()),
+                other => other?.block,
+            };
+            let spoiled = block.spoiled();
+            if spoiled.is_empty() {
+                break totals::find(&block, &rows.odd_rows);
+            }
+            drop(block);
+            rules.as_words.extend(spoiled);
+        };
+        rows.odd_rows.extend(found.into_iter().map(|row| OddRow { row, oddity: Oddity::Total }));
+        rows.odd_rows.sort_by_key(|odd| odd.row);
+        Ok(())
+    }
+}

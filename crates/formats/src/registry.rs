@@ -1,0 +1,50 @@
+//! The list of data formats. The schema, `init` and every hint follow from it.
+
+use retally_base::error::{Error, Result};
+
+use crate::format::{Format, extension};
+use crate::{File, ReadOptions, csv, json, npy, npz, parquet, safetensors, xlsx};
+
+pub const FORMATS: &[&Format] = &[
+    &csv::FORMAT,
+    &json::FORMAT,
+    &json::LINES_FORMAT,
+    &parquet::FORMAT,
+    &npy::FORMAT,
+    &npz::FORMAT,
+    &safetensors::FORMAT,
+    &xlsx::FORMAT,
+];
+
+/// The values that an input's `format` key may have.
+pub fn format_names() -> Vec<&'static str> {
+    FORMATS.iter().map(|format| format.name).collect()
+}
+
+/// The name of the format that a path's extension stands for, also under `.gz` or `.zst`.
+pub fn format_of(path: &str) -> Option<&'static str> {
+    let extension = extension(path)?;
+    FORMATS.iter().find(|format| format.extensions.contains(&&*extension)).map(|it| it.name)
+}
+
+/// The format that the options name, or else the extension.
+pub fn find(path: &str, options: &ReadOptions) -> Option<&'static Format> {
+    let name = options.format.or_else(|| format_of(path))?;
+    FORMATS.iter().copied().find(|format| format.name == name)
+}
+
+/// Each file's format. An option that none of them takes is a mistake in the contract.
+pub fn choose(files: &[File], options: &ReadOptions) -> Result<Vec<&'static Format>> {
+    let format = |file: &File| {
+        find(&file.path, options).ok_or_else(|| {
+            Error::does_not_hold(format!("{}: its extension names no format of table", file.path))
+                .hint(format!("set `format` to one of {}", format_names().join(", ")))
+        })
+    };
+    let formats = files.iter().map(format).collect::<Result<Vec<_>>>()?;
+    let is_idle = |key: &&str| !formats.iter().any(|format| format.options.contains(key));
+    let Some(key) = options.format_keys().find(is_idle) else { return Ok(formats) };
+    let (path, format) = (&files[0].path, formats[0].name);
+    Err(Error::could_not_run(format!("`{key}` has no effect on {path}, which is read as {format}"))
+        .hint("remove the key, or set `format`"))
+}

@@ -2,7 +2,7 @@
 
 use super::printed::{Best, BoldScope};
 use super::{ColumnKind, Dtype};
-use retally_formats::{ColumnType, Format};
+use retally_formats::{ColumnType, RowChoice, format_names};
 use retally_stats::QuantileMethod;
 use retally_stats::resample::{Draws, Method, Order, Rng, Undefined};
 
@@ -104,16 +104,20 @@ pub const INPUT: Shape = Fields(&[
     key("private", Flag, "It may be absent, and its cells enter no store, bundle or report"),
     key("url", Text, "Where `retally fetch` gets it"),
     key("extraction", Text, "The extraction whose output this is"),
-    key("format", Choice(|| names(Format::NAMES)), "How to read it, if not by its extension"),
+    key("format", Choice(format_names), "How to read it, if not by its extension"),
     key("files", Text, "A glob: the files of a folder that make its table"),
     key("pointer", Text, "JSON Pointer to the rows, in which `*` takes every member"),
     key("delimiter", Text, "The character between cells"),
     key("decimal", MARK, "The decimal mark of its numbers"),
     key("dates", Choice(|| vec!["dmy", "mdy"]), "How to read a date such as 03/04/2026"),
     key("header_row", Integer, "The line or row of the header, from 1"),
+    key("skip_rows", Integer, "Rows to pass over under the header"),
+    key("totals", Choice(|| names(RowChoice::NAMES)), "Whether totals and repeated headers count"),
+    key("hidden_rows", Choice(|| names(RowChoice::NAMES)), "Whether a sheet's hidden rows count"),
+    key("absent", Choice(|| vec!["drop"]), "Leave out members that lack the rest of `pointer`"),
     key("sheet", Text, "The sheet of a workbook"),
-    key("columns", TEXTS, "Names for the columns of a file with no header"),
-    key("quoting", Flag, "False makes the double quote an ordinary character"),
+    key("columns", TEXTS, "Names for the columns, if the file has no header or in its place"),
+    key("quoting", Flag, "Whether double quotes enclose cells"),
     key("encoding", Text, "The text encoding, if not UTF-8"),
     key("missing", ONE_OR_MORE, "More spellings of a missing value"),
     key("types", Named(&Choice(|| names(ColumnType::NAMES))), "Types for columns"),

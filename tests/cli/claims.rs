@@ -174,9 +174,9 @@ fn claims_build_on_each_other_in_any_order_and_share_a_failure() {
 }
 
 #[test]
-fn tables_divide_exactly_and_keep_sqls_missing_values() {
+fn tables_divide_exactly_and_follow_sql_when_told_to_drop() {
     is(on_table("select id / 2 as half from d", "sum(half)"), 7.5);
-    is(on_table("select id / weight as q from d", "count(q)"), 4);
+    is(on_table("select id / nullif(weight, 0) as q from d", "count(q)"), 4);
     is(
         on_table(
             "with c as materialized (select id from d) select c.id from c cross join d b on b.weight = c.id",
@@ -208,7 +208,8 @@ fn tables_divide_exactly_and_keep_sqls_missing_values() {
         10,
     );
 
-    let mean = on_table("select avg(score) as mean from d", "max(mean)");
+    let table = "[tables.t]\nsql = 'select avg(score) as mean from d'\nmissing = 'drop'";
+    let mean = run(&format!("from = 't'\nvalue = 'max(mean)'\n{table}")).claim("c");
     assert_eq!(mean["notes"], json!(["in table `t`, aggregates passed over 1 missing value"]));
     is(mean, 3.25);
 }
@@ -229,8 +230,7 @@ fn tables_never_read_text_as_zero() {
         fails(on_table(sql, "sum(x)"), "text");
     }
     fails(on_table("select value as x from generate_series(3, 1, -1)", "sum(x)"), "step above 0");
-    let compared = on_table("select id from d where team > 5", "count(*)");
-    assert!(compared["notes"][0].as_str().unwrap().contains("text was compared with a number"));
+    fails(on_table("select id from d where team > 5", "count(*)"), "compared with a number");
 }
 
 #[test]
@@ -316,7 +316,7 @@ fn the_report_and_its_first_error_are_the_same_on_any_number_of_threads() {
 fn query_and_explain_show_the_tables_and_a_claim() {
     let project =
         Project::with_csv(ROWS, "[claims.total]\nfrom = 'd'\nvalue = 'sum(id)'\nreported = 15");
-    let sql = "select team, sum(score) / :total as share from d group by team";
+    let sql = "select team, sum(score) / :total as share from d where id <> 2 group by team";
     let shown = project.run(&["query", "retally.toml", sql]).exits(0).stdout;
     assert_eq!(
         shown,
@@ -349,7 +349,7 @@ fn what_a_real_or_a_spelling_would_get_wrong_is_an_error() {
         "x\n5\n30000000000000000000\n9\n",
         "[claims.c]\nfrom = 'd'\nvalue = 'max(x)'",
     );
-    fails(largest.verify().claim("c"), "past 64 bits");
+    fails(largest.verify().claim("c"), "text that spells numbers");
     let contract =
         "[intervals.i]\n[claims.span]\nfrom = 'd'\nvalue = 'max(t) - min(t)'\ninterval = 'i'
         [claims.mean]\nfrom = 'd'\nvalue = 'avg(_row)'\ninterval = 'i'";

@@ -2,106 +2,197 @@
 
 use std::ops::RangeInclusive;
 
-use sqlparser::ast::{DataType, Ident};
-
-use super::{Arithmetic, Cast, Mistake, syntax};
-use crate::function::{self, Aggregate, PerRow};
 use retally_base::text::nearest;
+use sqlparser::ast::{BinaryOperator, DataType, Expr, Ident, ObjectName};
+
+use crate::checks::Check;
+use crate::function::{self, Aggregate, PerRow, Trait};
+use crate::kinds::Kinds;
+use crate::mistake::Mistake;
+use crate::names::key;
+use crate::node::Cast;
+use crate::node::Parameter::{self, Json, Number, Plain};
+use crate::syntax;
 
 pub enum Function {
     Aggregate(&'static Aggregate),
     PerRow(&'static PerRow),
-    /// One of SQLite's, with what each argument must be. The last holds for any further ones.
-    Builtin(&'static str, &'static [Parameter]),
-    /// Chooses among its arguments, which claims do by their own strict rules.
-    Choice(&'static str),
-    /// A window function or a text aggregate.
-    TablesOnly(&'static str),
+    Builtin(&'static Builtin),
+    Choice(Choice),
+    TablesOnly(&'static str, TableFunction),
 }
 
-/// SQLite reads anything as anything, so arguments are checked on their way in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parameter {
-    Number,
-    /// Text or a number.
-    Plain,
-    /// A vector becomes its JSON text.
-    Json,
+impl Function {
+    pub fn has(&self, wanted: Trait) -> bool {
+        match self {
+            Function::Aggregate(aggregate) => aggregate.has(wanted),
+            Function::TablesOnly(_, TableFunction::Total) => wanted == Trait::Sums,
+            _ => false,
+        }
+    }
+
+    /// Whether it is an aggregate that would leave out a row with a missing argument.
+    pub fn skips_missing(&self) -> bool {
+        match self {
+            Function::Aggregate(aggregate) => !aggregate.has(Trait::Counts),
+            Function::TablesOnly(_, role) => {
+                matches!(role, TableFunction::Total | TableFunction::JoinsText)
+            }
+            _ => false,
+        }
+    }
 }
 
-use Parameter::{Json, Number, Plain};
+/// One of SQLite's own per-row functions.
+pub struct Builtin {
+    pub name: &'static str,
+    arity: RangeInclusive<usize>,
+    /// What each argument must be. The last holds for any further ones.
+    pub parameters: &'static [Parameter],
+    /// What it gives when no argument is missing.
+    pub gives: Kinds,
+}
+
+/// A function whose result is one of its arguments.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    Coalesce,
+    If,
+    NullIf,
+    Least,
+    Greatest,
+}
+
+/// One of SQLite's window functions and aggregates, which a claim cannot use.
+#[derive(Clone, Copy)]
+pub enum TableFunction {
+    Ranks,
+    ReadsAnotherRow,
+    JoinsText,
+    CollectsJson,
+    Total,
+}
+
+/// A function that stands in a `from`.
+pub struct RowSource {
+    name: &'static str,
+    /// For its first arguments.
+    pub checks: &'static [Check],
+    pub columns: &'static [(&'static str, Kinds)],
+    /// Columns that `*` leaves out.
+    pub hidden: &'static [(&'static str, Kinds)],
+}
 
 const MANY: usize = 127;
 
-const BUILTINS: &[(&str, RangeInclusive<usize>, &[Parameter])] = &[
-    ("char", 1..=MANY, &[Number]),
-    ("concat", 1..=MANY, &[Plain]),
-    ("concat_ws", 2..=MANY, &[Plain]),
-    ("format", 1..=MANY, &[Plain]),
-    ("glob", 2..=2, &[Plain]),
-    ("hex", 1..=1, &[Plain]),
-    ("instr", 2..=2, &[Plain]),
-    ("json", 1..=1, &[Json]),
-    ("json_array", 0..=MANY, &[Json]),
-    ("json_array_length", 1..=2, &[Json]),
-    ("json_error_position", 1..=1, &[Json]),
-    ("json_extract", 2..=MANY, &[Json]),
-    ("json_insert", 3..=MANY, &[Json]),
-    ("json_object", 0..=MANY, &[Json]),
-    ("json_patch", 2..=2, &[Json]),
-    ("json_pretty", 1..=2, &[Json]),
-    ("json_quote", 1..=1, &[Json]),
-    ("json_remove", 1..=MANY, &[Json]),
-    ("json_replace", 3..=MANY, &[Json]),
-    ("json_set", 3..=MANY, &[Json]),
-    ("json_type", 1..=2, &[Json]),
-    ("json_valid", 1..=1, &[Json]),
-    ("length", 1..=1, &[Plain]),
-    ("like", 2..=3, &[Plain]),
-    ("lower", 1..=1, &[Plain]),
-    ("ltrim", 1..=2, &[Plain]),
-    ("octet_length", 1..=1, &[Plain]),
-    ("printf", 1..=MANY, &[Plain]),
-    ("quote", 1..=1, &[Plain]),
-    ("replace", 3..=3, &[Plain]),
-    ("round", 1..=2, &[Number]),
-    ("rtrim", 1..=2, &[Plain]),
-    ("substr", 2..=3, &[Plain, Number]),
-    ("substring", 2..=3, &[Plain, Number]),
-    ("trim", 1..=2, &[Plain]),
-    ("typeof", 1..=1, &[Plain]),
-    ("unicode", 1..=1, &[Plain]),
-    ("unistr", 1..=1, &[Plain]),
-    ("upper", 1..=1, &[Plain]),
+const NUMBER: Kinds = Kinds::NUMBER;
+const TEXT: Kinds = Kinds::ANY_TEXT;
+const NUMBER_OR_NONE: Kinds = NUMBER.with(Kinds::MISSING);
+const TEXT_OR_NONE: Kinds = TEXT.with(Kinds::MISSING);
+const NEW_LETTERS: Kinds = TEXT.with(Kinds::DECOMPOSED);
+
+const fn builtin(
+    name: &'static str,
+    arity: RangeInclusive<usize>,
+    parameters: &'static [Parameter],
+    gives: Kinds,
+) -> Builtin {
+    Builtin { name, arity, parameters, gives }
+}
+
+static BUILTINS: &[Builtin] = &[
+    builtin("char", 1..=MANY, &[Number], NEW_LETTERS),
+    builtin("concat", 1..=MANY, &[Plain], TEXT),
+    builtin("concat_ws", 2..=MANY, &[Plain], TEXT),
+    builtin("format", 1..=MANY, &[Plain], TEXT_OR_NONE),
+    builtin("glob", 2..=2, &[Plain], NUMBER),
+    builtin("hex", 1..=1, &[Plain], TEXT),
+    builtin("instr", 2..=2, &[Plain], NUMBER),
+    builtin("json", 1..=1, &[Json], TEXT),
+    builtin("json_array", 0..=MANY, &[Json], TEXT),
+    builtin("json_array_length", 1..=2, &[Json], NUMBER_OR_NONE),
+    builtin("json_error_position", 1..=1, &[Json], NUMBER),
+    builtin("json_extract", 2..=MANY, &[Json], Kinds::ANY_JSON),
+    builtin("json_insert", 3..=MANY, &[Json], TEXT),
+    builtin("json_object", 0..=MANY, &[Json], TEXT),
+    builtin("json_patch", 2..=2, &[Json], TEXT),
+    builtin("json_pretty", 1..=2, &[Json], TEXT),
+    builtin("json_quote", 1..=1, &[Json], TEXT),
+    builtin("json_remove", 1..=MANY, &[Json], TEXT_OR_NONE),
+    builtin("json_replace", 3..=MANY, &[Json], TEXT),
+    builtin("json_set", 3..=MANY, &[Json], TEXT),
+    builtin("json_type", 1..=2, &[Json], TEXT_OR_NONE),
+    builtin("json_valid", 1..=1, &[Json], NUMBER),
+    builtin("length", 1..=1, &[Plain], NUMBER),
+    builtin("ltrim", 1..=2, &[Plain], TEXT),
+    builtin("octet_length", 1..=1, &[Plain], NUMBER),
+    builtin("printf", 1..=MANY, &[Plain], TEXT_OR_NONE),
+    builtin("quote", 1..=1, &[Plain], TEXT),
+    builtin("replace", 3..=3, &[Plain], TEXT),
+    builtin("round", 1..=2, &[Number], NUMBER),
+    builtin("rtrim", 1..=2, &[Plain], TEXT),
+    builtin("substr", 2..=3, &[Plain, Number], TEXT),
+    builtin("substring", 2..=3, &[Plain, Number], TEXT),
+    builtin("trim", 1..=2, &[Plain], TEXT),
+    builtin("typeof", 1..=1, &[Plain], Kinds::TEXT),
+    builtin("unicode", 1..=1, &[Plain], NUMBER_OR_NONE),
+    builtin("unistr", 1..=1, &[Plain], NEW_LETTERS),
 ];
 
-const CHOICES: &[(&str, RangeInclusive<usize>)] = &[
-    ("coalesce", 2..=MANY),
-    ("if", 2..=MANY),
-    ("ifnull", 2..=2),
-    ("iif", 2..=MANY),
-    ("max", 2..=MANY),
-    ("min", 2..=MANY),
-    ("nullif", 2..=2),
+const CHOICES: &[(&str, RangeInclusive<usize>, Choice)] = &[
+    ("coalesce", 2..=MANY, Choice::Coalesce),
+    ("if", 2..=MANY, Choice::If),
+    ("ifnull", 2..=2, Choice::Coalesce),
+    ("iif", 2..=MANY, Choice::If),
+    ("max", 2..=MANY, Choice::Greatest),
+    ("min", 2..=MANY, Choice::Least),
+    ("nullif", 2..=2, Choice::NullIf),
 ];
 
-const TABLES_ONLY: &[&str] = &[
-    "cume_dist",
-    "dense_rank",
-    "first_value",
-    "group_concat",
-    "json_group_array",
-    "json_group_object",
-    "lag",
-    "last_value",
-    "lead",
-    "nth_value",
-    "ntile",
-    "percent_rank",
-    "rank",
-    "row_number",
-    "string_agg",
-    "total",
+const TABLES_ONLY: &[(&str, TableFunction)] = &[
+    ("cume_dist", TableFunction::Ranks),
+    ("dense_rank", TableFunction::Ranks),
+    ("first_value", TableFunction::ReadsAnotherRow),
+    ("group_concat", TableFunction::JoinsText),
+    ("json_group_array", TableFunction::CollectsJson),
+    ("json_group_object", TableFunction::CollectsJson),
+    ("lag", TableFunction::ReadsAnotherRow),
+    ("last_value", TableFunction::ReadsAnotherRow),
+    ("lead", TableFunction::ReadsAnotherRow),
+    ("nth_value", TableFunction::ReadsAnotherRow),
+    ("ntile", TableFunction::Ranks),
+    ("percent_rank", TableFunction::Ranks),
+    ("rank", TableFunction::Ranks),
+    ("row_number", TableFunction::Ranks),
+    ("string_agg", TableFunction::JoinsText),
+    ("total", TableFunction::Total),
+];
+
+const JSON_ROWS: RowSource = RowSource {
+    name: "json_each",
+    checks: &[Check::Argument(Json)],
+    columns: &[
+        ("key", Kinds::ANY_JSON),
+        ("value", Kinds::ANY_JSON),
+        ("type", Kinds::TEXT),
+        ("atom", Kinds::ANY_JSON),
+        ("id", NUMBER),
+        ("parent", NUMBER_OR_NONE),
+        ("fullkey", Kinds::TEXT),
+        ("path", Kinds::TEXT),
+    ],
+    hidden: &[("json", Kinds::ANY_JSON), ("root", Kinds::ANY_JSON)],
+};
+
+static ROW_SOURCES: &[RowSource] = &[
+    RowSource {
+        name: "generate_series",
+        checks: &[Check::Whole, Check::Whole, Check::Step],
+        columns: &[("value", NUMBER)],
+        hidden: &[("start", NUMBER), ("stop", NUMBER), ("step", NUMBER)],
+    },
+    JSON_ROWS,
+    RowSource { name: "json_tree", ..JSON_ROWS },
 ];
 
 const CLOCKS: &[&str] = &[
@@ -162,9 +253,9 @@ pub fn resolve(written: &str, arguments: usize) -> Result<Function, Mistake> {
         return Err(reads_the_clock(written));
     }
     let aggregate = function::aggregates().find(|known| known.name == name);
-    let choice = CHOICES.iter().find(|(known, _)| *known == name);
-    if let Some((known, arity)) = choice.filter(|_| aggregate.is_none() || arguments > 1) {
-        return taking(arity, None, Function::Choice(known));
+    let choice = CHOICES.iter().find(|(known, ..)| *known == name);
+    if let Some((_, arity, choice)) = choice.filter(|_| aggregate.is_none() || arguments > 1) {
+        return taking(arity, None, Function::Choice(*choice));
     }
     if let Some(known) = aggregate {
         return taking(&known.arity, Some(known.signature), Function::Aggregate(known));
@@ -172,11 +263,11 @@ pub fn resolve(written: &str, arguments: usize) -> Result<Function, Mistake> {
     if let Some(known) = function::per_row().find(|known| known.name == name) {
         return taking(&known.arity, Some(known.signature), Function::PerRow(known));
     }
-    if let Some((known, arity, parameters)) = BUILTINS.iter().find(|(known, ..)| *known == name) {
-        return taking(arity, None, Function::Builtin(known, parameters));
+    if let Some(known) = BUILTINS.iter().find(|known| known.name == name) {
+        return taking(&known.arity, None, Function::Builtin(known));
     }
-    if let Some(known) = TABLES_ONLY.iter().find(|known| **known == name) {
-        return Ok(Function::TablesOnly(known));
+    if let Some(&(known, role)) = TABLES_ONLY.iter().find(|(known, _)| *known == name) {
+        return Ok(Function::TablesOnly(known, role));
     }
     let synonym = SYNONYMS.iter().find(|(theirs, _)| *theirs == name).map(|(_, ours)| *ours);
     let hint = synonym.or_else(|| nearest(&name, names()));
@@ -187,12 +278,29 @@ pub fn resolve(written: &str, arguments: usize) -> Result<Function, Mistake> {
 fn names() -> impl Iterator<Item = &'static str> {
     let ours = function::aggregates().map(|known| known.name);
     ours.chain(function::per_row().map(|known| known.name))
-        .chain(BUILTINS.iter().map(|known| known.0))
+        .chain(BUILTINS.iter().map(|known| known.name))
         .chain(CHOICES.iter().map(|known| known.0))
-        .chain(TABLES_ONLY.iter().copied())
+        .chain(TABLES_ONLY.iter().map(|known| known.0))
 }
 
-/// The authorizer's second opinion on a function that a printed query calls.
+pub fn row_source(name: &ObjectName) -> Result<&'static RowSource, Mistake> {
+    ROW_SOURCES.iter().find(|known| known.name == key(&syntax::dotted(name))).ok_or_else(|| {
+        let known = Vec::from_iter(ROW_SOURCES.iter().map(|known| format!("`{}`", known.name)));
+        Mistake::new(format!("there is no table function `{name}`"))
+            .hint(format!("choose from {}", known.join(", ")))
+            .at(name.to_string())
+    })
+}
+
+/// Whether SQLite marks this expression's text as JSON.
+pub fn gives_json(expr: &Expr) -> bool {
+    match expr {
+        Expr::Function(call) => key(&call.name.to_string()).starts_with("json"),
+        _ => matches!(expr, Expr::BinaryOp { op: BinaryOperator::Arrow, .. }),
+    }
+}
+
+/// Whether translated SQL may call this function. SQLite's authorizer asks, as a second check.
 pub fn is_allowed(name: &str) -> bool {
     name.starts_with('_') || matches!(name, "->" | "->>") || names().any(|known| known == name)
 }
@@ -227,47 +335,11 @@ pub fn cast(to: &DataType) -> Result<Cast, Mistake> {
     }
 }
 
-/// The strict functions that a printed query calls where SQLite's own rules would be silent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Check {
-    Arithmetic(Arithmetic),
-    Cast(Cast),
-    Argument(Parameter),
-    /// A number for SQLite's own `sum` or `avg`, which pass over missing values.
-    Summand,
-    /// A value for SQLite's own `min` or `max`, likewise.
-    Extreme,
-    /// What is compared with a literal number, or with literal text.
-    BesideNumber,
-    BesideText,
-    /// A bound of `generate_series`, and its step.
-    Whole,
-    Step,
-}
-
-impl Check {
-    pub const ALL: &[(&str, Check)] = &[
-        ("_add", Check::Arithmetic(Arithmetic::Add)),
-        ("_subtract", Check::Arithmetic(Arithmetic::Subtract)),
-        ("_multiply", Check::Arithmetic(Arithmetic::Multiply)),
-        ("_divide", Check::Arithmetic(Arithmetic::Divide)),
-        ("_remainder", Check::Arithmetic(Arithmetic::Remainder)),
-        ("_as_integer", Check::Cast(Cast::Integer)),
-        ("_as_real", Check::Cast(Cast::Real)),
-        ("_as_numeric", Check::Cast(Cast::Numeric)),
-        ("_as_text", Check::Cast(Cast::Text)),
-        ("_number", Check::Argument(Number)),
-        ("_plain", Check::Argument(Plain)),
-        ("_json", Check::Argument(Json)),
-        ("_summand", Check::Summand),
-        ("_extreme", Check::Extreme),
-        ("_beside_number", Check::BesideNumber),
-        ("_beside_text", Check::BesideText),
-        ("_whole", Check::Whole),
-        ("_step", Check::Step),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::ALL.iter().find(|(_, check)| *check == self).expect("every check is listed").0
-    }
+/// The function of a call that makes one value of a group's rows.
+pub fn aggregate_call(expr: &Expr) -> Option<Function> {
+    let Expr::Function(call) = expr else { return None };
+    let arguments = syntax::arguments(call).ok()?.0.len();
+    let function = resolve(&call.name.to_string(), arguments).ok()?;
+    let is_aggregate = matches!(function, Function::Aggregate(_) | Function::TablesOnly(..));
+    (is_aggregate && call.over.is_none()).then_some(function)
 }

@@ -1,65 +1,44 @@
-//! Parses and checks SQL. The user's text never runs.
+//! Parses, checks and runs SQL, and owns the registry of functions. The user's text never runs.
 //!
-//! - A claim's SQL becomes a tree of our own, which `evaluate` interprets under strict rules.
-//! - A table's query is checked, has its operators replaced by strict functions, and is printed.
+//! - A claim's SQL becomes an [`Expression`], which [`program`] interprets row by row.
+//! - A table's SQL becomes a [`Query`], which [`query`] translates for SQLite, runs and audits.
+//! - Both have one meaning. Where the data has two readings, neither gives an answer.
+//!
+//! ```
+//! use retally_sql::Expression;
+//!
+//! let gain = Expression::parse("avg(new) - avg(old)").unwrap();
+//! assert_eq!(Vec::from_iter(gain.node.columns()), ["new", "old"]);
+//! assert_eq!(gain.node.split().calls.len(), 2);
+//! ```
 
 mod builtin;
+mod cell;
+mod checks;
+mod compare;
+mod expression;
 pub mod function;
+mod kinds;
 mod lower;
+mod mistake;
+mod names;
 mod node;
+pub mod program;
 pub mod query;
-mod rewrite;
+mod scalar;
+mod sqlite_error;
 mod statement;
 mod strict;
 mod syntax;
+#[cfg(test)]
+mod tests;
+mod text;
+mod translate;
+mod validate;
 
-pub use builtin::{Check, Parameter, is_allowed};
-pub use node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Split};
+pub use expression::Expression;
+pub use mistake::Mistake;
+pub use names::{key, quoted};
+pub use node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Parameter, Split};
 pub use statement::Query;
-pub use strict::number;
-
-#[derive(Clone, Debug)]
-pub struct Expression {
-    /// As the contract has it.
-    pub text: String,
-    pub node: Node,
-}
-
-impl Expression {
-    pub fn parse(text: &str) -> Result<Self, Vec<Mistake>> {
-        let tree = syntax::parse(text, |parser| parser.parse_expr()).map_err(|one| vec![one])?;
-        Ok(Self { text: text.into(), node: lower::lower(&tree)? })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mistake {
-    pub message: String,
-    pub hint: Option<String>,
-    /// The offending word, to underline.
-    pub word: Option<String>,
-}
-
-impl Mistake {
-    fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None, word: None }
-    }
-
-    fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
-    }
-
-    fn at(self, word: impl Into<String>) -> Self {
-        Self { word: Some(word.into()), ..self }
-    }
-}
-
-/// How tables and columns are looked up: without regard to ASCII case or surrounding spaces.
-pub fn key(name: &str) -> String {
-    name.trim().to_ascii_lowercase()
-}
-
-/// A name as a quoted identifier.
-pub fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
+pub use validate::Reads;

@@ -2,10 +2,13 @@
 
 use sqlparser::ast::{self, BinaryOperator as Binary, Expr, InTarget, UnaryOperator as Unary};
 
-use super::builtin::{self, Function};
-use super::syntax::{self, unsupported};
-use super::{Arithmetic, Call, Comparison, Mistake, Node, Operator, Parameter, key};
-use crate::function;
+use crate::builtin::{self, Choice, Function};
+use crate::function::{self, Trait};
+use crate::mistake::Mistake;
+use crate::names::key;
+use crate::node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Parameter};
+use crate::strict::parse_number;
+use crate::syntax::{self, unsupported};
 use retally_base::value::Value;
 
 pub fn lower(expr: &Expr) -> Result<Node, Vec<Mistake>> {
@@ -69,11 +72,13 @@ impl Lowering {
             }
             Expr::IsNull(operand) => self.apply(Operator::IsNull, [&**operand]),
             Expr::IsNotNull(operand) => negate(true, self.apply(Operator::IsNull, [&**operand])),
-            Expr::IsFalse(operand) | Expr::IsNotTrue(operand) => {
-                self.apply(Operator::Not, [&**operand])
+            Expr::IsTrue(operand) => self.apply(Operator::IsTruth(true), [&**operand]),
+            Expr::IsFalse(operand) => self.apply(Operator::IsTruth(false), [&**operand]),
+            Expr::IsNotTrue(operand) => {
+                negate(true, self.apply(Operator::IsTruth(true), [&**operand]))
             }
-            Expr::IsTrue(operand) | Expr::IsNotFalse(operand) => {
-                negate(true, self.apply(Operator::Not, [&**operand]))
+            Expr::IsNotFalse(operand) => {
+                negate(true, self.apply(Operator::IsTruth(false), [&**operand]))
             }
             Expr::IsNotDistinctFrom(left, right) => self.apply(Operator::Is, [&**left, right]),
             Expr::IsDistinctFrom(left, right) => {
@@ -86,9 +91,8 @@ impl Lowering {
                 negate(*negated, self.apply(Operator::Between, [&**expr, low, high]))
             }
             Expr::Like { negated, any: false, expr, pattern, escape_char } => {
-                let sql = if escape_char.is_some() { "?1 like ?2 escape ?3" } else { "?1 like ?2" };
-                let operands = [&**expr, pattern].into_iter().chain(escape_char.as_deref());
-                negate(*negated, self.apply(pattern_test(sql), operands))
+                let operands = [&**pattern, expr].into_iter().chain(escape_char.as_deref());
+                negate(*negated, self.apply(Operator::Function(&function::LIKE), operands))
             }
             Expr::Cast { kind: ast::CastKind::Cast, expr, data_type, format: None } => {
                 self.apply(Operator::Cast(builtin::cast(data_type)?), [&**expr])
@@ -119,20 +123,22 @@ impl Lowering {
         if call.over.is_some() {
             return Err(needs_a_table("a window function").at(name));
         }
-        if distinct && !name.eq_ignore_ascii_case("count") {
+        if distinct && !name.eq_ignore_ascii_case(function::COUNT.name) {
             return Err(needs_a_table(&format!("`{name}(distinct …)`")).at("distinct"));
         }
         let operator = match function {
             Function::Aggregate(function) => {
-                let function = match distinct {
-                    true => function::aggregates().find(|known| known.name == "count_distinct"),
-                    false => Some(function),
-                };
-                let function = function.expect("the registry counts distinct values");
+                let function = if distinct { &function::COUNT_DISTINCT } else { function };
+                // This tells the kernel that the text is neither a time nor a number.
+                if function.has(Trait::Extreme)
+                    && matches!(arguments[0], Node::Apply(Operator::Cast(Cast::Text), _))
+                {
+                    arguments.push(Node::Literal(Value::Text("plain text".into())));
+                }
                 let filter = call.filter.as_ref().map(|filter| self.node(filter));
                 return aggregate(Call { function, arguments, filter });
             }
-            Function::TablesOnly(known) => {
+            Function::TablesOnly(known, _) => {
                 return Err(needs_a_table(&format!("`{known}`")).at(name));
             }
             _ if call.filter.is_some() => {
@@ -142,15 +148,15 @@ impl Lowering {
                 .at(name));
             }
             Function::PerRow(function) => Operator::Function(function),
-            Function::Builtin(known, parameters) => {
+            Function::Builtin(builtin) => {
                 let slots: Vec<_> = (1..=arguments.len()).map(|slot| format!("?{slot}")).collect();
-                sqlite(&format!("{known}({})", slots.join(", ")), parameters)
+                sqlite(&format!("{}({})", builtin.name, slots.join(", ")), builtin.parameters)
             }
-            Function::Choice("coalesce" | "ifnull") => Operator::Coalesce,
-            Function::Choice("nullif") => Operator::NullIf,
-            Function::Choice("min") => Operator::Least,
-            Function::Choice("max") => Operator::Greatest,
-            Function::Choice(_) => {
+            Function::Choice(Choice::Coalesce) => Operator::Coalesce,
+            Function::Choice(Choice::NullIf) => Operator::NullIf,
+            Function::Choice(Choice::Least) => Operator::Least,
+            Function::Choice(Choice::Greatest) => Operator::Greatest,
+            Function::Choice(Choice::If) => {
                 if arguments.len().is_multiple_of(2) {
                     arguments.push(NULL);
                 }
@@ -186,9 +192,7 @@ fn literal(value: &ast::Value) -> Result<Node, Mistake> {
 }
 
 pub fn number(digits: &str) -> Result<Value<'static>, Mistake> {
-    let plain = digits.replace('_', "");
-    let real = || plain.parse().ok().filter(|real: &f64| real.is_finite()).map(Value::Real);
-    (plain.parse().ok().map(Value::Integer).or_else(real))
+    parse_number(&digits.replace('_', ""))
         .ok_or_else(|| Mistake::new(format!("`{digits}` is not a finite number")).at(digits))
 }
 
@@ -215,7 +219,11 @@ pub fn binary(op: &Binary) -> Option<Operator> {
         Binary::Is | Binary::IsNot => Operator::Is,
         Binary::And => Operator::And,
         Binary::Or => Operator::Or,
-        Binary::Glob => pattern_test("?1 glob ?2"),
+        Binary::Glob => Operator::Sqlite {
+            sql: "?1 glob ?2".into(),
+            parameters: &[Parameter::Plain],
+            boolean: true,
+        },
         Binary::StringConcat => infix(&[Parameter::Plain]),
         Binary::Arrow | Binary::LongArrow => infix(&[Parameter::Json]),
         Binary::BitwiseAnd
@@ -228,10 +236,6 @@ pub fn binary(op: &Binary) -> Option<Operator> {
 
 fn sqlite(sql: &str, parameters: &'static [Parameter]) -> Operator {
     Operator::Sqlite { sql: sql.into(), parameters, boolean: false }
-}
-
-fn pattern_test(sql: &str) -> Operator {
-    Operator::Sqlite { sql: sql.into(), parameters: &[Parameter::Plain], boolean: true }
 }
 
 fn negate(negated: bool, node: Node) -> Node {
@@ -290,6 +294,10 @@ mod tests {
             ("a is distinct from b = c", "different ways"),
             ("a is not distinct from b like c", "different ways"),
             ("a is distinct from b not glob c", "different ways"),
+            ("a is null * 100", "different ways"),
+            ("a is not null + b is not null", "different ways"),
+            ("a is true > 0", "different ways"),
+            ("a is not false || 'x'", "different ways"),
             ("current_timestamp", "clock"),
             ("1e999", "not a finite number"),
             ("avg(sum(x))", "inside the aggregate"),

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::{Parameter, quoted};
-use crate::function::{Aggregate, PerRow};
+use crate::function::{Aggregate, PerRow, Trait, Yields};
+use crate::names::{literal, quoted};
 use retally_base::value::Value;
 
 /// Prints in one canonical form, so equal text means an equal definition.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Node {
     Literal(Value<'static>),
     Boolean(bool),
@@ -20,20 +20,22 @@ pub enum Node {
     Slot(usize),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Call {
     pub function: &'static Aggregate,
     pub arguments: Vec<Node>,
     pub filter: Option<Node>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Operator {
     Arithmetic(Arithmetic),
     Compare(Comparison),
     /// Equality under which a missing value equals itself.
     Is,
     IsNull,
+    /// `is true` or `is false`. A missing value is neither.
+    IsTruth(bool),
     /// The first operand against the rest.
     In,
     Between,
@@ -83,6 +85,23 @@ pub enum Cast {
     Real,
     Numeric,
     Text,
+}
+
+/// What an argument of one of SQLite's own functions must be. SQLite would convert anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    Number,
+    /// Text or a number.
+    Plain,
+    /// A vector becomes its JSON text.
+    Json,
+}
+
+impl Parameter {
+    /// The parameter for an argument. The last of the list holds for any further arguments.
+    pub(crate) fn at(parameters: &[Self], index: usize) -> Self {
+        parameters[index.min(parameters.len() - 1)]
+    }
 }
 
 /// `avg(a) - avg(b)` as the calls `avg(a)`, `avg(b)` and the formula `?0 - ?1`.
@@ -151,8 +170,10 @@ impl Node {
     pub fn required_columns<'a>(&'a self, found: &mut Vec<&'a str>) {
         match self {
             Node::Column(name) => found.push(name),
+            Node::Apply(Operator::IsTruth(_), _) => {}
             Node::Apply(operator, operands) => {
-                let tolerant = matches!(operator, Operator::IsNull | Operator::Coalesce);
+                let tolerant =
+                    matches!(operator, Operator::Is | Operator::IsNull | Operator::Coalesce);
                 let checked = operands.iter().filter(|operand| !(tolerant && operand.is_column()));
                 checked.for_each(|operand| operand.required_columns(found));
             }
@@ -160,6 +181,21 @@ impl Node {
         }
     }
 
+    /// The columns that are used as labels: tested for equality, or told apart by an aggregate.
+    pub fn label_columns(&self) -> impl Iterator<Item = &str> {
+        let labels = self.walk().flat_map(|node| match node {
+            Node::Apply(Operator::Compare(comparison), operands) if comparison.tests_equality() => {
+                &operands[..]
+            }
+            Node::Apply(Operator::Is | Operator::In | Operator::NullIf, operands) => operands,
+            Node::Apply(Operator::CaseOf, operands) => &operands[..1],
+            Node::Aggregate(call) if call.function.has(Trait::TakesLabels) => call.data(),
+            _ => &[],
+        });
+        labels.filter_map(|node| if let Node::Column(name) = node { Some(&**name) } else { None })
+    }
+
+    /// Whether this is a bare column.
     pub fn is_column(&self) -> bool {
         matches!(self, Node::Column(_))
     }
@@ -171,7 +207,11 @@ impl Node {
         match self {
             Node::Boolean(_) => true,
             Node::Claim(name) => claim_is_boolean(name),
-            Node::Apply(Compare(_) | Is | IsNull | In | Between | And | Or | Not, _) => true,
+            Node::Apply(
+                Compare(_) | Is | IsNull | IsTruth(_) | In | Between | And | Or | Not,
+                _,
+            ) => true,
+            Node::Apply(Function(function), _) => function.has(Trait::GivesTruth),
             Node::Apply(Sqlite { boolean, .. }, _) => *boolean,
             Node::Apply(Case, operands) => operands.chunks(2).filter_map(<[_]>::last).all(boolean),
             _ => false,
@@ -187,7 +227,17 @@ impl Call {
 
     /// `count(x)` and `count(distinct x)` exist to pass over missing values.
     pub fn counts(&self) -> bool {
-        matches!(self.function.name, "count" | "count_distinct")
+        self.function.has(Trait::Counts)
+    }
+
+    /// The arguments that vary by row.
+    pub fn data(&self) -> &[Node] {
+        &self.arguments[..self.function.data.min(self.arguments.len())]
+    }
+
+    /// What kind of quantity the result is.
+    pub fn yields(&self) -> Yields {
+        self.function.yields()
     }
 }
 
@@ -209,38 +259,55 @@ impl fmt::Display for Call {
 impl fmt::Display for Node {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Node::Literal(value) => write!(out, "{value:?}"),
+            Node::Literal(Value::Integer(integer)) => write!(out, "{integer}"),
+            Node::Literal(Value::Real(real)) => write!(out, "{real:e}"),
+            Node::Literal(Value::Text(text)) => out.write_str(&literal(text)),
+            Node::Literal(Value::Null | Value::Vector(_)) => out.write_str("null"),
             Node::Boolean(truth) => write!(out, "{truth}"),
             Node::Column(name) => out.write_str(&quoted(name)),
             Node::Claim(name) => write!(out, ":{name}"),
             Node::Aggregate(call) => write!(out, "({call})"),
             Node::Slot(index) => write!(out, "?{index}"),
-            Node::Apply(operator, operands) => write_call(out, &operator.name(), operands),
+            Node::Apply(operator, operands) => write_call(out, operator.name(), operands),
         }
     }
 }
 
 impl Operator {
-    fn name(&self) -> String {
+    fn name(&self) -> &str {
         match self {
-            Operator::Arithmetic(operation) => format!("{operation:?}"),
-            Operator::Compare(comparison) => format!("{comparison:?}"),
-            Operator::Cast(to) => format!("As{to:?}"),
-            Operator::Function(function) => function.name.into(),
-            Operator::Sqlite { sql, .. } => format!("[{sql}]"),
-            Operator::Is => "Is".into(),
-            Operator::IsNull => "IsNull".into(),
-            Operator::In => "In".into(),
-            Operator::Between => "Between".into(),
-            Operator::And => "And".into(),
-            Operator::Or => "Or".into(),
-            Operator::Not => "Not".into(),
-            Operator::Case => "Case".into(),
-            Operator::CaseOf => "CaseOf".into(),
-            Operator::Coalesce => "Coalesce".into(),
-            Operator::NullIf => "NullIf".into(),
-            Operator::Least => "Least".into(),
-            Operator::Greatest => "Greatest".into(),
+            Operator::Function(function) => function.name,
+            Operator::Sqlite { sql, .. } => sql,
+            Operator::Arithmetic(Arithmetic::Add) => "Add",
+            Operator::Arithmetic(Arithmetic::Subtract) => "Subtract",
+            Operator::Arithmetic(Arithmetic::Multiply) => "Multiply",
+            Operator::Arithmetic(Arithmetic::Divide) => "Divide",
+            Operator::Arithmetic(Arithmetic::Remainder) => "Remainder",
+            Operator::Compare(Comparison::Equal) => "Equal",
+            Operator::Compare(Comparison::Unequal) => "Unequal",
+            Operator::Compare(Comparison::Less) => "Less",
+            Operator::Compare(Comparison::AtMost) => "AtMost",
+            Operator::Compare(Comparison::Greater) => "Greater",
+            Operator::Compare(Comparison::AtLeast) => "AtLeast",
+            Operator::Cast(Cast::Integer) => "AsInteger",
+            Operator::Cast(Cast::Real) => "AsReal",
+            Operator::Cast(Cast::Numeric) => "AsNumeric",
+            Operator::Cast(Cast::Text) => "AsText",
+            Operator::IsTruth(true) => "IsTrue",
+            Operator::IsTruth(false) => "IsFalse",
+            Operator::Is => "Is",
+            Operator::IsNull => "IsNull",
+            Operator::In => "In",
+            Operator::Between => "Between",
+            Operator::And => "And",
+            Operator::Or => "Or",
+            Operator::Not => "Not",
+            Operator::Case => "Case",
+            Operator::CaseOf => "CaseOf",
+            Operator::Coalesce => "Coalesce",
+            Operator::NullIf => "NullIf",
+            Operator::Least => "Least",
+            Operator::Greatest => "Greatest",
         }
     }
 }

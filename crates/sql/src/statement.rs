@@ -1,39 +1,42 @@
-//! A table's query: what it reads, and the checked SQL that runs in its place.
+//! A table's query, parsed and checked.
 
 use std::collections::BTreeSet;
+use std::ops::{ControlFlow, Deref};
+use std::sync::Arc;
 
-use sqlparser::ast::VisitMut;
+use retally_base::doubts::DoubtfulRows;
+use retally_base::table::Table;
+use sqlparser::ast::{self, DataType, Expr, VisitMut, VisitorMut};
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::Token;
 
-use super::rewrite::Rewriter;
-use super::{Mistake, key, syntax};
+use crate::mistake::Mistake;
+use crate::names::key;
+use crate::node::Cast;
+use crate::validate::{Reads, validate};
+use crate::{builtin, syntax};
 
-#[derive(Clone, Debug, Default)]
+/// One read-only query. It dereferences to what it [`Reads`].
+#[derive(Clone, Debug)]
 pub struct Query {
     /// As the contract has it.
     pub text: String,
-    /// Printed from the checked tree.
-    pub sql: String,
-    /// Inputs, tables and `claims.NAME`, as written.
-    pub tables: Vec<String>,
-    /// The claims used as `:name`.
-    pub claims: Vec<String>,
-    /// The key of every name that could be a column.
-    pub names: BTreeSet<String>,
-    /// Those under `using`, which SQLite's authorizer never sees.
-    pub join_keys: BTreeSet<String>,
-    /// Those that a subquery looks rows up by, and that need an index not to be quadratic.
-    pub lookup_keys: BTreeSet<String>,
-    /// Whether it has a `*`, or a natural join, and so reads columns without naming them.
-    pub reads_all: bool,
-    /// Whether such columns could decide its rows, or be renamed.
-    pub compares_rows: bool,
-    /// Whether it sets one row against another, rather than taking each by itself.
-    pub relates_rows: bool,
+    /// Whether missing values follow SQL's rules, where they would otherwise be an error.
+    pub drop_missing: bool,
+    pub(crate) tree: Arc<ast::Query>,
+    reads: Reads,
+}
+
+impl Deref for Query {
+    type Target = Reads;
+
+    fn deref(&self) -> &Reads {
+        &self.reads
+    }
 }
 
 impl Query {
+    /// Parses a query, or gives all its mistakes that show without its tables.
     pub fn parse(text: &str) -> Result<Self, Vec<Mistake>> {
         let starts_a_query = |token: &Token| match token {
             Token::Word(word) => {
@@ -47,38 +50,84 @@ impl Query {
         }
         let mut tree =
             syntax::parse(text, |parser| parser.parse_query()).map_err(|one| vec![one])?;
-        let mut rewriter = Rewriter::default();
-        _ = tree.visit(&mut rewriter);
-        rewriter.finish().map(|facts| Self { text: text.into(), sql: tree.to_string(), ..facts })
+        let reads = validate(&mut tree)?;
+        Ok(Self { text: text.into(), drop_missing: false, tree: tree.into(), reads })
     }
 
     /// Equal for queries that differ only in layout, letter case, comments and noise words.
     pub fn canonical(&self) -> Vec<String> {
+        let mut tree = (*self.tree).clone();
+        _ = tree.visit(&mut Normalizer);
         let meaningful = |token: Token| match token {
-            Token::Word(word) => match word.keyword {
+            Token::Word(word) if word.quote_style.is_none() => match word.keyword {
                 Keyword::AS | Keyword::ASC | Keyword::INNER | Keyword::OUTER => None,
                 _ => Some(key(&word.value)),
             },
             _ => Some(token.to_string()),
         };
-        match syntax::tokens(&self.sql) {
+        let sql = tree.to_string();
+        let mut words = match syntax::tokens(&sql) {
             Ok(tokens) => tokens.into_iter().filter_map(meaningful).collect(),
-            Err(_) => vec![self.sql.clone()],
+            Err(_) => vec![sql],
+        };
+        words.extend(self.drop_missing.then(|| "; missing = drop".into()));
+        words
+    }
+
+    /// Whether the query names a column with this key, or has a `*`.
+    pub(crate) fn may_read(&self, key: &str) -> bool {
+        self.reads_all || self.names.contains(key)
+    }
+
+    /// The names of the columns of a table that the query needs, in the table's order.
+    pub(crate) fn columns_of<'t>(&self, table: &'t Table) -> Vec<&'t str> {
+        let mut seen = BTreeSet::new();
+        let is_needed = |name: &&str| {
+            let key = key(name);
+            self.may_read(&key) && table.columns.contains_key(&key) && seen.insert(key)
+        };
+        table.names.iter().map(|name| name.trim()).filter(is_needed).collect()
+    }
+
+    /// Whether these rows decide nothing here, and are only copied to the result. They stay
+    /// doubtful there, so that a later `where` can still leave them out.
+    pub(crate) fn passes_on(&self, rows: &DoubtfulRows) -> bool {
+        let is_only_starred = |key: &String| self.reads_all && !self.names.contains(key);
+        !self.relates_rows && !self.reduces_rows && rows.column.as_ref().is_none_or(is_only_starred)
+    }
+}
+
+/// Quotes every name, and gives every expression one pair of parentheses and every type one name.
+struct Normalizer;
+
+impl VisitorMut for Normalizer {
+    type Break = ();
+
+    fn pre_visit_ident(&mut self, ident: &mut ast::Ident) -> ControlFlow<()> {
+        *ident = syntax::ident(&key(&syntax::name(ident)));
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
+        if let Expr::Cast { data_type, .. } = expr {
+            *data_type = match builtin::cast(data_type) {
+                Ok(Cast::Integer) => DataType::Integer(None),
+                Ok(Cast::Real) => DataType::Real,
+                Ok(Cast::Text) => DataType::Text,
+                _ => data_type.clone(),
+            };
         }
+        *expr = match syntax::take(expr) {
+            Expr::Nested(inner) => *inner,
+            other => Expr::Nested(Box::new(other)),
+        };
+        ControlFlow::Continue(())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn operators_become_strict_functions_and_columns_keep_their_names() {
-        let query = Query::parse("select a / 2, 'it''s' as b from d where x and y = z;").unwrap();
-        let printed =
-            "SELECT _divide(a, 2) AS \"a / 2\", 'it''s' AS b FROM d WHERE (_number(x) AND (y = z))";
-        assert_eq!(query.sql, printed);
-    }
 
     #[test]
     fn a_common_table_hides_an_input_only_where_it_is_in_scope() {
@@ -91,12 +140,50 @@ mod tests {
     #[test]
     fn reformatting_is_not_a_change() {
         let canonical = |text| Query::parse(text).unwrap().canonical();
-        let plain = canonical("select a from d x join e using (id) where b != 'Q' order by a");
-        let spread = "SELECT \"A\" -- why\nFROM d AS x INNER JOIN e USING(id) WHERE (b <> 'Q') ORDER BY a ASC";
-        assert_eq!(plain, canonical(spread));
+        let text = "select cast(a as int) c from d x join e using (id) where b != 'Q' order by a";
+        let spread = "SELECT cast(\"A\" as integer) as c -- why\nFROM d AS x INNER JOIN e USING(id)
+            WHERE (b <> 'Q') ORDER BY a ASC";
+        assert_eq!(canonical(text), canonical(spread));
+        assert_ne!(canonical(text), canonical(&text.replace('Q', "q")));
         assert_ne!(
-            plain,
-            canonical("select a from d x join e using (id) where b != 'q' order by a")
+            canonical("select a - (b - c) x from d"),
+            canonical("select a - b - c x from d")
         );
+        for (name, other) in [
+            ("\"2020\"", "2020"),
+            ("\"null\"", "null"),
+            ("\"true\"", "true"),
+            ("\"not\" -a", "not -a"),
+        ] {
+            let with =
+                |sql| Query::parse(&format!("select {sql} as x from d")).unwrap().canonical();
+            assert_ne!(with(name), with(other));
+        }
+        let dropping = Query { drop_missing: true, ..Query::parse(text).unwrap() };
+        assert_ne!(canonical(text), dropping.canonical());
+    }
+
+    #[test]
+    fn a_query_knows_how_it_treats_rows() {
+        // Whether it reads all columns, compares them, relates rows, and reduces rows.
+        for (text, expected) in [
+            ("select a + 1 from d where b order by c", [false, false, false, false]),
+            ("select d.* from d limit 1", [true, false, false, true]),
+            ("select sum(a) from d", [false, false, false, true]),
+            ("select distinct * from d", [true, true, true, false]),
+            ("select a from d natural join e", [true, true, true, false]),
+            ("select a from (d join e using (id))", [false, false, true, false]),
+            ("select a from d, e", [false, false, true, false]),
+            ("select a from d group by a", [false, false, true, false]),
+            ("select rank() over (order by a) from d", [false, false, true, false]),
+            ("select count(distinct a) from d", [false, false, true, true]),
+            ("select a from d union select a from e", [false, true, true, false]),
+            ("with c(x) as (select a from d) select x from c", [false, true, true, false]),
+            ("select a from d where a in e", [true, false, true, false]),
+        ] {
+            let it = Query::parse(text).unwrap();
+            let found = [it.reads_all, it.compares_rows, it.relates_rows, it.reduces_rows];
+            assert_eq!(found, expected, "{text}");
+        }
     }
 }

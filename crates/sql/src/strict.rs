@@ -1,7 +1,7 @@
 //! Arithmetic and conversions, for claims and tables alike. Text is never read as 0.
 
-use super::{Arithmetic, Cast, Parameter};
 use crate::function::{Fault, misuse};
+use crate::node::{Arithmetic, Cast, Parameter};
 use retally_base::value::{Scalar, Value};
 
 /// `None` for a missing value.
@@ -13,6 +13,12 @@ pub fn number(value: &Value) -> Result<Option<f64>, Fault> {
         }
         _ => Ok(value.number()),
     }
+}
+
+/// An integer if the text is one of 64 bits, or else a finite real.
+pub fn parse_number(text: &str) -> Option<Value<'static>> {
+    let real = || text.parse().ok().filter(|real: &f64| real.is_finite()).map(Value::Real);
+    text.parse().ok().map(Value::Integer).or_else(real)
 }
 
 impl Arithmetic {
@@ -61,7 +67,7 @@ impl Cast {
                 text => text,
             },
             (_, Value::Text(text)) => {
-                let parsed = super::lower::number(text.trim()).ok().filter(|_| !text.contains('_'));
+                let parsed = parse_number(text.trim());
                 self.apply(
                     parsed.ok_or_else(|| misuse("text that is not a number is cast to one"))?,
                 )?

@@ -8,7 +8,9 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use super::Mistake;
+use crate::function;
+use crate::mistake::Mistake;
+use crate::names::quoted;
 use retally_base::limits::{NESTING, SQL_TOKENS};
 use retally_base::text::thousands;
 
@@ -170,13 +172,55 @@ pub fn name(ident: &ast::Ident) -> String {
         Some(quote @ ('"' | '`' | '\'')) => {
             ident.value.replace(&format!("{quote}{quote}"), &quote.to_string())
         }
+        // One that `ident` made. The parser gives no bare name a quote.
+        None if ident.value.starts_with('"') => {
+            ident.value[1..ident.value.len() - 1].replace("\"\"", "\"")
+        }
         _ => ident.value.clone(),
     }
 }
 
+/// A name that may have several parts, with dots between them.
+pub fn dotted(object: &ast::ObjectName) -> String {
+    Vec::from_iter(object.0.iter().filter_map(|part| part.as_ident()).map(name)).join(".")
+}
+
+/// The column that an expression names, without its table.
+pub fn column_name(expr: &Expr) -> Option<String> {
+    match unnested(expr) {
+        Expr::Identifier(column) => Some(name(column)),
+        Expr::CompoundIdentifier(parts) => parts.last().map(name),
+        _ => None,
+    }
+}
+
+/// An identifier for any name. It is quoted here, because the printer takes `\"` for an escape.
+pub fn ident(name: &str) -> ast::Ident {
+    ast::Ident::new(quoted(name))
+}
+
+/// `as name`, for a table.
+pub fn alias(name: ast::Ident) -> ast::TableAlias {
+    ast::TableAlias { explicit: true, name, columns: Vec::new(), at: None }
+}
+
+/// An expression without the parentheses around it.
+pub fn unnested(mut expr: &Expr) -> &Expr {
+    while let Expr::Nested(inner) = expr {
+        expr = inner;
+    }
+    expr
+}
+
+/// An expression without its `collate`, and the collation that it names.
+pub fn without_collation(expr: &Expr) -> (&Expr, Option<&ast::ObjectName>) {
+    match unnested(expr) {
+        Expr::Collate { expr, collation } => (unnested(expr), Some(collation)),
+        bare => (bare, None),
+    }
+}
+
 /// Refuses the few spellings that the parser groups otherwise than SQLite does.
-///
-/// `x is null * 100` stays as it reads. SQLite's `x is (null * 100)` is never what was meant.
 pub fn unambiguous(expr: &Expr) -> Result<(), Mistake> {
     let binds_tightest =
         |op: &Binary| matches!(op, Binary::StringConcat | Binary::Arrow | Binary::LongArrow);
@@ -190,7 +234,20 @@ pub fn unambiguous(expr: &Expr) -> Result<(), Mistake> {
         }
         _ => matches!(operand, Expr::In { .. } | Expr::Between { .. } | Expr::Like { .. }),
     };
+    // SQLite reads `x is null * 100` as `x is (null * 100)`.
+    let ends_in_a_constant = |operand: &Expr| {
+        use Expr::{IsFalse, IsNotFalse, IsNotNull, IsNotTrue, IsNull, IsTrue};
+        matches!(
+            operand,
+            IsNull(_) | IsNotNull(_) | IsTrue(_) | IsNotTrue(_) | IsFalse(_) | IsNotFalse(_)
+        )
+    };
+    let binds_like_is = |op: &Binary| {
+        use Binary::{And, Eq, Glob, Is, IsNot, NotEq, Or};
+        matches!(op, And | Or | Eq | NotEq | Is | IsNot | Glob)
+    };
     let ambiguous = match expr {
+        Expr::BinaryOp { left, op, .. } if ends_in_a_constant(left) && !binds_like_is(op) => true,
         Expr::BinaryOp { left, op, right } if binds_tightest(op) => looser(left) || binary(right),
         Expr::Like { pattern, escape_char, .. } => {
             test(pattern) || escape_char.as_deref().is_some_and(test)
@@ -215,7 +272,7 @@ pub fn unsupported(what: &impl std::fmt::Display) -> Mistake {
 pub fn arguments(call: &ast::Function) -> Result<(Vec<&Expr>, bool), Mistake> {
     let ast::FunctionArguments::List(list) = &call.args else { return Err(unsupported(call)) };
     let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
-    let counts_rows = call.name.to_string().eq_ignore_ascii_case("count");
+    let counts_rows = call.name.to_string().eq_ignore_ascii_case(function::COUNT.name);
     let mut plain = Vec::new();
     for argument in &list.args {
         match argument {
@@ -226,6 +283,14 @@ pub fn arguments(call: &ast::Function) -> Result<(Vec<&Expr>, bool), Mistake> {
         }
     }
     Ok((plain, distinct))
+}
+
+/// The arguments in a list that are plain expressions.
+pub fn plain_arguments(list: &mut [ast::FunctionArg]) -> impl Iterator<Item = &mut Expr> {
+    list.iter_mut().filter_map(|argument| match argument {
+        ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    })
 }
 
 /// The claim that a `:name` stands for.

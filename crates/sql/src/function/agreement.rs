@@ -1,7 +1,9 @@
 //! Agreement between true and predicted classes.
 
 use super::arguments::Argument;
-use super::{Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, observed};
+use super::{
+    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, Trait, Yields, observed,
+};
 use retally_base::value::Value;
 use retally_stats::{Agreement, Average, Confusion, Rate};
 
@@ -21,6 +23,7 @@ pub static FAMILY: Family = Family {
             compute: |call, notes| value(call, averaged(call, Rate::Precision)?, notes),
             statistic: Some(|call| Ok(averaged(call, Rate::Precision)?.into_statistic())),
             fit: None,
+            traits: &[Trait::TakesLabels, Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The share of predictions of a class that are right.",
                 twin: "`sklearn.metrics.precision_score(label, predicted, average=average, \
@@ -36,6 +39,7 @@ pub static FAMILY: Family = Family {
             compute: |call, notes| value(call, averaged(call, Rate::Recall)?, notes),
             statistic: Some(|call| Ok(averaged(call, Rate::Recall)?.into_statistic())),
             fit: None,
+            traits: &[Trait::TakesLabels, Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The share of a class's rows that are found.",
                 twin: "`sklearn.metrics.recall_score(label, predicted, average=average, \
@@ -51,6 +55,7 @@ pub static FAMILY: Family = Family {
             compute: |call, notes| value(call, averaged(call, Rate::F1)?, notes),
             statistic: Some(|call| Ok(averaged(call, Rate::F1)?.into_statistic())),
             fit: None,
+            traits: &[Trait::TakesLabels, Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The harmonic mean of precision and recall.",
                 twin: "`sklearn.metrics.f1_score(label, predicted, average=average, \
@@ -66,6 +71,7 @@ pub static FAMILY: Family = Family {
             compute: |call, notes| value(call, classes(call, Agreement::Matthews)?, notes),
             statistic: Some(|call| Ok(classes(call, Agreement::Matthews)?.into_statistic())),
             fit: None,
+            traits: &[Trait::TakesLabels],
             manual: Manual {
                 about: "Matthews' correlation, for any number of classes.",
                 twin: "`sklearn.metrics.matthews_corrcoef(label, predicted)`",
@@ -80,6 +86,7 @@ pub static FAMILY: Family = Family {
             compute: |call, notes| value(call, classes(call, Agreement::Kappa)?, notes),
             statistic: Some(|call| Ok(classes(call, Agreement::Kappa)?.into_statistic())),
             fit: None,
+            traits: &[Trait::TakesLabels],
             manual: Manual {
                 about: "Two raters' agreement beyond chance, unweighted. Ratings may be \
                     fractions too.",

@@ -15,6 +15,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, pearson(call)?, CONSTANT),
             statistic: Some(pearson),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The product-moment correlation.",
                 twin: "`scipy.stats.pearsonr(x, y).statistic`",
@@ -29,6 +30,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, spearman(call)?, CONSTANT),
             statistic: Some(spearman),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The correlation of ranks.",
                 twin: "`scipy.stats.spearmanr(x, y).statistic`",
@@ -43,6 +45,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, kendall(call)?, CONSTANT),
             statistic: Some(kendall),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "Tau-b.",
                 twin: "`scipy.stats.kendalltau(x, y).statistic`",

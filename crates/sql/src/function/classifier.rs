@@ -3,8 +3,8 @@
 use super::arguments::argument;
 use super::vector::ties;
 use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, finite,
-    observed,
+    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, Trait,
+    Yields, finite, observed,
 };
 use retally_base::value::Value;
 use retally_stats::{self as stats, AveragePrecision, CalibrationError, Standing, Statistic, Ties};
@@ -22,6 +22,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, roc_auc(call)?, "the labels are all of one class"),
             statistic: Some(roc_auc),
             fit: None,
+            traits: &[Trait::AreaUnderCurve, Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The chance that a positive outscores a negative.",
                 twin: "`sklearn.metrics.roc_auc_score(label, score)`",
@@ -36,6 +37,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, average_precision(call)?, "no label is 1"),
             statistic: Some(average_precision),
             fit: None,
+            traits: &[Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The mean, over positives, of the precision at their score, with no \
                     interpolation.",
@@ -52,6 +54,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, log_loss(call)?, OUT_OF_RANGE),
             statistic: Some(log_loss),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The mean of −ln P(label), after `p` is clipped to [`clip`, 1 − `clip`].",
                 twin: "`sklearn.metrics.log_loss(label, numpy.clip(p, clip, 1 - clip))`",
@@ -67,6 +70,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, brier(call)?, OUT_OF_RANGE),
             statistic: Some(brier),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The mean of (`p` − `label`)².",
                 twin: "`sklearn.metrics.brier_score_loss(label, p)`",
@@ -81,6 +85,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, calibration_error(call)?, OUT_OF_RANGE),
             statistic: Some(calibration_error),
             fit: None,
+            traits: &[Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The expected calibration error: the gap between mean `label` and mean \
                     `p` in equally wide bins, weighted by their rows. For top-label \
@@ -98,6 +103,7 @@ pub static FAMILY: Family = Family {
             compute: |call, notes| observed(call, top_k(call, notes)?, OUT_OF_RANGE),
             statistic: Some(|call| top_k(call, &Notes::default())),
             fit: None,
+            traits: &[Trait::Yields(Yields::Share)],
             manual: Manual {
                 about: "The share of rows whose `rank_of(scores, label, ties)` is `k` or better.",
                 twin: "`sklearn.metrics.top_k_accuracy_score(label, scores, k=k)`, with `ties` \
@@ -112,6 +118,7 @@ pub static FAMILY: Family = Family {
         signature: "pass_at_k(n, correct, k)",
         arity: 3..=3,
         call: pass_at_k,
+        traits: &[],
         manual: Manual {
             about: "The chance that `k` of `n` attempts, of which `correct` pass, include \
                     one that passes.",

@@ -1,7 +1,7 @@
 //! Tails and inverses of the normal, t, chi-square and F distributions.
 
 use super::arguments::argument;
-use super::{Computed, Family, Fault, Manual, PerRow, finite};
+use super::{Computed, Family, Fault, Manual, PerRow, Trait, finite};
 use retally_base::value::Value;
 use retally_stats::Distribution;
 
@@ -18,6 +18,7 @@ pub static FAMILY: Family = Family {
             signature: "normal_cdf(z)",
             arity: 1..=1,
             call: |values, _| evaluate(values, normal, Distribution::cdf),
+            traits: &[Trait::Monotone],
             manual: Manual {
                 about: "P(X ≤ `z`).",
                 twin: "`scipy.stats.norm.cdf(z)`",
@@ -29,6 +30,7 @@ pub static FAMILY: Family = Family {
             signature: "normal_sf(z)",
             arity: 1..=1,
             call: |values, _| evaluate(values, normal, Distribution::sf),
+            traits: &[Trait::Monotone],
             manual: Manual {
                 about: "P(X > `z`).",
                 twin: "`scipy.stats.norm.sf(z)`",
@@ -40,6 +42,7 @@ pub static FAMILY: Family = Family {
             signature: "normal_ppf(p)",
             arity: 1..=1,
             call: |values, _| evaluate(values, normal, Distribution::ppf),
+            traits: &[Trait::Monotone],
             manual: Manual {
                 about: "The inverse of `normal_cdf`.",
                 twin: "`scipy.stats.norm.ppf(p)`",
@@ -51,6 +54,7 @@ pub static FAMILY: Family = Family {
             signature: "t_cdf(t, df)",
             arity: 2..=2,
             call: |values, _| evaluate(values, t, Distribution::cdf),
+            traits: &[],
             manual: Manual {
                 about: "P(X ≤ `t`).",
                 twin: "`scipy.stats.t.cdf(t, df)`",
@@ -62,6 +66,7 @@ pub static FAMILY: Family = Family {
             signature: "t_sf(t, df)",
             arity: 2..=2,
             call: |values, _| evaluate(values, t, Distribution::sf),
+            traits: &[],
             manual: Manual {
                 about: "P(X > `t`).",
                 twin: "`scipy.stats.t.sf(t, df)`",
@@ -73,6 +78,7 @@ pub static FAMILY: Family = Family {
             signature: "t_ppf(p, df)",
             arity: 2..=2,
             call: |values, _| evaluate(values, t, Distribution::ppf),
+            traits: &[],
             manual: Manual {
                 about: "The inverse of `t_cdf`.",
                 twin: "`scipy.stats.t.ppf(p, df)`",
@@ -84,6 +90,7 @@ pub static FAMILY: Family = Family {
             signature: "chi2_cdf(x, df)",
             arity: 2..=2,
             call: |values, _| evaluate(values, chi2, Distribution::cdf),
+            traits: &[],
             manual: Manual {
                 about: "P(X ≤ `x`).",
                 twin: "`scipy.stats.chi2.cdf(x, df)`",
@@ -95,6 +102,7 @@ pub static FAMILY: Family = Family {
             signature: "chi2_sf(x, df)",
             arity: 2..=2,
             call: |values, _| evaluate(values, chi2, Distribution::sf),
+            traits: &[],
             manual: Manual {
                 about: "P(X > `x`).",
                 twin: "`scipy.stats.chi2.sf(x, df)`",
@@ -106,6 +114,7 @@ pub static FAMILY: Family = Family {
             signature: "chi2_ppf(p, df)",
             arity: 2..=2,
             call: |values, _| evaluate(values, chi2, Distribution::ppf),
+            traits: &[],
             manual: Manual {
                 about: "The inverse of `chi2_cdf`.",
                 twin: "`scipy.stats.chi2.ppf(p, df)`",
@@ -117,6 +126,7 @@ pub static FAMILY: Family = Family {
             signature: "f_cdf(x, df1, df2)",
             arity: 3..=3,
             call: |values, _| evaluate(values, f, Distribution::cdf),
+            traits: &[],
             manual: Manual {
                 about: "P(X ≤ `x`).",
                 twin: "`scipy.stats.f.cdf(x, df1, df2)`",
@@ -128,6 +138,7 @@ pub static FAMILY: Family = Family {
             signature: "f_sf(x, df1, df2)",
             arity: 3..=3,
             call: |values, _| evaluate(values, f, Distribution::sf),
+            traits: &[],
             manual: Manual {
                 about: "P(X > `x`).",
                 twin: "`scipy.stats.f.sf(x, df1, df2)`",
@@ -139,6 +150,7 @@ pub static FAMILY: Family = Family {
             signature: "f_ppf(p, df1, df2)",
             arity: 3..=3,
             call: |values, _| evaluate(values, f, Distribution::ppf),
+            traits: &[],
             manual: Manual {
                 about: "The inverse of `f_cdf`.",
                 twin: "`scipy.stats.f.ppf(p, df1, df2)`",

@@ -2,8 +2,8 @@
 
 use super::arguments::{Argument, argument};
 use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, finite,
-    observed,
+    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, Trait,
+    finite, observed,
 };
 use retally_base::text::thousands;
 use retally_base::value::Value;
@@ -31,6 +31,7 @@ pub static EXACT: Family = Family {
             compute: permutation_p,
             statistic: None,
             fit: None,
+            traits: &[Trait::Enumerates],
             manual: Manual {
                 about: "Tests the mean in the group less the mean outside it, over every way to \
                     choose a group of that size.",
@@ -47,6 +48,7 @@ pub static EXACT: Family = Family {
             compute: sign_flip_p,
             statistic: None,
             fit: None,
+            traits: &[Trait::Enumerates],
             manual: Manual {
                 about: "Tests the mean of paired differences, over every choice of their signs.",
                 twin: "`scipy.stats.permutation_test((d,), numpy.mean, \
@@ -63,6 +65,7 @@ pub static EXACT: Family = Family {
             compute: fisher_p,
             statistic: None,
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "Fisher's test of two columns of 0 and 1. `'greater'` means that they \
                     tend to be equal. As in SciPy and R, `'two-sided'` here adds up every \
@@ -77,6 +80,7 @@ pub static EXACT: Family = Family {
         signature: "choose(n, k)",
         arity: 2..=2,
         call: choose,
+        traits: &[],
         manual: Manual {
             about: "The ways to choose `k` of `n`.",
             twin: "`math.comb(n, k)`",
@@ -103,6 +107,7 @@ pub static EVERYDAY: Family = Family {
             },
             statistic: Some(welch),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The t test of two means, with unequal variances.",
                 twin: "`scipy.stats.ttest_ind(inside, outside, equal_var=False, \
@@ -118,6 +123,7 @@ pub static EVERYDAY: Family = Family {
             compute: |call, _| observed(call, mann_whitney(call)?, OUT_OF_RANGE),
             statistic: Some(mann_whitney),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The rank-sum test.",
                 twin: "`scipy.stats.mannwhitneyu(inside, outside, \
@@ -134,6 +140,7 @@ pub static EVERYDAY: Family = Family {
             compute: |call, _| observed(call, wilcoxon(call)?, "every difference is 0"),
             statistic: Some(wilcoxon),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The signed-rank test of paired differences.",
                 twin: "`scipy.stats.wilcoxon(d, alternative=alternative).pvalue`",
@@ -148,6 +155,7 @@ pub static EVERYDAY: Family = Family {
         signature: "sprt_llr(p0, p1, p2, p3, p4, elo0, elo1)",
         arity: 7..=7,
         call: sprt_llr,
+        traits: &[],
         manual: Manual {
             about: "The generalized log likelihood ratio of a sequential test, from counts \
                     of game pairs that scored 0, ¼, …, 1 and two bounds in normalized Elo. \

@@ -10,6 +10,7 @@ mod association;
 mod classifier;
 mod distribution;
 mod hypothesis;
+mod letters;
 mod math;
 mod model;
 mod reference;
@@ -19,11 +20,15 @@ mod survival;
 #[cfg(test)]
 mod tests;
 mod time;
+mod traits;
 mod vector;
 
+pub(crate) use letters::LIKE;
 pub use reference::{Entry, entries};
 pub use signature::{Aggregate, Arguments, Fault, Fit, Notes, PerRow, misuse};
 use signature::{Family, Manual};
+pub(crate) use summary::{COUNT, COUNT_DISTINCT};
+pub use traits::{Divisor, Spread, Trait, Yields};
 
 use retally_base::value::Value;
 use retally_stats::Statistic;
@@ -42,6 +47,7 @@ static FAMILIES: &[&Family] = &[
     &distribution::FAMILY,
     &vector::FAMILY,
     &time::FAMILY,
+    &letters::FAMILY,
     &math::FAMILY,
 ];
 

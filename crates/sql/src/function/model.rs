@@ -22,6 +22,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| ols(call)?.value(call),
             statistic: Some(|call| ols(call)?.statistic(call)),
             fit: Some(ols),
+            traits: &[],
             manual: Manual {
                 about: "Coefficient `i` by least squares.",
                 twin: "`statsmodels.api.OLS(y, add_constant(x)).fit().params[i]`",
@@ -37,6 +38,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| ols_se(call)?.value(call),
             statistic: Some(|call| ols_se(call)?.statistic(call)),
             fit: Some(ols_se),
+            traits: &[],
             manual: Manual {
                 about: "Its classical standard error.",
                 twin: "`statsmodels.api.OLS(y, add_constant(x)).fit().bse[i]`",
@@ -51,6 +53,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| r_squared(call)?.value(call),
             statistic: Some(|call| r_squared(call)?.statistic(call)),
             fit: Some(r_squared),
+            traits: &[],
             manual: Manual {
                 about: "The share of the variance of `y` that the fit explains.",
                 twin: "`statsmodels.api.OLS(y, add_constant(x)).fit().rsquared`",
@@ -65,6 +68,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| logit(call)?.value(call),
             statistic: Some(|call| logit(call)?.statistic(call)),
             fit: Some(logit),
+            traits: &[],
             manual: Manual {
                 about: "Coefficient `i` of a logistic regression, with no penalty.",
                 twin: "`statsmodels.api.Logit(label, add_constant(x)).fit(tol=1e-12).params[i]`",
@@ -79,6 +83,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| logit_se(call)?.value(call),
             statistic: Some(|call| logit_se(call)?.statistic(call)),
             fit: Some(logit_se),
+            traits: &[],
             manual: Manual {
                 about: "Its standard error, from the observed information.",
                 twin: "`statsmodels.api.Logit(label, add_constant(x)).fit(tol=1e-12).bse[i]`",
@@ -93,6 +98,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| bradley_terry(call)?.value(call),
             statistic: Some(|call| bradley_terry(call)?.statistic(call)),
             fit: Some(bradley_terry),
+            traits: &[],
             manual: Manual {
                 about: "The player's log strength by maximum likelihood, centred so that the \
                     players' mean is 0. `score` is `a`'s: 1 for a win, 0.5 for a draw and 0 \

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
+use super::traits::{Spread, Trait, Yields};
 use retally_base::column::Series;
 use retally_base::error::Error;
 use retally_base::value::Value;
@@ -23,7 +24,35 @@ pub struct Aggregate {
     pub statistic: Option<Binder>,
     /// For a model: the work that calls on the same data can share, whatever their constants.
     pub fit: Option<Fitter>,
+    pub traits: &'static [Trait],
     pub manual: Manual,
+}
+
+impl Aggregate {
+    /// Whether the registry lists this trait for the function.
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+
+    /// What kind of quantity the result is.
+    pub fn yields(&self) -> Yields {
+        let yields = |it: &Trait| if let Trait::Yields(yields) = it { Some(*yields) } else { None };
+        self.traits.iter().find_map(yields).unwrap_or(Yields::Other)
+    }
+
+    /// How the result comes from the squared deviations, if it is a measure of spread.
+    pub fn spread(&self) -> Option<Spread> {
+        self.traits
+            .iter()
+            .find_map(|it| if let Trait::Spread(spread) = it { Some(*spread) } else { None })
+    }
+}
+
+/// No two functions have one name.
+impl PartialEq for Aggregate {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 pub type Binder = fn(&Arguments) -> Result<Statistic, Fault>;
@@ -68,7 +97,21 @@ pub struct PerRow {
     pub arity: RangeInclusive<usize>,
     /// Never called with a missing argument, which makes the result missing.
     pub call: fn(&[Value], &Notes) -> Result<Value<'static>, Fault>,
+    pub traits: &'static [Trait],
     pub manual: Manual,
+}
+
+impl PerRow {
+    /// Whether the registry lists this trait for the function.
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+}
+
+impl PartialEq for PerRow {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 /// Why a function has no value. Messages never quote a cell, which may be private.

@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 
 use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, finite, misuse,
-    observed, whole,
+    Aggregate, Arguments, Computed, Divisor, Family, Fault, Manual, Notes, OUT_OF_RANGE, Spread,
+    Trait, Yields, finite, misuse, observed, whole,
 };
+use crate::kinds::Survey;
+use crate::text::{letter_order, numeral, text_order};
 use retally_base::column::Data;
 use retally_base::value::Value;
 use retally_stats::{self as stats, QuantileMethod, Statistic, Sum, TrimmedMean};
@@ -14,37 +16,8 @@ pub static COUNTS: Family = Family {
     title: "Counts, sums and extremes",
     about: "",
     aggregates: &[
-        Aggregate {
-            name: "count",
-            signature: "count(*), count(x)",
-            arity: 0..=1,
-            data: 1,
-            compute: |call, _| whole(call.rows),
-            statistic: Some(|call| {
-                Ok(Statistic::sums([vec![1.0; call.rows]], |[rows], _| Some(rows)))
-            }),
-            fit: None,
-            manual: Manual {
-                about: "The rows, or those where `x` is not missing.",
-                twin: "`len(x)`",
-                hard_cases: "0 over no rows.",
-            },
-        },
-        Aggregate {
-            name: "count_distinct",
-            signature: "count(distinct x)",
-            arity: 1..=1,
-            data: 1,
-            compute: count_distinct,
-            statistic: None,
-            fit: None,
-            manual: Manual {
-                about: "The different values.",
-                twin: "`len(set(x))`",
-                hard_cases: "1 and 1.0 are one value, and integers are exact to 64 bits. 0 over no \
-                    rows.",
-            },
-        },
+        COUNT,
+        COUNT_DISTINCT,
         Aggregate {
             name: "overlap",
             signature: "overlap(id, split)",
@@ -53,6 +26,7 @@ pub static COUNTS: Family = Family {
             compute: overlap,
             statistic: None,
             fit: None,
+            traits: &[Trait::TakesLabels, Trait::Yields(Yields::Count)],
             manual: Manual {
                 about: "The ids that occur under more than one split.",
                 twin: "pandas: `(split.groupby(id).nunique() > 1).sum()`",
@@ -67,6 +41,7 @@ pub static COUNTS: Family = Family {
             compute: sum,
             statistic: Some(resampled_sum),
             fit: None,
+            traits: &[Trait::Sums, Trait::Monotone, Trait::Yields(Yields::Sum)],
             manual: Manual {
                 about: "The total.",
                 twin: "`math.fsum(x)`",
@@ -82,10 +57,11 @@ pub static COUNTS: Family = Family {
             compute: |call, _| extreme(call, Ordering::Less),
             statistic: Some(|call| quantile_at(call, 0.0, QuantileMethod::Lower)),
             fit: None,
+            traits: &[Trait::Extreme, Trait::Monotone, Trait::Yields(Yields::Typical)],
             manual: Manual {
-                about: "The smallest number, or the first text by code point.",
+                about: "The smallest number, the earliest time, or the first text by code point.",
                 twin: "`min(x)`",
-                hard_cases: "",
+                hard_cases: "An error on text that spells numbers in another order.",
             },
         },
         Aggregate {
@@ -96,14 +72,50 @@ pub static COUNTS: Family = Family {
             compute: |call, _| extreme(call, Ordering::Greater),
             statistic: Some(|call| quantile_at(call, 1.0, QuantileMethod::Lower)),
             fit: None,
+            traits: &[Trait::Extreme, Trait::Monotone, Trait::Yields(Yields::Typical)],
             manual: Manual {
-                about: "The largest number, or the last text by code point.",
+                about: "The largest number, the latest time, or the last text by code point.",
                 twin: "`max(x)`",
-                hard_cases: "",
+                hard_cases: "As for `min`.",
             },
         },
     ],
     per_row: &[],
+};
+
+/// The one function that takes `*`.
+pub const COUNT: Aggregate = Aggregate {
+    name: "count",
+    signature: "count(*), count(x)",
+    arity: 0..=1,
+    data: 1,
+    compute: |call, _| whole(call.rows),
+    statistic: Some(|call| Ok(Statistic::sums([vec![1.0; call.rows]], |[rows], _| Some(rows)))),
+    fit: None,
+    traits: &[Trait::Counts, Trait::Yields(Yields::Count)],
+    manual: Manual {
+        about: "The rows, or those where `x` is not missing.",
+        twin: "`len(x)`",
+        hard_cases: "0 over no rows.",
+    },
+};
+
+/// What `count(distinct x)` calls.
+pub const COUNT_DISTINCT: Aggregate = Aggregate {
+    name: "count_distinct",
+    signature: "count(distinct x)",
+    arity: 1..=1,
+    data: 1,
+    compute: count_distinct,
+    statistic: None,
+    fit: None,
+    traits: &[Trait::Counts, Trait::TakesLabels, Trait::Yields(Yields::Count)],
+    manual: Manual {
+        about: "The different values.",
+        twin: "`len(set(x))`",
+        hard_cases: "1 and 1.0 are one value, and integers are exact to 64 bits. 0 over no \
+                    rows.",
+    },
 };
 
 pub static AVERAGES: Family = Family {
@@ -118,6 +130,7 @@ pub static AVERAGES: Family = Family {
             compute: average,
             statistic: Some(|call| Ok(stats::mean_of(call.numbers(0)?))),
             fit: None,
+            traits: &[Trait::Sums, Trait::PlainMean, Trait::Monotone, Trait::Yields(Yields::Mean)],
             manual: Manual {
                 about: "The mean.",
                 twin: "`numpy.mean(x)`",
@@ -132,6 +145,7 @@ pub static AVERAGES: Family = Family {
             compute: |call, _| observed(call, weighted_average(call)?, "the weights add up to 0"),
             statistic: Some(weighted_average),
             fit: None,
+            traits: &[Trait::Yields(Yields::Mean)],
             manual: Manual {
                 about: "Σwx / Σw.",
                 twin: "`numpy.average(x, weights=w)`",
@@ -146,6 +160,7 @@ pub static AVERAGES: Family = Family {
             compute: |call, _| observed(call, geometric_mean(call)?, OUT_OF_RANGE),
             statistic: Some(geometric_mean),
             fit: None,
+            traits: &[Trait::Monotone],
             manual: Manual {
                 about: "The geometric mean.",
                 twin: "`scipy.stats.gmean(x)`",
@@ -160,6 +175,7 @@ pub static AVERAGES: Family = Family {
             compute: |call, _| observed(call, trimmed_mean(call)?, "trimming leaves no row"),
             statistic: Some(trimmed_mean),
             fit: None,
+            traits: &[Trait::Monotone, Trait::Yields(Yields::Mean)],
             manual: Manual {
                 about: "The mean without floor(`share` × n) rows at each end. `share` is from 0 \
                     to 0.5.",
@@ -175,6 +191,7 @@ pub static AVERAGES: Family = Family {
             compute: |call, _| observed(call, median(call)?, OUT_OF_RANGE),
             statistic: Some(median),
             fit: None,
+            traits: &[Trait::Monotone, Trait::Yields(Yields::Typical)],
             manual: Manual {
                 about: "The middle value, or the mean of the middle two.",
                 twin: "`numpy.median(x)`",
@@ -189,6 +206,7 @@ pub static AVERAGES: Family = Family {
             compute: |call, _| observed(call, quantile(call)?, OUT_OF_RANGE),
             statistic: Some(quantile),
             fit: None,
+            traits: &[Trait::Monotone, Trait::Yields(Yields::Typical)],
             manual: Manual {
                 about: "`q` is from 0 to 1. `method` is `'linear'` (the default, R's type 7) or \
                     any other of NumPy's 13 names.",
@@ -212,6 +230,7 @@ pub static SPREADS: Family = Family {
             compute: |call, _| observed(call, variance(call)?, ONE_ROW),
             statistic: Some(variance),
             fit: None,
+            traits: &[Trait::Spread(Spread { divisor: Divisor::Sample, is_squared: true })],
             manual: Manual {
                 about: "Divides by n − 1.",
                 twin: "`numpy.var(x, ddof=1)`",
@@ -226,6 +245,7 @@ pub static SPREADS: Family = Family {
             compute: |call, _| observed(call, stddev(call)?, ONE_ROW),
             statistic: Some(stddev),
             fit: None,
+            traits: &[Trait::Spread(Spread { divisor: Divisor::Sample, is_squared: false })],
             manual: Manual {
                 about: "The root of `variance`.",
                 twin: "`numpy.std(x, ddof=1)`",
@@ -240,6 +260,7 @@ pub static SPREADS: Family = Family {
             compute: |call, _| observed(call, sem(call)?, ONE_ROW),
             statistic: Some(sem),
             fit: None,
+            traits: &[Trait::Spread(Spread { divisor: Divisor::OfTheMean, is_squared: false })],
             manual: Manual {
                 about: "The standard error of the mean: `stddev` / √n.",
                 twin: "`scipy.stats.sem(x)`",
@@ -254,6 +275,7 @@ pub static SPREADS: Family = Family {
             compute: |call, _| observed(call, variance_pop(call)?, OUT_OF_RANGE),
             statistic: Some(variance_pop),
             fit: None,
+            traits: &[Trait::Spread(Spread { divisor: Divisor::Population, is_squared: true })],
             manual: Manual {
                 about: "Divides by n.",
                 twin: "`numpy.var(x)`",
@@ -268,6 +290,7 @@ pub static SPREADS: Family = Family {
             compute: |call, _| observed(call, stddev_pop(call)?, OUT_OF_RANGE),
             statistic: Some(stddev_pop),
             fit: None,
+            traits: &[Trait::Spread(Spread { divisor: Divisor::Population, is_squared: false })],
             manual: Manual {
                 about: "The root of `variance_pop`.",
                 twin: "`numpy.std(x)`",
@@ -327,32 +350,26 @@ fn extreme(call: &Arguments, wanted: Ordering) -> Computed {
         let pick = if wanted.is_lt() { f64::min } else { f64::max };
         return finite(call.numbers(0)?.into_iter().reduce(pick), OUT_OF_RANGE);
     }
-    let mut best = series.get(0);
+    // The parser adds a second argument to `min(cast(x as text))`.
+    let is_plain_text = call.optional(1).is_some();
+    let order = if is_plain_text { letter_order } else { text_order };
+    let (mut best, mut has_numeral) = (series.get(0), false);
     call.each(0, |index, cell| {
         let value = cell.name()?;
         if best.text().is_some() { cell.text().map(drop) } else { cell.number().map(drop) }?;
-        if value.text().zip(best.text()).is_some_and(|(a, b)| sort_apart_from_their_values(a, b)) {
-            let advice =
-                "integers past 64 bits are text, and have no order; set `types` to \"real\"";
-            return Err(misuse(advice));
-        }
-        if value.order(&best) == wanted {
+        has_numeral = has_numeral || value.text().and_then(numeral).is_some();
+        let as_text = value.text().zip(best.text()).map(|(value, best)| order(value, best));
+        if as_text.unwrap_or_else(|| value.order(&best)) == wanted {
             best = series.get(index);
         }
         Ok(())
     })?;
+    if has_numeral && !is_plain_text {
+        let mut survey = Survey::default();
+        (0..series.len()).for_each(|index| _ = survey.add(&series.get(index)));
+        survey.finish().why_unsortable().map_or(Ok(()), |cause| Err(misuse(cause)))?;
+    }
     Ok(best.into_owned())
-}
-
-/// Whether these are integers that were kept as text for their size, and may not sort as numbers.
-fn sort_apart_from_their_values(a: &str, b: &str) -> bool {
-    let is_integer =
-        |text: &str| text.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-    let are_negative = a.starts_with('-') && b.starts_with('-');
-    (a.len() != b.len() || are_negative && a != b)
-        && a.len().max(b.len()) > 18
-        && is_integer(a)
-        && is_integer(b)
 }
 
 fn weighted_average(call: &Arguments) -> Result<Statistic, Fault> {

@@ -17,6 +17,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, survival(call)?, OUT_OF_RANGE),
             statistic: Some(survival),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The Kaplan–Meier share with no event up to and including `t`.",
                 twin: "`scipy.stats.ecdf(CensoredData.right_censored(time, event == \
@@ -34,6 +35,7 @@ pub static FAMILY: Family = Family {
             },
             statistic: Some(median_survival),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The first time at which `survival` is 0.5 or less.",
                 twin: "lifelines: `KaplanMeierFitter().fit(time, event).median_survival_time_`",
@@ -51,6 +53,7 @@ pub static FAMILY: Family = Family {
                 Ok(Statistic::sums([at_risk(call, 1)?], |[rows], _| Some(rows)))
             }),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The rows with `time` > `start`.",
                 twin: "`numpy.sum(time > start)`",
@@ -65,6 +68,7 @@ pub static FAMILY: Family = Family {
             compute: |call, _| observed(call, hazard(call)?, "no row is at risk at the start"),
             statistic: Some(hazard),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The events in (`start`, `end`], over `at_risk(time, start)`.",
                 twin: "`numpy.mean((event & (time <= end))[time > start])`",
@@ -81,6 +85,7 @@ pub static FAMILY: Family = Family {
             },
             statistic: Some(log_rank),
             fit: None,
+            traits: &[],
             manual: Manual {
                 about: "The chi-square of the log-rank test. Its p-value is `chi2_sf(…, 1)`.",
                 twin: "`scipy.stats.logrank(inside, outside).statistic ** 2`",

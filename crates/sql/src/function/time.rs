@@ -1,11 +1,10 @@
 //! ISO 8601 times. Neither the clock nor the machine's time zones are ever read.
 
 use jiff::SignedDuration;
-use jiff::civil::{Time, date};
-use jiff::fmt::temporal::Pieces;
 
 use super::arguments::{Argument, argument};
 use super::{Computed, Family, Fault, Manual, Notes, PerRow};
+use crate::text::{NotATime, instant};
 use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
@@ -20,6 +19,7 @@ pub static FAMILY: Family = Family {
             signature: "epoch(t)",
             arity: 1..=1,
             call: epoch,
+            traits: &[],
             manual: Manual {
                 about: "Seconds since the start of 1970.",
                 twin: "`datetime.fromisoformat(t).timestamp()`, for a time with an offset",
@@ -31,6 +31,7 @@ pub static FAMILY: Family = Family {
             signature: "hours(start, end)",
             arity: 2..=2,
             call: hours,
+            traits: &[],
             manual: Manual {
                 about: "The hours from `start` to `end`.",
                 twin: "`(end - start).total_seconds() / 3600`",
@@ -54,13 +55,10 @@ fn hours(values: &[Value], _: &Notes) -> Computed {
 }
 
 fn since_1970(time: Argument) -> Result<SignedDuration, Fault> {
-    let pieces = Pieces::parse(time.text()?.trim().trim_end_matches(" UTC"))
-        .map_err(|_| time.must_be("an ISO 8601 time, such as 2024-03-01T14:30:00Z"))?;
-    let offset = pieces.to_numeric_offset();
-    if offset.is_none() && pieces.time_zone_annotation().is_some() {
-        return Err(time.must_be("a time with an offset, such as +02:00, if it names a zone"));
-    }
-    let local = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-    let offset = SignedDuration::from_secs(offset.map_or(0, |offset| offset.seconds()).into());
-    Ok(local.duration_since(date(1970, 1, 1).to_datetime(Time::midnight())) - offset)
+    instant(time.text()?).map_err(|why| {
+        time.must_be(match why {
+            NotATime::Malformed => "an ISO 8601 time, such as 2024-03-01T14:30:00Z",
+            NotATime::NoOffset => "a time with an offset, such as +02:00, if it names a zone",
+        })
+    })
 }

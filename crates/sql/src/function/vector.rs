@@ -1,7 +1,7 @@
 //! Vectors: making them, reading them, and scoring one class among them.
 
 use super::arguments::{Argument, argument};
-use super::{Computed, Family, Fault, Manual, Notes, PerRow, finite, whole};
+use super::{Computed, Family, Fault, Manual, Notes, PerRow, Trait, finite, whole};
 use retally_base::value::Value;
 use retally_stats::{self as stats, Standing, Ties};
 
@@ -19,6 +19,7 @@ pub static FAMILY: Family = Family {
             signature: "vector(a, b, …)",
             arity: 1..=127,
             call: vector,
+            traits: &[Trait::GivesVector],
             manual: Manual {
                 about: "A vector of the numbers.",
                 twin: "`numpy.array([a, b])`",
@@ -30,6 +31,7 @@ pub static FAMILY: Family = Family {
             signature: "element(v, i)",
             arity: 2..=2,
             call: element,
+            traits: &[],
             manual: Manual {
                 about: "The number at index `i`.",
                 twin: "`v[i]`",
@@ -42,6 +44,7 @@ pub static FAMILY: Family = Family {
             signature: "contains(v, x)",
             arity: 2..=2,
             call: contains,
+            traits: &[],
             manual: Manual {
                 about: "1 if an element equals `x`, and 0 if none does.",
                 twin: "`x in v`",
@@ -53,6 +56,7 @@ pub static FAMILY: Family = Family {
             signature: "argmax(v)",
             arity: 1..=1,
             call: argmax,
+            traits: &[],
             manual: Manual {
                 about: "The index of the largest element.",
                 twin: "`numpy.argmax(v)`",
@@ -64,6 +68,7 @@ pub static FAMILY: Family = Family {
             signature: "rank_of(scores, label[, ties])",
             arity: 2..=3,
             call: rank_of,
+            traits: &[],
             manual: Manual {
                 about: "The rank of class `label`, with the highest score first.",
                 twin: "`scipy.stats.rankdata(-scores, method)[label]`, where `'first'` is \
@@ -76,6 +81,7 @@ pub static FAMILY: Family = Family {
             signature: "nll(probs, label)",
             arity: 2..=2,
             call: nll,
+            traits: &[],
             manual: Manual {
                 about: "−ln `probs`[`label`]. The probabilities are not normalized.",
                 twin: "`-numpy.log(probs[label])`",
@@ -87,6 +93,7 @@ pub static FAMILY: Family = Family {
             signature: "nll_logits(logits, label)",
             arity: 2..=2,
             call: nll_logits,
+            traits: &[],
             manual: Manual {
                 about: "The same after a softmax.",
                 twin: "`-scipy.special.log_softmax(logits)[label]`",

@@ -1,4 +1,4 @@
-//! Gives SQLite the registry's functions, and the checks that a printed query calls.
+//! Gives SQLite the registry's functions, and the checks that translated SQL calls.
 
 use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
@@ -7,47 +7,51 @@ use std::sync::Arc;
 use rusqlite::functions::{self as sqlite, Context, FunctionFlags};
 use rusqlite::{Connection, Result};
 
-use super::cell::{Cell, Collector};
 use super::session::Session;
-use crate::Check;
-use crate::function::{self, Aggregate, Arguments, Fault, Notes, misuse};
+use crate::cell::{Cell, Collector};
+use crate::checks::Check;
+use crate::function::{self, Aggregate, Arguments, Fault, Notes, Trait, misuse};
+use crate::kinds::UNORDERED_VECTORS;
+use crate::node::Cast;
+use crate::strict::number;
 use retally_base::column::Series;
 use retally_base::value::Value;
 
 const PASSED_OVER: &str = "aggregates passed over {} missing value{s}";
-const UNDEFINED: &str = "{} undefined result{s} became missing";
+const UNDEFINED: &str = "{} aggregate{s} had no value, and became missing";
 
-/// SQLite's own stay. They need no memory, slide over windows, and sum with compensation; and
-/// only its `min` and `max` pick the row for the columns beside them.
-const NATIVE: &[&str] = &["avg", "count", "count_distinct", "max", "min", "sum"];
+pub const FLAGS: FunctionFlags =
+    FunctionFlags::SQLITE_UTF8.union(FunctionFlags::SQLITE_DETERMINISTIC);
+
+/// Whether SQLite's own function is kept. Those need no memory, slide over windows, and sum with
+/// compensation; and only its `min` and `max` pick the row for the columns beside them.
+fn is_native(function: &Aggregate) -> bool {
+    [Trait::Counts, Trait::Sums, Trait::Extreme].into_iter().any(|it| function.has(it))
+}
 
 pub fn register(connection: &Connection, session: &Arc<Session>) -> Result<()> {
-    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
     for (name, check) in Check::ALL {
         let session = session.clone();
-        connection.create_scalar_function(*name, -1, flags, move |context| {
+        connection.create_scalar_function(*name, -1, FLAGS, move |context| {
             checked(*check, context, &session)
         })?;
     }
     for function in function::per_row() {
         let session = session.clone();
-        connection.create_scalar_function(function.name, -1, flags, move |context| {
+        connection.create_scalar_function(function.name, -1, FLAGS, move |context| {
             let cells = cells(context, &session)?;
             let values =
                 cells.iter().map(|cell| usable(cell, &session)).collect::<Result<Vec<_>>>()?;
             if values.iter().any(Value::is_null) {
                 return Ok(Cell::Plain(Value::Null));
             }
-            settle(
-                (function.call)(&values, &session.notes)
-                    .map_err(|fault| fault.within(function.name)),
-                &session,
-            )
+            let outcome = (function.call)(&values, &session.notes);
+            session.deliver(outcome.map_err(|fault| fault.within(function.name)))
         })?;
     }
-    for function in function::aggregates().filter(|function| !NATIVE.contains(&function.name)) {
+    for function in function::aggregates().filter(|function| !is_native(function)) {
         let kernel = Kernel { function, session: session.clone() };
-        connection.create_window_function(function.name, -1, flags, kernel)?;
+        connection.create_window_function(function.name, -1, FLAGS, kernel)?;
     }
     Ok(())
 }
@@ -60,18 +64,6 @@ fn usable<'a>(cell: &'a Cell, session: &Session) -> Result<Value<'a>> {
     cell.value().map_err(|cause| session.fail(misuse(cause)))
 }
 
-/// In a table, what does not exist is missing.
-fn settle(outcome: Result<Value, Fault>, session: &Session) -> Result<Cell<'static>> {
-    match outcome {
-        Ok(value) => session.result(value),
-        Err(Fault::Undefined(_)) => {
-            session.notes.add(UNDEFINED, 1);
-            Ok(Cell::Plain(Value::Null))
-        }
-        Err(fault) => Err(session.fail(fault)),
-    }
-}
-
 fn checked(check: Check, context: &Context, session: &Session) -> Result<Cell<'static>> {
     let cell = session.cell(context.get_raw(0))?;
     let value = usable(&cell, session)?;
@@ -81,27 +73,22 @@ fn checked(check: Check, context: &Context, session: &Session) -> Result<Cell<'s
         }
         Check::Cast(to) => to.apply(value),
         Check::Argument(parameter) => parameter.admit(value),
-        _ => watched(check, value, &session.notes),
+        _ => admitted(check, value, &session.notes),
     };
-    settle(outcome, session)
+    session.deliver(outcome)
 }
 
-fn watched<'a>(check: Check, value: Value<'a>, notes: &Notes) -> Result<Value<'a>, Fault> {
+fn admitted<'a>(check: Check, value: Value<'a>, notes: &Notes) -> Result<Value<'a>, Fault> {
     match (check, &value) {
         (Check::Summand | Check::Extreme, Value::Null) => notes.add(PASSED_OVER, 1),
-        (Check::Summand, _) if !crate::number(&value)?.is_some_and(f64::is_finite) => {
+        (Check::Summand, _) if !number(&value)?.is_some_and(f64::is_finite) => {
             return Err(misuse("an infinite value is summed"));
         }
-        (Check::Extreme, Value::Vector(_)) => return Err(misuse("vectors have no order")),
-        (Check::BesideNumber, Value::Text(_) | Value::Vector(_))
-        | (Check::BesideText, Value::Integer(_) | Value::Real(_)) => {
-            notes
-                .add("text was compared with a number {} time{s}, and SQL holds it the greater", 1);
-        }
+        (Check::Extreme, Value::Vector(_)) => return Err(misuse(UNORDERED_VECTORS)),
         (Check::Whole | Check::Step, _) => {
             let least = if check == Check::Step { 1.0 } else { f64::MIN };
             return match value.number().filter(|number| number.fract() == 0.0 && *number >= least) {
-                Some(_) => crate::Cast::Integer.apply(value),
+                Some(_) => Cast::Integer.apply(value),
                 None => Err(misuse("`generate_series` takes whole numbers, and a step above 0")),
             };
         }
@@ -188,7 +175,14 @@ impl sqlite::WindowAggregate<State, Cell<'static>> for Kernel {
         let Some(frame) = frame else { return Ok(Cell::Plain(Value::Null)) };
         // A window computes its whole frame anew for each row, which SQLite counts as one step.
         self.session.step(frame.cells.len() as u64)?;
-        settle(self.compute(frame).map_err(|fault| fault.within(self.function.name)), &self.session)
+        match self.compute(frame).map_err(|fault| fault.within(self.function.name)) {
+            // An aggregate of too few rows is missing, and whatever meets it next decides.
+            Err(Fault::Undefined(_)) => {
+                self.session.notes.add(UNDEFINED, 1);
+                Ok(Cell::Plain(Value::Null))
+            }
+            outcome => self.session.deliver(outcome),
+        }
     }
 
     fn inverse(&self, _: &mut Context, frame: &mut State) -> Result<()> {

@@ -1,18 +1,23 @@
 //! Copies a table into SQLite. Joins of virtual tables would be quadratic.
 
-use rusqlite::Connection;
+use std::collections::BTreeSet;
 
-use super::cell::Cell;
-use super::session::Session;
-use crate::{Query, quoted};
 use retally_base::column::{Column, Data};
 use retally_base::table::Table;
 use retally_base::value::Value;
+use rusqlite::Connection;
+
+use super::session::Session;
+use crate::cell::Cell;
+use crate::checks::Collation;
+use crate::names::{key, quoted};
+use crate::statement::Query;
 
 /// Inserting many rows with one statement saves most of the cost of running it.
 const CELLS_PER_INSERT: usize = 512;
 
-enum Source<'a> {
+/// Where the cells of one of the copy's columns come from.
+enum Cells<'a> {
     Column(&'a Column),
     /// The same in every row.
     Constant(Cell<'static>),
@@ -24,22 +29,18 @@ pub fn load(
     name: &str,
     table: &Table,
     query: &Query,
+    collated: &BTreeSet<(String, Collation)>,
 ) -> rusqlite::Result<()> {
-    let (mut keys, mut names, mut sources) = (Vec::new(), Vec::new(), Vec::new());
-    for name in &table.names {
-        let key = crate::key(name);
-        let is_read = (query.reads_all || query.names.contains(&key)) && !keys.contains(&key);
-        sources.push(match table.columns.get(&key).filter(|_| is_read) {
-            Some(Ok(column)) => Source::Column(column),
-            Some(Err(cause)) => Source::Constant(session.unusable(cause)?),
-            None => continue,
-        });
-        names.push(quoted(name.trim()));
-        keys.push(key);
-    }
+    let needed = query.columns_of(table);
+    let mut names = Vec::from_iter(needed.iter().map(|name| quoted(name)));
+    let cells_of = |name: &&str| match &table.columns[&key(name)] {
+        Ok(column) => Ok(Cells::Column(column)),
+        Err(cause) => session.unusable(cause).map(Cells::Constant),
+    };
+    let mut sources = needed.iter().map(cells_of).collect::<rusqlite::Result<Vec<_>>>()?;
     if sources.is_empty() {
         names.push(quoted(" no columns "));
-        sources.push(Source::Constant(Cell::Plain(Value::Null)));
+        sources.push(Cells::Constant(Cell::Plain(Value::Null)));
     }
     // Declared types would convert values, and make `i = '1'` true.
     let target = quoted(name);
@@ -59,20 +60,25 @@ pub fn load(
             insert.raw_execute()?;
         }
     }
-    for key in keys.iter().filter(|key| query.lookup_keys.contains(*key)) {
-        // A partial index serves lookups alone. A whole one could reorder a plain scan.
-        let (index, column) = (quoted(&format!(" {name} by {key} ")), quoted(key));
-        connection.execute_batch(&format!(
-            "create index {index} on {target} ({column}) where {column} is not null"
-        ))?;
+    for key in needed.into_iter().map(key).filter(|key| query.lookup_keys.contains(key)) {
+        let collations = collated.iter().filter(|(column, _)| *column == key);
+        for collation in
+            collations.map(|(_, collation)| collation.to_string()).chain(["binary".into()])
+        {
+            // A partial index serves only lookups. A whole one could reorder a plain scan.
+            let (index, column) = (quoted(&format!(" {name} by {key} {collation} ")), quoted(&key));
+            connection.execute_batch(&format!(
+                "create index {index} on {target} ({column} collate {collation}) where {column} is not null"
+            ))?;
+        }
     }
     connection.execute_batch("commit")
 }
 
-fn cell<'a>(session: &Session, source: &Source<'a>, row: usize) -> rusqlite::Result<Cell<'a>> {
+fn cell<'a>(session: &Session, source: &Cells<'a>, row: usize) -> rusqlite::Result<Cell<'a>> {
     match source {
-        Source::Constant(cell) => Ok(cell.clone()),
-        Source::Column(column) => match &column.data {
+        Cells::Constant(cell) => Ok(cell.clone()),
+        Cells::Column(column) => match &column.data {
             Data::Vector(vectors) if !column.is_missing(row) => session.vector(vectors, row),
             _ => match column.get(row) {
                 vector @ Value::Vector(_) => session.result(vector),

@@ -1,20 +1,19 @@
 //! What one query's functions share: held vectors, notes, limits and the first fault.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
-use rusqlite::config::DbConfig;
-use rusqlite::types::ValueRef;
-use rusqlite::{Connection, ErrorCode};
-
-use super::cell::{self, Cell, Held, Token};
-use super::{Failure, Request, functions};
-use crate::function::{Fault, Notes};
 use retally_base::column::Vectors;
 use retally_base::error::Error;
 use retally_base::text::thousands;
 use retally_base::value::Value;
+use rusqlite::types::ValueRef;
+
+use super::request::{Failure, Request};
+use crate::cell::{self, Cell, Held, Token};
+use crate::function::{Fault, Notes};
+use crate::sqlite_error::{is_out_of_memory, without_cells};
 
 pub struct Session {
     pub notes: Notes,
@@ -25,7 +24,9 @@ pub struct Session {
     max_steps: u64,
     /// Memory outside SQLite.
     bytes: AtomicU64,
-    max_bytes: u64,
+    pub max_bytes: u64,
+    met_undefined: AtomicBool,
+    is_auditing: AtomicBool,
 }
 
 enum Stop {
@@ -44,22 +45,32 @@ impl Session {
             max_steps: request.max_steps,
             bytes: AtomicU64::new(0),
             max_bytes: request.budget.remaining(),
+            met_undefined: AtomicBool::new(false),
+            is_auditing: AtomicBool::new(false),
         }
     }
 
-    pub fn connect(self: &Arc<Self>) -> rusqlite::Result<Connection> {
-        let connection = Connection::open_in_memory()?;
-        // Temporary results would otherwise spill to disk, private cells among them. A heap limit
-        // of 0 would mean none.
-        let heap = self.max_bytes.clamp(1, i64::MAX as u64);
-        connection.execute_batch(&format!(
-            "pragma temp_store = memory; pragma journal_mode = off; pragma hard_heap_limit = {heap}"
-        ))?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DDL, false)?;
-        rusqlite::vtab::series::load_module(&connection)?;
-        functions::register(&connection, self)?;
-        Ok(connection)
+    /// Whether a per-row result did not exist, and was taken for NULL.
+    pub fn met_undefined(&self) -> bool {
+        self.met_undefined.load(Relaxed)
+    }
+
+    pub fn start_audit(&self) {
+        self.is_auditing.store(true, Relaxed);
+        self.steps.store(0, Relaxed);
+    }
+
+    /// Hands SQLite the outcome of a function.
+    pub fn deliver(&self, outcome: Result<Value, Fault>) -> rusqlite::Result<Cell<'static>> {
+        match outcome {
+            Ok(value) => return self.result(value),
+            // SQLite may have run the function before its guard. The audit will tell.
+            Err(Fault::Undefined(_)) => self.met_undefined.store(true, Relaxed),
+            // The query ran without this error, so it never needed the value.
+            Err(Fault::Misuse { .. }) if self.is_auditing.load(Relaxed) => {}
+            Err(fault) => return Err(self.fail(fault)),
+        }
+        Ok(Cell::Plain(Value::Null))
     }
 
     pub fn cell<'a>(&self, value: ValueRef<'a>) -> rusqlite::Result<Cell<'a>> {
@@ -167,22 +178,4 @@ impl Session {
             Some(Stop::Memory) | None => Failure::Limit(request.budget.exceeded(label)),
         }
     }
-}
-
-pub fn is_out_of_memory(error: &rusqlite::Error) -> bool {
-    error.sqlite_error_code() == Some(ErrorCode::OutOfMemory)
-}
-
-/// SQLite's own words, without the printed query that `rusqlite` adds.
-pub fn cause(error: &rusqlite::Error) -> String {
-    match error {
-        rusqlite::Error::SqlInputError { msg, .. }
-        | rusqlite::Error::SqliteFailure(_, Some(msg)) => msg.clone(),
-        _ => error.to_string(),
-    }
-}
-
-/// While a query runs, SQLite quotes the offending value after a colon or in quotes.
-pub fn without_cells(error: &rusqlite::Error) -> String {
-    cause(error).split([':', '\'', '"']).next().unwrap_or_default().trim().to_string()
 }

@@ -4,8 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::Stop;
-use super::program::{At, Program};
+use super::outcome::Stop;
 use super::regroup::Regrouped;
 use super::scope::Scope;
 use super::select::Selection;
@@ -13,6 +12,7 @@ use retally_base::column::{Column, Series};
 use retally_base::value::Value;
 use retally_sql::Call;
 use retally_sql::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
+use retally_sql::program::{At, Program};
 use retally_stats::Statistic;
 
 /// The arguments that vary by row, and the rows that pass the filter. Aggregates share them.

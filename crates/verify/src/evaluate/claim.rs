@@ -1,19 +1,20 @@
 //! One claim bound to its table: rows, aggregates and the formula over them.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::aggregate::{Aggregated, Fits, Operands};
-use super::program::{At, Program};
+use super::aggregate::{Aggregated, Operands};
+use super::doubts;
+use super::outcome::{Estimate, Group, Stop};
 use super::scope::Scope;
 use super::select::{Criteria, Need, Selection};
-use super::{Estimate, Group, Stop};
+use super::shared::{OperandsKey, RowsKey, Shared, cached};
 use retally_base::column::Column;
 use retally_base::error::Error;
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
 use retally_contract::{Claim, Interval, Spanned};
 use retally_sql::function::{Fault, Notes, misuse};
+use retally_sql::program::{At, Program};
 use retally_sql::{self as sql, Call, Node, Split};
 use retally_stats as stats;
 
@@ -36,37 +37,6 @@ pub struct Units {
     pub strata: Option<Arc<Column>>,
 }
 
-/// Work that claims on the same rows have in common, by its canonical definition.
-#[derive(Default)]
-pub struct Shared {
-    selections: HashMap<String, Arc<Selection>>,
-    fits: HashMap<String, Option<Fits>>,
-    operands: HashMap<String, Arc<Operands>>,
-    aggregates: HashMap<String, Arc<Aggregated>>,
-}
-
-impl Shared {
-    /// Frees the computed columns. Groupings are kept for later claims, up to a point.
-    pub fn trim(&mut self) {
-        const KEPT_SELECTIONS: usize = 16;
-        (self.operands, self.aggregates) = Default::default();
-        if self.selections.len() > KEPT_SELECTIONS {
-            (self.selections, self.fits) = Default::default();
-        }
-    }
-}
-
-fn cached<T: Clone>(
-    cache: &mut HashMap<String, T>,
-    key: String,
-    make: impl FnOnce() -> Result<T, Stop>,
-) -> Result<T, Stop> {
-    if let Some(known) = cache.get(&key) {
-        return Ok(known.clone());
-    }
-    Ok(cache.entry(key).or_insert(make()?).clone())
-}
-
 impl<'a> Prepared<'a> {
     /// `interval` is the claim's, if that resamples these very rows.
     pub fn new(
@@ -75,34 +45,37 @@ impl<'a> Prepared<'a> {
         scope: Scope,
         shared: &mut Shared,
     ) -> Result<Self, Stop> {
-        let Split { formula, calls } = claim.value.node.split();
+        let split = claim.value.node.split();
+        let Split { formula, calls } = &split;
         let by: Vec<String> = claim.by.iter().map(|column| sql::key(column)).collect();
         let reads_one_row = formula.columns().any(|column| by.iter().all(|by| by != column));
         let by_columns: Vec<Node> = by.iter().cloned().map(Node::Column).collect();
         let units = interval.into_iter().flat_map(Interval::expressions).map(|unit| &unit.node);
         let always: Vec<&Node> =
-            by_columns.iter().chain(units).chain(reads_one_row.then_some(&formula)).collect();
+            by_columns.iter().chain(units).chain(reads_one_row.then_some(formula)).collect();
 
-        let criteria = criteria(claim, scope, &always, &calls)?;
-        let condition = claim.condition.as_ref().map(|condition| &condition.node);
-        let mut rows_key =
-            format!("{:?} where {condition:?} by {by:?} {}", scope.source, claim.drop_missing);
-        if !criteria.needs.is_empty() {
-            rows_key += &format!(" for {always:?} {calls:?}");
-        }
+        let criteria = criteria(claim, scope, &always, calls)?;
+        doubts::check_rows(claim, calls, &criteria, scope)?;
+        let needed =
+            always.iter().map(ToString::to_string).chain(calls.iter().map(Call::to_string));
+        let rows = RowsKey {
+            source: scope.source.map(|source| source.to_string()),
+            condition: claim.condition.as_ref().map(|condition| condition.node.to_string()),
+            by: by.clone(),
+            drop_missing: claim.drop_missing,
+            needed: if criteria.needs.is_empty() { Vec::new() } else { needed.collect() },
+        };
         let select = || Selection::new(scope, &criteria, &by).map(Arc::new);
-        let selection = cached(&mut shared.selections, rows_key.clone(), select)?;
+        let selection = cached(&mut shared.selections, rows.clone(), select)?;
 
         let mut aggregate = |call: &Call| {
-            let data = &call.arguments[..call.function.data.min(call.arguments.len())];
-            let data_key = format!("{rows_key}: {data:?} {:?} {}", call.filter, call.counts());
+            let key = OperandsKey::new(&rows, call);
             let gather = || Operands::new(scope, &selection, call).map(Arc::new);
-            let operands = cached(&mut shared.operands, data_key.clone(), gather)?;
-            let fits = cached(&mut shared.fits, data_key + call.function.name, || {
-                Ok(operands.fit(call.function))
-            })?;
+            let operands = cached(&mut shared.operands, key.clone(), gather)?;
+            let fit = || Ok(operands.fit(call.function));
+            let fits = cached(&mut shared.fits, (key, call.function.name), fit)?;
             let bind = || Aggregated::new(scope, call, operands, fits).map(Arc::new);
-            cached(&mut shared.aggregates, format!("{rows_key}: {call}"), bind)
+            cached(&mut shared.aggregates, (rows.clone(), call.to_string()), bind)
         };
         Ok(Self {
             claim,
@@ -111,7 +84,7 @@ impl<'a> Prepared<'a> {
                 .map(|interval| Units::new(interval, scope, &selection.kept))
                 .transpose()?
                 .unwrap_or_default(),
-            formula: scope.program(&formula)?,
+            formula: scope.formula(&split)?,
             reads_one_row,
             selection,
         })

@@ -5,16 +5,17 @@
 
 mod aggregate;
 mod claim;
+mod doubts;
 mod interval;
 mod meaning;
 mod names;
 mod outcome;
-mod program;
 mod regroup;
 mod relation;
 mod rounding;
 mod scope;
 mod select;
+mod shared;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -24,13 +25,14 @@ use rayon::prelude::*;
 
 pub use meaning::Meaning;
 pub use names::unknown as unknown_column;
-pub use outcome::{Basis, Estimate, Group, Halt, Outcome};
+pub use outcome::{Basis, Estimate, Group, Halt, Outcome, Stop};
 pub use retally_stats::resample::{Bands, Bounds, Histogram};
 
-use self::claim::{Prepared, Shared};
+use self::claim::Prepared;
 use self::interval::Intervals;
 use self::scope::Scope;
-use retally_base::error::{Error, Problem, Result};
+use self::shared::Shared;
+use retally_base::error::{Problem, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Unit};
 use retally_base::table::Table;
@@ -39,22 +41,6 @@ use retally_contract::Relation;
 use retally_contract::plan::Plan;
 
 pub type Rows = Result<Arc<Table>, Halt>;
-
-/// Why one table or claim has no result.
-#[derive(Clone, Debug)]
-pub enum Stop {
-    Halt(Halt),
-    /// The contract is wrong. The others are still evaluated, so that one run reports all.
-    Invalid(Vec<Problem>),
-    /// The whole run ends.
-    Limit(Error),
-}
-
-impl Stop {
-    fn error(message: impl Into<String>) -> Self {
-        Stop::Halt(Halt::Error(message.into()))
-    }
-}
 
 pub struct Evaluator<'a> {
     pub plan: &'a Plan<'a>,
@@ -217,6 +203,11 @@ impl<'a> Evaluator<'a> {
         }
         self.all_there(self.plan.reads(node))?;
         let table = source.transpose()?.unwrap_or_default();
+        doubts::check_labels(claim, &table)?;
+        if let Some(interval) = contract.interval_of(claim) {
+            let input = interval.resample.as_ref().map(|input| self.rows_of(input)).transpose()?;
+            doubts::check_draws(interval, input.as_ref().unwrap_or(&table), input.is_some())?;
+        }
         let interval = contract.interval_of(claim).filter(|interval| interval.resample.is_none());
         let prepared = Prepared::new(claim, interval, self.scope(name, &table), shared)?;
         names::check_single_row(contract, &prepared)?;
@@ -259,12 +250,6 @@ impl<'a> Evaluator<'a> {
                 Ok(Halt::Error("the contract is invalid".into()))
             }
         }
-    }
-}
-
-impl From<Halt> for Stop {
-    fn from(halt: Halt) -> Self {
-        Stop::Halt(halt)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use retally_base::error::{Error, Problem};
 use retally_base::value::Scalar;
 use retally_stats::resample::Bounds;
 
@@ -23,6 +24,29 @@ pub enum Halt {
     /// It needs a private input that is absent.
     Skipped(String),
     Error(String),
+}
+
+/// Why one table or claim has no result.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Halt(Halt),
+    /// The contract is wrong. The others are still evaluated, so that one run reports all.
+    Invalid(Vec<Problem>),
+    /// The whole run ends.
+    Limit(Error),
+}
+
+impl Stop {
+    /// An error in the data, which halts only what is built on it.
+    pub(super) fn error(message: impl Into<String>) -> Self {
+        Stop::Halt(Halt::Error(message.into()))
+    }
+}
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        Stop::Halt(halt)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -90,7 +90,12 @@ impl<'a> Evaluator<'a> {
         let claim = &contract.claims[name];
         let in_error = || Halt::Error(format!("it is built on claim `{name}`, which is in error"));
         let rows = match &groups {
-            Ok(groups) => results_table(claim, groups).map(Arc::new).ok_or_else(in_error),
+            Ok(groups) => {
+                let source = claim.from.as_ref().and_then(|from| self.rows_of(from).ok());
+                results_table(claim, groups, &source.unwrap_or_default())
+                    .map(Arc::new)
+                    .ok_or_else(in_error)
+            }
             Err(Halt::Error(_)) => Err(in_error()),
             Err(skipped) => Err(skipped.clone()),
         };
@@ -133,7 +138,7 @@ impl<'a> Evaluator<'a> {
 }
 
 /// `claims.NAME`. `None` if a group is in error.
-fn results_table(claim: &Claim, groups: &[Group]) -> Option<Table> {
+fn results_table(claim: &Claim, groups: &[Group], source: &Table) -> Option<Table> {
     let estimates: Vec<&Estimate> =
         groups.iter().map(|group| group.estimate.as_ref().ok()).collect::<Option<_>>()?;
     let bound = |read: fn(&Bounds) -> f64| -> Column {
@@ -151,6 +156,10 @@ fn results_table(claim: &Claim, groups: &[Group]) -> Option<Table> {
         ("se", bound(|bounds| bounds.se)),
     ];
     let mut table = Table { rows: groups.len(), ..Table::default() };
+    for key in claim.by.iter().map(|name| sql::key(name)) {
+        let width = source.doubts.narrow_floats.get(&key).copied();
+        table.doubts.narrow_floats.extend(width.map(|width| (key, width)));
+    }
     for (name, column) in by.chain(results) {
         let clash = || {
             Err(format!(

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Stop;
-use super::program::{At, Program};
+use super::outcome::Stop;
 use retally_base::column::{Column, ColumnBuilder};
 use retally_base::table::Table;
 use retally_base::value::{Scalar, Value};
 use retally_contract::Relation;
-use retally_sql::Node;
 use retally_sql::function::{Fault, Notes};
+use retally_sql::program::{self, At, Program};
+use retally_sql::{Node, Split};
 
 /// One table's columns, and the values of the claims so far.
 #[derive(Clone, Copy)]
@@ -45,28 +45,18 @@ pub fn first_missing(columns: &[Gappy], row: u32) -> Option<&str> {
 
 impl Scope<'_> {
     pub fn column(&self, key: &str) -> Result<Arc<Column>, Stop> {
-        let column = self.table.columns.get(key).cloned();
-        column.unwrap_or_else(|| Err(format!("there is no column `{key}`"))).map_err(Stop::error)
+        program::column(self.table, key).map_err(Stop::error)
     }
 
+    /// Binds an expression that has no aggregate.
     pub fn program(&self, node: &Node) -> Result<Program, Stop> {
-        Ok(match node {
-            Node::Literal(value) => Program::Constant(value.clone()),
-            Node::Boolean(truth) => Program::Constant((*truth).into()),
-            Node::Column(key) => Program::Column(self.column(key)?),
-            Node::Claim(name) => {
-                let value = self.claims.get(name.as_str());
-                let value =
-                    value.ok_or_else(|| Stop::error(format!("claim `{name}` has no value")))?;
-                Program::Constant(value.value().into_owned())
-            }
-            Node::Slot(slot) => Program::Slot(*slot),
-            Node::Apply(operator, operands) => {
-                let operands = operands.iter().map(|operand| self.program(operand));
-                Program::Apply(operator.clone(), operands.collect::<Result<_, _>>()?)
-            }
-            Node::Aggregate(_) => unreachable!("aggregates are split out first"),
-        })
+        Program::bind(node, &[], self.table, &|name| self.claims.get(name)).map_err(Stop::error)
+    }
+
+    /// Binds the formula of a value whose aggregates have been split out.
+    pub fn formula(&self, Split { formula, calls }: &Split) -> Result<Program, Stop> {
+        Program::bind(formula, calls, self.table, &|name| self.claims.get(name))
+            .map_err(Stop::error)
     }
 
     pub fn row_expression(&self, node: &Node) -> Result<RowExpression, Stop> {
@@ -92,10 +82,10 @@ impl Scope<'_> {
     ) -> Result<Arc<Column>, Stop> {
         /// Bounds the values that wait between the threads and the column.
         const BLOCK: usize = 1 << 16;
-        let program = self.program(node)?;
-        if let Program::Column(column) = program {
-            return Ok(column);
+        if let Node::Column(key) = node {
+            return self.column(key);
         }
+        let program = self.program(node)?;
         let value = |&row: &u32| match program.run(At::row(row, notes)) {
             Ok(Value::Null) if !may_be_missing => Err(Box::new(no_value())),
             outcome => outcome.map_err(Box::new),

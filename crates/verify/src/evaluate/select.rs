@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Stop;
-use super::program::{At, undecided};
+use super::outcome::Stop;
 use super::scope::{RowExpression, Scope, first_missing};
 use retally_base::column::{Classes, Column, Data, Series};
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
 use retally_sql::function::{Fault, Notes};
+use retally_sql::program::{At, undecided};
 
 /// What decides whether a row counts.
 pub struct Criteria {
@@ -177,6 +177,15 @@ impl Criteria {
         let blocks: Vec<_> = (0..rows.div_ceil(BLOCK)).into_par_iter().map(sort_block).collect();
         let (kept, dropped): (Vec<_>, Vec<_>) = blocks.into_iter().collect::<Result<_, Stop>>()?;
         Ok((kept.concat(), dropped.concat()))
+    }
+
+    /// Whether a row is sure not to count.
+    pub fn leaves_out(&self, row: u32) -> bool {
+        match self.fate(row, &Notes::default()) {
+            Ok(Fate::Rejected) => true,
+            Ok(Fate::Missing(_)) => self.drop_missing,
+            Ok(Fate::Kept) | Err(_) => false,
+        }
     }
 
     fn fate(&self, row: u32, notes: &Notes) -> Result<Fate<'_>, Fault> {

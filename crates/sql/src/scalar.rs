@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, Statement};
 
-use super::cell::{self, Cell};
-use super::session;
+use crate::cell::{self, Cell};
 use crate::function::{Fault, misuse};
+use crate::sqlite_error;
 use retally_base::limits::TEXT_BYTES;
 use retally_base::value::Value;
 
@@ -20,11 +20,11 @@ thread_local! {
 
 /// Evaluates checked SQL over `?1`, `?2`, …. No argument is a vector.
 pub fn call_builtin(sql: &str, arguments: Vec<Value>) -> Result<Value<'static>, Fault> {
-    call(sql, arguments).map_err(|error| match session::is_out_of_memory(&error) {
+    call(sql, arguments).map_err(|error| match sqlite_error::is_out_of_memory(&error) {
         true => {
             Fault::Limit("SQL needs more than the memory limit, which --max-memory raises".into())
         }
-        false => misuse(session::without_cells(&error)),
+        false => misuse(sqlite_error::without_cells(&error)),
     })
 }
 

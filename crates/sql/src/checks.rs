@@ -1,0 +1,122 @@
+//! The functions and collations that translated SQL calls, and that users cannot.
+
+use std::fmt;
+
+use crate::kinds::Kinds;
+use crate::node::{Arithmetic, Cast, Parameter};
+
+/// A strict function that stands where SQLite would convert a value in silence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    Arithmetic(Arithmetic),
+    Cast(Cast),
+    Argument(Parameter),
+    /// A number for SQLite's own `sum` or `avg`.
+    Summand,
+    /// A value for SQLite's own `min` or `max`.
+    Extreme,
+    /// A bound of `generate_series`, and its step.
+    Whole,
+    Step,
+}
+
+impl Check {
+    pub const ALL: &[(&str, Check)] = &[
+        ("_add", Check::Arithmetic(Arithmetic::Add)),
+        ("_subtract", Check::Arithmetic(Arithmetic::Subtract)),
+        ("_multiply", Check::Arithmetic(Arithmetic::Multiply)),
+        ("_divide", Check::Arithmetic(Arithmetic::Divide)),
+        ("_remainder", Check::Arithmetic(Arithmetic::Remainder)),
+        ("_as_integer", Check::Cast(Cast::Integer)),
+        ("_as_real", Check::Cast(Cast::Real)),
+        ("_as_numeric", Check::Cast(Cast::Numeric)),
+        ("_as_text", Check::Cast(Cast::Text)),
+        ("_number", Check::Argument(Parameter::Number)),
+        ("_plain", Check::Argument(Parameter::Plain)),
+        ("_json", Check::Argument(Parameter::Json)),
+        ("_summand", Check::Summand),
+        ("_extreme", Check::Extreme),
+        ("_whole", Check::Whole),
+        ("_step", Check::Step),
+    ];
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = Self::ALL.iter().find(|(_, check)| check == self);
+        out.write_str(listed.expect("every check is listed").0)
+    }
+}
+
+/// A function that only audits call. A "cause" is text that says what is wrong, or else NULL.
+#[derive(Clone, Copy, Debug)]
+pub enum Probe {
+    /// `(cause, expression, row, table)`: the cause as a whole message.
+    Blame,
+    /// `(left, right, comparison, is_plain_text, width)`: why a claim would refuse to compare them.
+    Incomparable,
+    /// `(value)`: its [`Kinds`].
+    KindsOf,
+    /// `(kinds, kinds)`: the cause of their clash.
+    Clash,
+    /// `(kinds)`: why such values have no order.
+    Unsortable,
+    /// `(kinds)`: why such values cannot be grouped.
+    Ungroupable,
+    /// `(value, width)`: the narrow float nearest to a number that is not one, or else NULL.
+    Narrowed,
+    /// The aggregate `(value)`: the [`Kinds`] of all.
+    Survey,
+    /// The aggregate `(cause, …)`: the first cause. Other arguments are ignored.
+    FirstCause,
+    /// The aggregate `(value)`: whether two rows differ in it.
+    Varies,
+}
+
+impl fmt::Display for Probe {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Blame => "_blame",
+            Self::Incomparable => "_incomparable",
+            Self::KindsOf => "_kinds_of",
+            Self::Clash => "_clash",
+            Self::Unsortable => "_unsortable",
+            Self::Ungroupable => "_ungroupable",
+            Self::Narrowed => "_narrowed",
+            Self::Survey => "_survey",
+            Self::FirstCause => "_first_cause",
+            Self::Varies => "_varies",
+        })
+    }
+}
+
+/// An order of text. Unlike a function around the operands, a collation lets a join use an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Collation {
+    /// [`crate::text::text_order`].
+    Instants,
+    /// [`crate::text::letter_order`].
+    Letters,
+}
+
+impl Collation {
+    /// What values of these kinds need. `None` if their bytes give the same order.
+    pub fn between(left: Kinds, right: Kinds) -> Option<Self> {
+        let (both, either) = (left & right, left | right);
+        match both.has(Kinds::TIME) {
+            true => Some(Self::Instants),
+            false => {
+                (both.has(Kinds::TEXT) && either.has(Kinds::DECOMPOSED)).then_some(Self::Letters)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Collation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Instants => "_instants",
+            Self::Letters => "_letters",
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Gathers a running query's rows into a table.
+
+use std::sync::Arc;
+
+use retally_base::doubts::{DoubtfulRows, Doubts};
+use retally_base::table::Table;
+use rusqlite::{Result, Statement};
+
+use super::request::Request;
+use super::session::Session;
+use crate::cell::Collector;
+use crate::names::key;
+use crate::translate::Translation;
+
+pub fn collect(
+    statement: &mut Statement,
+    translation: &Translation,
+    session: &Session,
+    request: &Request,
+) -> Result<Table> {
+    let mut names: Vec<String> = statement.column_names().map(String::from).collect();
+    names.truncate(names.len() - usize::from(translation.numbers_rows));
+    let mut collectors: Vec<Collector> = names.iter().map(|_| Collector::default()).collect();
+    let (mut rows, mut count, mut source_rows) = (statement.raw_query(), 0, Vec::new());
+    while let Some(row) = rows.next()? {
+        count += 1;
+        session.check_rows(count)?;
+        for (index, collector) in collectors.iter_mut().enumerate() {
+            let cell = session.cell(row.get_ref(index)?)?;
+            session.hold(cell.bytes())?;
+            collector.push(cell);
+        }
+        if translation.numbers_rows {
+            source_rows.push(row.get::<_, u32>(names.len())? - 1);
+        }
+    }
+    let doubts = doubts(&names, translation, &source_rows, request);
+    let mut table = Table { rows: count, doubts, ..Table::default() };
+    for (name, collector) in names.iter().zip(collectors) {
+        let column = match table.columns.contains_key(&key(name)) {
+            true => Err(format!(
+                "{} has two columns called `{name}`; name them apart with `as`",
+                request.label
+            )),
+            false => collector.finish().map(Arc::new),
+        };
+        table.columns.insert(key(name), column);
+    }
+    Ok(Table { names, ..table })
+}
+
+/// The doubts about the tables that were read which still hold of the result.
+fn doubts(
+    names: &[String],
+    translation: &Translation,
+    source_rows: &[u32],
+    request: &Request,
+) -> Doubts {
+    let mut doubts = Doubts::default();
+    for (name, column) in names.iter().zip(&translation.columns) {
+        doubts.narrow_floats.extend(column.profile.width.map(|width| (key(name), width)));
+        let merged = column.profile.merged_labels.as_deref();
+        doubts.merged_labels.extend(merged.map(|cause| (key(name), cause.into())));
+    }
+    let doubtful = request.tables.iter().flat_map(|(_, table)| &table.doubts.rows);
+    for old in doubtful.filter(|rows| request.query.passes_on(rows)) {
+        let copies =
+            (0..).zip(source_rows).filter(|(_, source)| old.rows.binary_search(source).is_ok());
+        let rows = Vec::from_iter(copies.map(|(row, _)| row));
+        doubts.rows.extend((!rows.is_empty()).then(|| DoubtfulRows { rows, ..old.clone() }));
+    }
+    doubts
+}

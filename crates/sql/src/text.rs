@@ -1,0 +1,128 @@
+//! What a text can stand for besides its bytes: an instant, a number, or letters with accents.
+
+use std::cmp::Ordering;
+
+use jiff::SignedDuration;
+use jiff::civil::{Time, date};
+use jiff::fmt::temporal::Pieces;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// Why a text is not an instant.
+#[derive(Debug, PartialEq)]
+pub enum NotATime {
+    Malformed,
+    /// It names a time zone, and zones are never looked up.
+    NoOffset,
+}
+
+/// An ISO 8601 date or date-time, as the time since 1970 began. No offset means UTC.
+pub fn instant(text: &str) -> Result<SignedDuration, NotATime> {
+    let pieces =
+        Pieces::parse(text.trim().trim_end_matches(" UTC")).map_err(|_| NotATime::Malformed)?;
+    let offset = pieces.to_numeric_offset();
+    if offset.is_none() && pieces.time_zone_annotation().is_some() {
+        return Err(NotATime::NoOffset);
+    }
+    let local = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
+    let offset = SignedDuration::from_secs(offset.map_or(0, |offset| offset.seconds()).into());
+    Ok(local.duration_since(date(1970, 1, 1).to_datetime(Time::midnight())) - offset)
+}
+
+const DATE_LENGTH: usize = "2024-03-01".len();
+
+/// Whether the text has dashes where `2024-03-01` has them. `20240301` could be anything.
+#[inline]
+pub fn may_be_a_time(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    bytes.len() >= DATE_LENGTH && bytes[4] == b'-' && bytes[7] == b'-'
+}
+
+/// The order of two texts: as instants if both are times, and otherwise as [`letter_order`].
+#[inline]
+pub fn text_order(left: &str, right: &str) -> Ordering {
+    if may_be_a_time(left)
+        && may_be_a_time(right)
+        && !sort_as_spelled(left.as_bytes(), right.as_bytes())
+        && let (Ok(left), Ok(right)) = (instant(left), instant(right))
+    {
+        return left.cmp(&right);
+    }
+    letter_order(left, right)
+}
+
+/// Whether two times are sure to be in the order of their bytes. This spares most parsing.
+fn sort_as_spelled(left: &[u8], right: &[u8]) -> bool {
+    let is_utc = |time: &[u8]| {
+        let time = time.strip_suffix(b"+00:00").unwrap_or(time);
+        !time.iter().skip(DATE_LENGTH).any(|byte| matches!(byte, b'+' | b'-'))
+    };
+    let alike = |(a, b): (&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
+    let same_layout = || left.len() == right.len() && left.iter().zip(right).all(alike);
+    is_utc(left) && is_utc(right) && (left[..DATE_LENGTH] != right[..DATE_LENGTH] || same_layout())
+}
+
+/// The order by code point, in which `é` is the same as `e` and a combining accent.
+#[inline]
+pub fn letter_order(left: &str, right: &str) -> Ordering {
+    if left.is_ascii() && right.is_ascii() { left.cmp(right) } else { composed_order(left, right) }
+}
+
+fn composed_order(left: &str, right: &str) -> Ordering {
+    left.nfc().cmp(right.nfc())
+}
+
+/// The order of `collate nocase`, for all of Unicode.
+pub fn caseless_order(left: &str, right: &str) -> Ordering {
+    letter_order(&left.to_lowercase(), &right.to_lowercase())
+}
+
+/// Whether Unicode's composed form (NFC) spells this text with other code points.
+pub fn is_decomposed(text: &str) -> bool {
+    !text.is_ascii() && !is_nfc(text)
+}
+
+/// The number that a text spells, as `cast` would read it.
+#[inline]
+pub fn numeral(text: &str) -> Option<f64> {
+    let text = text.trim();
+    let starts_well = text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    starts_well.then(|| text.parse().ok()).flatten().filter(|number: &f64| number.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cmp::Ordering::{Equal, Greater, Less};
+
+    use super::*;
+
+    #[test]
+    fn times_compare_as_instants_and_other_text_by_its_letters() {
+        for (left, right, order) in [
+            ("2025-03-04T09:00:00Z", "2025-03-04 12:00", Less),
+            ("2025-03-04", "2025-03-04T00:00:00Z", Equal),
+            ("2025-03-04 00:00:00 UTC", "2025-03-04T00:00+00:00", Equal),
+            ("2025-03-04T10:00:00Z", "2025-03-04T10:00:00.5Z", Less),
+            ("2025-03-04T10:00:00", "2025-03-04 11:00:00", Less),
+            ("2025-03-05T01:00+02:00", "2025-03-04T23:30+00:00", Less),
+            ("2025-03-04T23:00-05:00", "2025-03-05", Greater),
+            ("2025-03-04T10:00+02:00", "2025-03-04T10:00+01:00", Less),
+            ("2025-03-04T10:00", "2025-03-04T09:59", Greater),
+            // Not both times.
+            ("2025-03-04T09:00", "2025-03-04 run", Greater),
+            ("2025-03-04", "2025-03", Greater),
+            ("20250304", "2025-03-04", Greater),
+            ("caf\u{e9}", "cafe\u{301}", Equal),
+            ("cafe\u{301}", "caff", Greater),
+            ("B", "a", Less),
+        ] {
+            assert_eq!(text_order(left, right), order, "{left} {right}");
+            assert_eq!(text_order(right, left), order.reverse(), "{right} {left}");
+        }
+    }
+
+    #[test]
+    fn only_finite_numbers_are_numerals() {
+        assert_eq!([" 9.5", "-1e3", ".5", "007"].map(numeral), [9.5, -1e3, 0.5, 7.0].map(Some));
+        assert_eq!(["", "-inf", "nan", "1_0", "52e9104", "3x"].map(numeral), [None; 6]);
+    }
+}

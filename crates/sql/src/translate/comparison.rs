@@ -1,0 +1,349 @@
+//! Translates comparisons, `between`, `in` and subqueries in expressions.
+//!
+//! The query keeps SQLite's own operators, so that it can use indexes. Its audit asks
+//! [`Comparison::apply`], which is what claims call, whether the operands can be compared.
+
+use sqlparser::ast::{self, BinaryOperator as Binary, Expr, InTarget};
+
+use super::expression::excerpt;
+use super::objection::{Objection, Rows, VALUE};
+use super::term::{Form, Term, list};
+use super::translator::{Relation, Translated, Translator, blame_all};
+use crate::checks::{Collation, Probe};
+use crate::kinds::Kinds;
+use crate::mistake::Mistake;
+use crate::names::{key, literal};
+use crate::node::{Comparison, Operator};
+use crate::{lower, syntax};
+
+/// The operator of a comparison.
+pub struct Compared {
+    pub operator: String,
+    pub comparison: Comparison,
+    /// True for `is` and `is not`, under which a missing value is a value like any other.
+    pub matches_missing: bool,
+}
+
+impl Compared {
+    /// The operator and the sides of an expression, if it is a comparison.
+    pub fn of(expr: &Expr) -> Option<(Self, [&Expr; 2])> {
+        let (left, right, op) = match expr {
+            Expr::BinaryOp { left, op, right } => (left, right, op.clone()),
+            Expr::IsNotDistinctFrom(left, right) => (left, right, Binary::Is),
+            Expr::IsDistinctFrom(left, right) => (left, right, Binary::IsNot),
+            _ => return None,
+        };
+        let (comparison, matches_missing) = match lower::binary(&op)? {
+            Operator::Compare(comparison) => (comparison, false),
+            Operator::Is if op == Binary::Is => (Comparison::Equal, true),
+            Operator::Is => (Comparison::Unequal, true),
+            _ => return None,
+        };
+        Some((Self { operator: op.to_string(), comparison, matches_missing }, [left, right]))
+    }
+}
+
+/// One value, or several that are compared as a row, as in `(a, b) = (c, d)`.
+pub struct Operand {
+    pub parts: Vec<Term>,
+    /// The SQL of the subquery that gives the parts, if there are several and one does.
+    subquery: Option<String>,
+}
+
+impl Operand {
+    pub fn single(term: Term) -> Self {
+        Self { parts: vec![term], subquery: None }
+    }
+
+    fn sql(&self) -> String {
+        match (&self.subquery, &self.parts[..]) {
+            (Some(sql), _) | (None, [Term { sql, .. }]) => sql.clone(),
+            (None, parts) => format!("({})", list(parts)),
+        }
+    }
+}
+
+impl Translator<'_> {
+    pub fn comparison(&mut self, expr: &Expr) -> Translated<Term> {
+        let (compared, written) = Compared::of(expr).ok_or_else(|| syntax::unsupported(expr))?;
+        let first_read = self.reads.len();
+        let mut sides = self.sides(&compared, written)?;
+        let whole = self.written_as(Term::default(), expr, first_read);
+        Ok(self.compare(&compared, &mut sides, whole))
+    }
+
+    pub fn sides(
+        &mut self,
+        compared: &Compared,
+        [left, right]: [&Expr; 2],
+    ) -> Translated<[Operand; 2]> {
+        let mut side = |expr| self.operand(expr, compared.matches_missing);
+        Ok([side(left)?, side(right)?])
+    }
+
+    /// Compares two translated sides. `whole` has the comparison's text and reads.
+    pub fn compare(&mut self, compared: &Compared, sides: &mut [Operand; 2], whole: Term) -> Term {
+        let [left, right] = sides;
+        let mut objections = Vec::new();
+        for (left, right) in left.parts.iter_mut().zip(&mut right.parts) {
+            objections.push(self.incomparable(compared.comparison, left, right, &whole));
+            if !compared.matches_missing {
+                keep_scan_order(left, right);
+                keep_scan_order(right, left);
+            }
+            self.collate_against(left, [&*right]);
+        }
+        let sql = format!("({} {} {})", left.sql(), compared.operator, right.sql());
+        let mut test = Term::test(sql, &[&left.parts[..], &right.parts].concat());
+        if compared.matches_missing {
+            test.profile.kinds = Kinds::NUMBER;
+        }
+        Term {
+            text: whole.text,
+            reads: whole.reads,
+            ..test.objecting(Objection::first(objections))
+        }
+    }
+
+    /// An objection wherever a claim would refuse to compare these two. It names `whole`.
+    pub fn incomparable(
+        &mut self,
+        comparison: Comparison,
+        left: &Term,
+        right: &Term,
+        whole: &Term,
+    ) -> Objection {
+        for side in [left, right] {
+            match comparison.tests_equality() {
+                true => self.must_be_labels(&side.profile),
+                false => self.must_be_readable(&side.profile),
+            }
+        }
+        let both = left.kinds() & right.kinds();
+        let narrow =
+            |column: &Term, other: &Term| column.profile.width.filter(|_| other.is_literal());
+        let width = narrow(left, right).or(narrow(right, left));
+        let may_lack_order =
+            !comparison.tests_equality() && both.has(Kinds::NUMERAL | Kinds::VECTOR);
+        if left.kinds().clash(right.kinds()).is_none() && width.is_none() && !may_lack_order {
+            return Objection::NONE;
+        }
+        let cause = format!(
+            "{}({}, {}, {}, {}, {})",
+            Probe::Incomparable,
+            left.sql,
+            right.sql,
+            comparison as u8,
+            u8::from(!both.has(Kinds::NUMERAL)),
+            literal(width.map_or("", |width| width.name())),
+        );
+        self.blame(whole, &cause)
+    }
+
+    /// Gives a term the collation that it needs to be compared with the others.
+    pub fn collate_against<'t>(
+        &mut self,
+        term: &mut Term,
+        others: impl IntoIterator<Item = &'t Term>,
+    ) {
+        let others = Vec::from_iter(others);
+        let kinds = others.iter().fold(Kinds::NONE, |kinds, other| kinds | other.kinds());
+        let Some(collation) = Collation::between(term.kinds(), kinds) else { return };
+        let columns = others.into_iter().chain([&*term]).filter(|it| it.form == Form::Column);
+        let reads = columns.flat_map(|it| &self.reads[it.reads.clone()]);
+        self.collated.extend(reads.map(|read| (key(&read.column.name), collation)));
+        term.collate(Some(collation));
+    }
+
+    pub fn between(&mut self, expr: &Expr) -> Translated<Term> {
+        let Expr::Between { expr: subject, negated, low, high } = expr else {
+            return Err(syntax::unsupported(expr));
+        };
+        let first_read = self.reads.len();
+        let mut subject = self.operand(subject, false)?;
+        let (low, high) = (self.operand(low, false)?, self.operand(high, false)?);
+        let whole = self.written_as(Term::default(), expr, first_read);
+        let bounds = [(Comparison::AtLeast, &low), (Comparison::AtMost, &high)];
+        let objection = self.against_each(&mut subject, &bounds, &whole);
+        let not = if *negated { "not " } else { "" };
+        let sql = format!("({} {not}between {} and {})", subject.sql(), low.sql(), high.sql());
+        Ok(Term::test(sql, &[subject.parts, low.parts, high.parts].concat()).objecting(objection))
+    }
+
+    /// `in` and `not in`.
+    pub fn membership(&mut self, expr: &Expr) -> Translated<Term> {
+        let Expr::In { expr: sought, target, negated, .. } = expr else {
+            return Err(syntax::unsupported(expr));
+        };
+        let first_read = self.reads.len();
+        let mut sought = self.operand(sought, false)?;
+        let (among, candidates, objection) = match target {
+            InTarget::List(written) => {
+                let candidates = written.iter().map(|candidate| self.operand(candidate, false));
+                let candidates = candidates.collect::<Translated<Vec<_>>>()?;
+                let whole = self.written_as(Term::default(), expr, first_read);
+                let tests = Vec::from_iter(candidates.iter().map(|it| (Comparison::Equal, it)));
+                let objection = self.against_each(&mut sought, &tests, &whole);
+                let among = Vec::from_iter(candidates.iter().map(Operand::sql)).join(", ");
+                (among, candidates.into_iter().flat_map(|it| it.parts).collect(), objection)
+            }
+            InTarget::Subquery(query) => {
+                let (sql, relation) = self.subquery(query)?;
+                let (rows, columns) = rows_of(&sql, &relation);
+                let mut objections = vec![relation.objection];
+                for (part, column) in sought.parts.iter_mut().zip(&columns) {
+                    let sides = [(&*part, None), (column, Some(&rows))];
+                    objections.push(self.unmatchable(sides, &excerpt(expr)));
+                    self.collate_against(part, [column]);
+                }
+                (sql, columns, Objection::first(objections))
+            }
+            _ => return Err(syntax::unsupported(expr)),
+        };
+        let sql = format!("({} {}in ({among}))", sought.sql(), if *negated { "not " } else { "" });
+        Ok(Term::test(sql, &[sought.parts, candidates].concat()).objecting(objection))
+    }
+
+    /// Prepares a subject for several comparisons, and gives the objections to them.
+    fn against_each(
+        &mut self,
+        subject: &mut Operand,
+        tests: &[(Comparison, &Operand)],
+        whole: &Term,
+    ) -> Objection {
+        let mut objections = Vec::new();
+        for (index, part) in subject.parts.iter_mut().enumerate() {
+            let others =
+                || tests.iter().filter_map(|(how, other)| Some((*how, other.parts.get(index)?)));
+            objections
+                .extend(others().map(|(how, other)| self.incomparable(how, part, other, whole)));
+            others().take(1).for_each(|(_, first)| keep_scan_order(part, first));
+            self.collate_against(part, others().map(|(_, other)| other));
+        }
+        Objection::first(objections)
+    }
+
+    /// An objection if the values of one side cannot be looked up among those of the other.
+    /// Each side is a term with its rows, or with `None` for the current row alone.
+    pub fn unmatchable(&mut self, sides: [(&Term, Option<&Rows>); 2], text: &str) -> Objection {
+        sides.iter().for_each(|(side, _)| self.must_be_labels(&side.profile));
+        let [left, right] = sides;
+        let kinds = |(side, rows): (&Term, Option<&Rows>)| match rows {
+            Some(rows) => rows.kinds(&side.sql, side.kinds()),
+            None => format!("{}({})", Probe::KindsOf, side.sql),
+        };
+        let clash = left.0.kinds().clash(right.0.kinds()).map(|_| {
+            blame_all(text, &format!("{}({}, {})", Probe::Clash, kinds(left), kinds(right)))
+        });
+        Objection::first(
+            [clash, missed_by_width(left, right, text), missed_by_width(right, left, text)]
+                .into_iter()
+                .flatten(),
+        )
+    }
+
+    fn operand(&mut self, expr: &Expr, may_be_undecided: bool) -> Translated<Operand> {
+        let translate = if may_be_undecided { Self::term } else { Self::value };
+        match syntax::unnested(expr) {
+            Expr::Tuple(parts) => {
+                let parts = parts.iter().map(|part| translate(self, part));
+                Ok(Operand { parts: parts.collect::<Translated<_>>()?, subquery: None })
+            }
+            Expr::Subquery(query)
+                if query.body.as_select().is_some_and(|it| it.projection.len() > 1) =>
+            {
+                let (sql, relation) = self.subquery(query)?;
+                let (rows, mut parts) = rows_of(&sql, &relation);
+                for part in &mut parts {
+                    part.sql = format!("(select {} {})", part.sql, rows.0);
+                    part.profile.kinds |= Kinds::MISSING;
+                }
+                if let Some(first) = parts.first_mut() {
+                    first.objection = at_most_one_row(&sql, relation, query);
+                }
+                Ok(Operand { parts, subquery: Some(format!("({sql})")) })
+            }
+            _ => translate(self, expr).map(Operand::single),
+        }
+    }
+
+    pub fn scalar_subquery(&mut self, query: &ast::Query) -> Translated<Term> {
+        let (sql, relation) = self.subquery(query)?;
+        let [column] = &relation.columns[..] else {
+            return Err(Mistake::new(format!("`{}` must have one column", excerpt(query))));
+        };
+        let profile = column.profile.clone().or_missing(true);
+        let objection = at_most_one_row(&sql, relation, query);
+        Ok(Term { sql: format!("({sql})"), profile, objection, ..Term::default() })
+    }
+
+    pub fn exists(&mut self, query: &ast::Query, negated: bool) -> Translated<Term> {
+        let (sql, relation) = self.subquery(query)?;
+        let sql = format!("({}exists ({sql}))", if negated { "not " } else { "" });
+        Ok(Term::test(sql, &[]).objecting(relation.objection))
+    }
+
+    fn subquery(&mut self, query: &ast::Query) -> Translated<(String, Relation)> {
+        let mut query = query.clone();
+        let relation = self.query(&mut query)?;
+        Ok((query.to_string(), relation))
+    }
+}
+
+/// Hides a column that is compared with a literal from the planner. An index on it would save no
+/// scan, and could change the order of the rows, on which sums and replayed draws depend.
+fn keep_scan_order(column: &mut Term, other: &Term) {
+    if column.form == Form::Column && other.form == Form::Literal {
+        column.conceal();
+    }
+}
+
+/// A query's rows, and a term for each of its columns in them.
+pub fn rows_of(sql: &str, relation: &Relation) -> (Rows, Vec<Term>) {
+    let columns = relation.columns.iter().enumerate().map(|(index, column)| Term {
+        sql: Rows::column(index),
+        text: excerpt(&column.name),
+        profile: column.profile.clone(),
+        ..Term::default()
+    });
+    (Rows::of_query(sql, relation.columns.len()), columns.collect())
+}
+
+/// The objections to a subquery that stands for one row. SQLite would take its first.
+fn at_most_one_row(sql: &str, relation: Relation, written: &ast::Query) -> Objection {
+    const SEVERAL: &str = "the subquery gives several rows where one is needed; aggregate them, or \
+        choose one with `order by` and `limit 1`";
+    if relation.has_at_most_one_row {
+        return relation.objection;
+    }
+    let has_second = format!("(select 1 from ({sql}) limit 1 offset 1)");
+    relation.objection.or(blame_all(&excerpt(written), &literal(SEVERAL)).when(&has_second))
+}
+
+/// An objection if a narrow float misses a wider key that it was rounded from, such as 0.1.
+fn missed_by_width(
+    (narrow, narrow_rows): (&Term, Option<&Rows>),
+    (wide, wide_rows): (&Term, Option<&Rows>),
+    text: &str,
+) -> Option<Objection> {
+    let width = narrow.profile.width.filter(|&width| wide.profile.width != Some(width))?;
+    let cause = format!(
+        "a {} key is matched with a wider one that it cannot hold exactly; put both under \
+         `float32()` or `round()`",
+        width.name()
+    );
+    let narrowed = format!("{}({}, {})", Probe::Narrowed, wide.sql, literal(width.name()));
+    let among = |value: &str, rows: &Rows| format!("(select * from {})", rows.values(value));
+    let misses = match (narrow_rows, wide_rows) {
+        (None, None) => format!("{} = {narrowed}", narrow.sql),
+        (None, Some(rows)) => format!("{} in {}", narrow.sql, among(&narrowed, rows)),
+        (Some(rows), None) => format!("{narrowed} in {}", among(&narrow.sql, rows)),
+        (Some(narrow_rows), Some(wide_rows)) => format!(
+            "exists (select * from {} where {} in {})",
+            wide_rows.values(&narrowed),
+            VALUE,
+            among(&narrow.sql, narrow_rows)
+        ),
+    };
+    Some(blame_all(text, &literal(&cause)).when(&misses))
+}

@@ -1,0 +1,76 @@
+//! The work that claims on the same rows have in common. Expressions are keyed by their
+//! canonical text.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use retally_sql::Call;
+
+use super::aggregate::{Aggregated, Fits, Operands};
+use super::outcome::Stop;
+use super::select::Selection;
+
+#[derive(Default)]
+pub struct Shared {
+    pub selections: HashMap<RowsKey, Arc<Selection>>,
+    pub operands: HashMap<OperandsKey, Arc<Operands>>,
+    /// By the data, and the name of the function.
+    pub fits: HashMap<(OperandsKey, &'static str), Option<Fits>>,
+    /// By the rows, and the whole call.
+    pub aggregates: HashMap<(RowsKey, String), Arc<Aggregated>>,
+}
+
+impl Shared {
+    /// Frees the computed columns. A few groupings are kept for later claims.
+    pub fn trim(&mut self) {
+        const KEPT_SELECTIONS: usize = 16;
+        (self.operands, self.aggregates) = Default::default();
+        if self.selections.len() > KEPT_SELECTIONS {
+            (self.selections, self.fits) = Default::default();
+        }
+    }
+}
+
+/// All that decides which rows a claim counts, and their groups.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RowsKey {
+    pub source: Option<String>,
+    pub condition: Option<String>,
+    pub by: Vec<String>,
+    pub drop_missing: bool,
+    /// The claim's expressions, if a missing value could touch one and so drop a row.
+    pub needed: Vec<String>,
+}
+
+/// All that decides the data that an aggregate is given.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct OperandsKey {
+    rows: RowsKey,
+    data: Vec<String>,
+    filter: Option<String>,
+    skips_missing: bool,
+}
+
+impl OperandsKey {
+    pub fn new(rows: &RowsKey, call: &Call) -> Self {
+        Self {
+            rows: rows.clone(),
+            data: call.data().iter().map(ToString::to_string).collect(),
+            filter: call.filter.as_ref().map(ToString::to_string),
+            skips_missing: call.counts(),
+        }
+    }
+}
+
+/// The value under a key, which is made if it is not there yet.
+pub fn cached<Key: Eq + Hash, T: Clone>(
+    cache: &mut HashMap<Key, T>,
+    key: Key,
+    make: impl FnOnce() -> Result<T, Stop>,
+) -> Result<T, Stop> {
+    if let Some(known) = cache.get(&key) {
+        return Ok(known.clone());
+    }
+    Ok(cache.entry(key).or_insert(make()?).clone())
+}

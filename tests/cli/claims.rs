@@ -88,7 +88,7 @@ fn what_sql_would_answer_in_silence_is_an_error() {
         ("sum(cast(team as real))", "", "not a number"),
         ("count(*) filter (where team)", "", "text is used as a number"),
         ("count(*) filter (where team > 5)", "", "text is compared with a number"),
-        ("count(*) filter (where id in (1, '2'))", "", "compared with text"),
+        ("count(*) filter (where id in (1, '2'))", "", "compared with a number"),
         ("sum(id / weight)", "", "division by zero, in row 2"),
         ("sum(id) / min(weight)", "", "division by zero"),
         ("avg(ln(weight))", "", "row 2"),

@@ -8,7 +8,7 @@ use retally_base::value::{Scalar, Value};
 use crate::function::{Fault, misuse};
 use crate::kinds::{Kinds, MISORDERED_NUMERALS, UNORDERED_VECTORS};
 use crate::node::Comparison;
-use crate::text::{letter_order, numeral, text_order};
+use crate::text::{letter_order, numeral_order, text_order};
 
 /// What a comparison needs to know about where its operands came from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,11 +77,9 @@ impl Comparison {
         }
     }
 
-    /// The answer for the numbers that two texts spell. Long ids can be one real, so a tie
-    /// says nothing.
+    /// The answer for the numbers that two texts spell. `3.1` and `3.10` are told apart as text.
     fn on_numerals(self, left: &str, right: &str) -> Option<bool> {
-        let order = numeral(left)?.partial_cmp(&numeral(right)?)?;
-        order.is_ne().then(|| self.holds(order))
+        numeral_order(left, right).filter(|order| order.is_ne()).map(|order| self.holds(order))
     }
 
     /// Passes `answer` on, unless narrowing the literal to the column's width would change it.
@@ -106,8 +104,8 @@ impl Comparison {
             _ => Scalar::Real(nearest).to_string(),
         };
         Err(misuse(format!(
-            "a {} column is compared with {literal}, which it cannot hold exactly; write \
-             `{remedy}` for the value that it does hold",
+            "a {} column is compared with {literal}, which it cannot hold exactly (write \
+             `{remedy}` for the value that it does hold)",
             width.name()
         )))
     }

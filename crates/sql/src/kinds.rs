@@ -8,19 +8,18 @@ use foldhash::fast::FixedState;
 use retally_base::column::{Column, Data};
 use retally_base::value::Value;
 
-use crate::text::{is_decomposed, may_be_a_time, numeral};
+use crate::text::{is_decomposed, may_be_a_time, numeral, numeral_order};
 
 /// A set of kinds of value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Kinds(pub u8);
 
 pub const TEXT_AND_NUMBER: &str =
-    "text is compared with a number; make them one type with `cast`, or with the input's `types`";
+    "text is compared with a number (make them one type with `cast`, or the input's `types`)";
 pub const VECTOR_AND_OTHER: &str = "a vector is compared with text or a number";
 pub const UNORDERED_VECTORS: &str = "vectors have no order";
 pub const MISORDERED_NUMERALS: &str = "text that spells numbers would be ordered as text, with 9 \
-    after 10; write `cast(x as real)` or set the input's `types`, or write `cast(x as text)` to \
-    keep that order";
+    after 10 (write `cast(x as real)` or set the input's `types`; `cast(x as text)` keeps that order)";
 
 impl Kinds {
     pub const NONE: Self = Self(0);
@@ -165,7 +164,8 @@ impl Survey {
         let mut numerals = Vec::from_iter(self.numerals);
         numerals.sort_unstable();
         let is_misordered = numerals.len() >= self.words.len()
-            && !numerals.iter().map(|text| numeral(text)).is_sorted();
+            && !numerals
+                .is_sorted_by(|a, b| numeral_order(a, b).is_some_and(|order| order.is_le()));
         self.kinds.without(Kinds::MISORDERED.only_if(!is_misordered))
     }
 }

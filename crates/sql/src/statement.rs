@@ -108,7 +108,7 @@ impl VisitorMut for Normalizer {
         ControlFlow::Continue(())
     }
 
-    fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
+    fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
         if let Expr::Cast { data_type, .. } = expr {
             *data_type = match builtin::cast(data_type) {
                 Ok(Cast::Integer) => DataType::Integer(None),
@@ -117,6 +117,10 @@ impl VisitorMut for Normalizer {
                 _ => data_type.clone(),
             };
         }
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
         *expr = match syntax::take(expr) {
             Expr::Nested(inner) => *inner,
             other => Expr::Nested(Box::new(other)),
@@ -139,7 +143,7 @@ mod tests {
 
     #[test]
     fn reformatting_is_not_a_change() {
-        let canonical = |text| Query::parse(text).unwrap().canonical();
+        let canonical = |text: &str| Query::parse(text).unwrap().canonical();
         let text = "select cast(a as int) c from d x join e using (id) where b != 'Q' order by a";
         let spread = "SELECT cast(\"A\" as integer) as c -- why\nFROM d AS x INNER JOIN e USING(id)
             WHERE (b <> 'Q') ORDER BY a ASC";

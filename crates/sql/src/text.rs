@@ -89,6 +89,21 @@ pub fn numeral(text: &str) -> Option<f64> {
     starts_well.then(|| text.parse().ok()).flatten().filter(|number: &f64| number.is_finite())
 }
 
+/// The order of the numbers that two texts spell, if both do. It is exact for integers of any size.
+pub fn numeral_order(left: &str, right: &str) -> Option<Ordering> {
+    fn magnitude(text: &str) -> Option<(usize, &str)> {
+        let digits = text.trim().trim_start_matches(['+', '-', '0']);
+        digits.bytes().all(|byte| byte.is_ascii_digit()).then_some((digits.len(), digits))
+    }
+    let (number, other) = (numeral(left)?, numeral(right)?);
+    let exact = || match magnitude(left).zip(magnitude(right)) {
+        Some((left, right)) if number.is_sign_negative() => right.cmp(&left),
+        Some((left, right)) => left.cmp(&right),
+        None => Ordering::Equal,
+    };
+    Some(number.partial_cmp(&other)?.then_with(exact))
+}
+
 #[cfg(test)]
 mod tests {
     use std::cmp::Ordering::{Equal, Greater, Less};
@@ -118,6 +133,15 @@ mod tests {
             assert_eq!(text_order(left, right), order, "{left} {right}");
             assert_eq!(text_order(right, left), order.reverse(), "{right} {left}");
         }
+    }
+
+    #[test]
+    fn integers_that_are_one_real_keep_their_order() {
+        let (less, more) = ("99999999999999999999", "+0100000000000000000000");
+        assert_eq!(numeral_order(less, more), Some(Less));
+        assert_eq!(numeral_order(&format!("-{less}"), "-99999999999999999998"), Some(Less));
+        assert_eq!(numeral_order("1", "1.0"), Some(Equal));
+        assert_eq!(numeral_order("1", "one"), None);
     }
 
     #[test]

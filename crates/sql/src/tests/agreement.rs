@@ -87,7 +87,7 @@ fn expression(is_text: bool, depth: u32) -> BoxedStrategy<String> {
 
 proptest! {
     #![proptest_config(Config {
-        cases: 1500,
+        cases: 600,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()

@@ -52,8 +52,18 @@ fn a_query_stops_at_its_limits() {
             "select median(id) over (order by id) from a",
         ],
     );
-    let nested =
-        (0..25).fold("1".to_string(), |inner, _| format!("(select id from a where gap > {inner})"));
-    large().refuses("too deeply nested to be checked", &[&format!("select {nested}")]);
     large().refuses("at most 64 tables", &[&format!("select 1 from a{}", ", b".repeat(64))]);
+}
+
+#[test]
+fn a_query_whose_audit_would_be_huge_is_refused() {
+    let nest = |inner, _| format!("(select id from a where gap > {inner})");
+    let queries = [(0..25).fold("1".to_string(), nest), format!("1{}", " + 1".repeat(1000))];
+    let check = move || {
+        for query in queries {
+            large().refuses("too deeply nested to be checked", &[&format!("select {query}")]);
+        }
+    };
+    // Deep trees need more stack than a test's thread has, as the executable gives them.
+    std::thread::Builder::new().stack_size(256 << 20).spawn(check).unwrap().join().unwrap();
 }

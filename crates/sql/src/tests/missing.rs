@@ -114,7 +114,7 @@ fn a_missing_value_that_is_provided_for_is_no_fault() {
         ("select avg(score) from d group by team having team = 'red'", "4"),
         ("select id from (select * from d where score is not null) where score > 3", "3; 4"),
         ("select d.id from d join few using (id) where score > 3", "4"),
-        ("select few.id, d.id from few left join d on d.id = 2 * few.id and score > 1 where size > 10", "4,_"),
+        ("select few.id, team from few left join d on d.id = 2 * few.id and score > 1 where size > 10", "4,_"),
         ("select id from d where id in (select id from keys) and id in (1, 3)", "1; 3"),
         ("select (select size from few where few.id = d.id) from d", "10; _; _; 40"),
         ("select avg(id), stddev(id) from d where id > 9", "_,_"),

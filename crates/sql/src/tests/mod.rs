@@ -3,6 +3,7 @@
 mod agreement;
 mod doubts;
 mod grouping;
+mod joins;
 mod limits;
 mod missing;
 mod operators;

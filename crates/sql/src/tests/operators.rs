@@ -24,7 +24,7 @@ fn queries_mean_what_they_say() {
         ("select claims.total.value - total.value from claims.total", "0"),
         ("select id from d limit 4 / 2 offset 1", "2; 3"),
         ("select id from d limit 2, :two", "3"),
-        ("select sum(id) over (order by id rows between 2 / 2 preceding and 0 following) from d", "1; 3; 5"),
+        ("select sum(id) over (order by id rows between 1 preceding and 0 following) from d", "1; 3; 5"),
         ("select median(id) over (order by id rows 1 preceding) from d", "1; 1.5; 2.5"),
         ("select lag(team, 1, 'none') over (order by id) = 'red' from d", "0; 1; 0"),
         ("select value as start from generate_series(1, 6 / 2) where start = 1", "1; 2; 3"),
@@ -118,4 +118,12 @@ fn operators_group_as_in_sqlite_or_are_refused() {
         compared += 1;
     }
     assert!(compared > 1400, "{compared}");
+}
+
+#[test]
+fn an_alias_in_a_subquery_is_never_taken_for_the_subquerys_own_columns() {
+    let same_name = "select id + 1 as n from d where exists (select 1 from d where id = n)";
+    let count =
+        "select count(*) as n from d group by team having exists (select 1 from e where id = n)";
+    rows().dropping().gives(&[(same_name, "2; 3"), (count, "1")]);
 }

@@ -4,7 +4,7 @@ use retally_base::value::Value;
 use sqlparser::ast::{self, BinaryOperator as Binary, Expr, Ident, UnaryOperator as Unary};
 
 use super::objection::Objection;
-use super::scope::Meaning;
+use super::scope::{Meaning, Read};
 use super::term::{Form, Profile, Term, list};
 use super::translator::{Translated, Translator, too_intricate};
 use crate::checks::Check;
@@ -153,14 +153,37 @@ impl Translator<'_> {
     fn name(&mut self, expr: &Expr, meaning: Meaning) -> Translated<Term> {
         Ok(match meaning {
             Meaning::Column(frame, column) => {
-                let must_spell_out =
-                    column.qualifier.is_none() && self.frames[frame].spells_out_using;
+                let must_spell_out = column.qualifier.is_none()
+                    && self.frames[frame].spells_out_using
+                    || self.frames.iter().any(|it| it.qualifies_names);
                 let term = self.read(frame, column);
                 if must_spell_out { term } else { Term { sql: expr.to_string(), ..term } }
             }
             // An audit has other result columns, so it needs what the alias stands for.
-            Meaning::Alias(aliased) => self.result_column(&aliased)?,
+            Meaning::Alias(frame, aliased) if frame + 1 == self.frames.len() => {
+                self.result_column(&aliased)?
+            }
+            Meaning::Alias(frame, aliased) => self.outer_alias(frame, &aliased, expr)?,
             Meaning::Unknown => Term::over(expr.to_string(), Kinds::ANY_JSON, &[]),
+        })
+    }
+
+    /// A result column of an outer `select`. Its name stays if the expression would mean something
+    /// else in the subquery. An audit that needs it then fails, which is an error and no guess.
+    fn outer_alias(&mut self, frame: usize, aliased: &Expr, name: &Expr) -> Translated<Term> {
+        let inner = self.frames.split_off(frame + 1);
+        let qualified = std::mem::replace(&mut self.frame_mut().qualifies_names, true);
+        let term = self.result_column(aliased)?;
+        self.frame_mut().qualifies_names = qualified;
+        let is_hidden = |read: &Read| {
+            inner.iter().flat_map(|it| &it.columns).any(|it| it.sql == read.column.sql)
+        };
+        let would_change = self.has_aggregate_or_window(aliased)
+            || self.reads[term.reads.clone()].iter().any(is_hidden);
+        self.frames.extend(inner);
+        Ok(match would_change {
+            true => Term { sql: name.to_string(), objection: Objection::NONE, ..term },
+            false => term,
         })
     }
 

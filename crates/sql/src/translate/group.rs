@@ -32,7 +32,9 @@ impl Translator<'_> {
                 || matches!(expr, Expr::Function(call) if call.over.is_some())
         };
         any_outside_subqueries(expr, |expr| match self.meaning(expr) {
-            Meaning::Alias(aliased) => any_outside_subqueries(&aliased, is_one),
+            Meaning::Alias(frame, aliased) if frame + 1 == self.frames.len() => {
+                any_outside_subqueries(&aliased, is_one)
+            }
             _ => is_one(expr),
         })
     }

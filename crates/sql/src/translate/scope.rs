@@ -24,6 +24,8 @@ pub struct Frame<'a> {
     pub aliases: Vec<(String, Expr)>,
     /// False in the list of result columns, where one cannot name another.
     pub sees_aliases: bool,
+    /// Whether names are being translated for use in a subquery, and so need their tables.
+    pub qualifies_names: bool,
     pub grouping: Grouping,
     /// Whether the current expression has one value for each group, and not for each row.
     pub is_per_group: bool,
@@ -117,8 +119,9 @@ pub struct Read {
 
 pub enum Meaning {
     Column(usize, ScopeColumn),
-    Alias(Expr),
-    /// `rowid`, an alias of an outer `select`, or a mistake that SQLite will report.
+    /// A result column of the frame with this index.
+    Alias(usize, Expr),
+    /// `rowid`, or a mistake that SQLite will report.
     Unknown,
 }
 
@@ -157,12 +160,9 @@ impl<'a> Translator<'a> {
             if let Some(found) = found {
                 return Meaning::Column(index, frame.columns[found].clone());
             }
-            match frame.alias(name).filter(|_| frame.sees_aliases && table.is_none()) {
-                Some(expr) if index + 1 == self.frames.len() => {
-                    return Meaning::Alias(expr.clone());
-                }
-                Some(_) => break,
-                None => {}
+            if let Some(expr) = frame.alias(name).filter(|_| frame.sees_aliases && table.is_none())
+            {
+                return Meaning::Alias(index, expr.clone());
             }
         }
         Meaning::Unknown

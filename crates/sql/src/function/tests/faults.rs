@@ -75,7 +75,7 @@ fn a_mistake_names_its_argument_and_row_but_no_cell() {
     assert_misuse(top, "2 must be a class from 0 to 1", Some(1));
     assert_misuse(compute("sum", &[integers(&[i64::MAX, 1])], &[]), "64 bits", None);
     let debts = texts("-10000000000000000000 -20000000000000000000");
-    assert_misuse(compute("min", &[debts], &[]), "past 64 bits", None);
+    assert_misuse(compute("min", &[debts], &[]), "text that spells numbers", None);
     assert_misuse(call("epoch", &[text("01/02/2024")]), "ISO 8601", None);
     assert_misuse(call("epoch", &[text("2024-01-02T10:00[Europe/Paris]")]), "offset", None);
     assert_misuse(call("nll", &[vector(&[2.0, 0.5]), Integer(1)]), "nll_logits", None);

@@ -20,6 +20,7 @@ mod registration;
 mod remote;
 mod reports;
 mod safety;
+mod sql;
 mod store;
 mod studies;
 mod update;

@@ -3,7 +3,7 @@
 Usage: functions.py RETALLY [SEED]
 
 Each check becomes one input, with a group of rows for each case. Where the twin gives NaN or an
-infinity, the claim must be an error and the table must hold NULL.
+infinity, the claim must be an error. So must the table, but an aggregate there is NULL.
 """
 
 import hashlib
@@ -50,7 +50,7 @@ def main():
         for route in ("claim", "table"):
             keys = (f"{name}_{route}_{index}",), (f"{name}_{route}", index), (f"{name}_{route}",)
             claim = next(found[key] for key in keys if key in found)
-            if not agrees(claim, route, twin, check.floor(*case) if callable(check.floor) else check.floor):
+            if not agrees(claim, route == "table" and check.data, twin, check.floor(*case) if callable(check.floor) else check.floor):
                 gave = claim.get("message") or claim["value"]
                 failures.append(f"{check.sql} in a {route}: {gave}, not {twin!r}, on {case!r:.400}")
     undefined = sum(not math.isfinite(twin) for _, _, twin in expected.values())
@@ -79,16 +79,21 @@ def write_check(folder, name, check, cases, undefined):
     source = f'from = "{name}"\nvalue = "{value}"'
     # A row on which a function is undefined fails its whole claim, so each such case has its own.
     apart = [f'[claims.{name}_claim_{index}]\n{source}\nwhere = "id = {index}"\n' for index in undefined]
+    defined = f"id not in ({', '.join(map(str, [-1, *undefined]))})"
+    select = f"select id, {check.sql} as result from {name}"
+    for index in [] if check.data else undefined:
+        apart.append(f'[tables.{name}_row_{index}]\nsql = "{select} where id = {index}"\n')
+        apart.append(f'[claims.{name}_table_{index}]\nfrom = "{name}_row_{index}"\nvalue = "result"\n')
     return f"""{"".join(apart)}
 [inputs.{name}]
 path = "{name}.jsonl"
 sha256 = "{hashlib.sha256(text).hexdigest()}"
 [tables.{name}_results]
-sql = "select id, {check.sql} as result from {name} {"group by id" if check.data else ""}"
+sql = "{select} {"group by id" if check.data else f"where {defined}"}"
 [claims.{name}_claim]
 {source}
 by = "id"
-where = "id not in ({", ".join(map(str, [-1, *undefined]))})"
+where = "{defined}"
 [claims.{name}_table]
 from = "{name}_results"
 by = "id"
@@ -96,9 +101,9 @@ value = "max(coalesce(result, {NULL}))"
 """
 
 
-def agrees(claim, route, twin, floor):
+def agrees(claim, may_be_null, twin, floor):
     if not math.isfinite(twin):
-        return claim["status"] == "error" if route == "claim" else claim["value"] == NULL
+        return claim["value"] == NULL if may_be_null else claim["status"] == "error"
     return claim["status"] == "computed" and abs(claim["value"] - twin) <= TOLERANCE * max(abs(twin), floor)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 
@@ -22,7 +23,7 @@ def checks(rng):
     draws = Draws(rng)
     for family in summaries, classifiers, exact_tests, other_tests, times_to_event, models:
         yield from family(draws)
-    for family in distributions, vectors, mathematics:
+    for family in distributions, vectors, letters, mathematics:
         yield from family(draws)
 
 
@@ -381,6 +382,18 @@ def vectors(r):
     yield Check("hours(a, b)", 0, lambda: [moment(), moment()], hours)
 
 
+def letters(r):
+    def word(alphabet="aAéÉßмМσΣ"):
+        return "".join(r.pick(*alphabet) for _ in range(r.pick(1, 2, 3)))
+
+    def like(pattern, text):
+        return bool(re.fullmatch(pattern.replace("%", ".*").replace("_", "."), text, re.IGNORECASE))
+
+    for name, twin in ("lower", str.lower), ("upper", str.upper):
+        yield Check(f"({name}(a) = b)", 0, lambda f=twin: [(text := word()), f(text)], lambda *_: 1)
+    yield Check("like(a, b) + 0", 0, lambda: [word("éМ%%_"), word("ÉéмМ")], like)
+
+
 def mathematics(r):
     def number():
         return r.pick(r.rng.uniform(-1, 1), r.rng.normal(0, 30), float(r.rng.integers(-3, 4)), r.reals(1)[0])
@@ -391,6 +404,7 @@ def mathematics(r):
     inverses = {f"a{name}": f"arc{name}" for name in angular}
     for name, twin in {**dict(zip(same, same)), **inverses, "ln": "log", "ceiling": "ceil"}.items():
         yield Check(f"{name}(a)", 0, lambda: [number()], getattr(np, twin))
+    yield Check("float32(a)", 0, lambda: [number()], np.float32)
     for name, twin in ("pow", np.power), ("power", np.power), ("mod", np.fmod), ("atan2", np.arctan2):
         yield Check(f"{name}(a, b)", 0, lambda: [number(), number()], twin)
     yield Check(

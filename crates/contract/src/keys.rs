@@ -124,7 +124,11 @@ pub const INPUT: Shape = Fields(&[
     key("rounded", Named(&Integer), "The decimals that columns were rounded to"),
 ], &["path"]);
 
-pub const TABLE: Shape = Fields(&[key("sql", Text, "One read-only SQLite query")], &["sql"]);
+#[rustfmt::skip]
+pub const TABLE: Shape = Fields(&[
+    key("sql", Text, "One read-only SQLite query"),
+    key("missing", Choice(|| vec!["drop"]), "Treat missing values as SQL does, and sort them last"),
+], &["sql"]);
 
 #[rustfmt::skip]
 pub const CLAIM: Shape = Fields(&[

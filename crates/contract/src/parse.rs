@@ -142,8 +142,11 @@ pub fn reason(item: Item) -> Option<Spanned<String>> {
 }
 
 fn table(item: Item, names: &Names) -> Option<Spanned<Query>> {
-    let sql = item.fields("table", &keys::TABLE)?.get("sql")?;
-    let query = sql.sql(Query::parse)?;
+    let fields = item.fields("table", &keys::TABLE)?;
+    let drop_missing = fields.read("missing", |item| item.choice(&[("drop", true)]));
+    let sql = fields.get("sql")?;
+    let mut query = sql.sql(Query::parse)?;
+    query.value.drop_missing = drop_missing.unwrap_or(false);
     query.tables.iter().for_each(|table| drop(names.relation(sql, table)));
     query.claims.iter().for_each(|claim| names.claim(sql, claim));
     Some(query)

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use super::super::claim::Shared;
+use super::super::shared::Shared;
 use super::super::{Evaluator, Group, Job};
 use super::{Intervals, recipe};
 use retally_base::error::Result;

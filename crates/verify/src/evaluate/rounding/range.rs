@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Rounded;
-use crate::evaluate::program::{At, Program, holds};
 use retally_base::column::Column;
 use retally_base::value::Value;
 use retally_sql::function::{Notes, PerRow};
+use retally_sql::program::{At, Program};
 use retally_sql::{Arithmetic, Cast, Comparison, Node, Operator};
 
 pub type Range = [f64; 2];
@@ -216,6 +216,6 @@ fn compare(comparison: Comparison, left: Range, right: Range) -> Range {
         possible
             .into_iter()
             .filter(|(_, can)| *can)
-            .map(|(order, _)| f64::from(holds(comparison, order))),
+            .map(|(order, _)| f64::from(comparison.holds(order))),
     )
 }

@@ -24,7 +24,7 @@ pub fn print_verbatim(text: &str) -> Result<()> {
 
 fn write_out(mut out: impl Write, text: &str) -> Result<()> {
     match out.write_all(defused(text).as_bytes()).and_then(|()| out.flush()) {
-        // A reader that has seen enough must not change the verdict's exit status.
+        // A closed pipe, as after `| head`, must not change the verdict's exit status.
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::could_not_run(format!("cannot write to stdout: {cause}")))
         }
@@ -99,7 +99,8 @@ fn excerpt(problem: &Problem) -> String {
     Renderer::styled().render(&[title.element(snippet).elements(help)])
 }
 
-/// A library's panic on a damaged file becomes that file's error. Its text may quote a cell.
+/// Hides a library's panic on a damaged file, which is reported as that file's error. The panic's
+/// own text could quote a private cell.
 pub fn quiet_contained_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

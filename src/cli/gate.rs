@@ -241,7 +241,7 @@ fn parse(bytes: &[u8], path: &Path) -> Result<(Report, Value)> {
     let json: Value = serde_json::from_slice(bytes).unwrap_or_default();
     match Report::parse(bytes, &path.display().to_string()) {
         Ok(report) => Ok((report, json)),
-        // It says that it is a report, so it has been damaged or edited.
+        // It looks like a report but does not parse as one, so it was damaged or edited.
         Err(error)
             if json["format"] == 1 && json.get("claims").or(json.get("verdict")).is_some() =>
         {

@@ -69,7 +69,7 @@ impl Source {
         Self { contract: ContractPath { path: path.into() }, overrides: Vec::new(), snapshot: None }
     }
 
-    /// A bundle's files last only as long as the second of these.
+    /// Opens the snapshot. A bundle's files are removed when the `Unpacked` is dropped.
     pub fn open(&self, global: &Global, budget: &Budget) -> Result<(Snapshot, Option<Unpacked>)> {
         let path = &self.contract.path;
         if let Some(id) = &self.snapshot {

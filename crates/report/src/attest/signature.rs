@@ -2,7 +2,7 @@
 //!
 //! - A signature covers the report's exact bytes, which the caller reads once.
 //! - A fresh signature is verified before it is published.
-//! - A file beside the report that is not a good signature counts for nothing, and spoils nothing.
+//! - A file beside the report that is not a good signature is ignored.
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -22,6 +22,7 @@ const SIGNATURE_BYTES: u64 = 64 << 10;
 
 /// What a key file turned out to hold.
 pub enum Key {
+    /// retally can sign with it.
     Private(Box<PrivateKey>),
     /// Only `ssh-keygen` can sign with it.
     Foreign {
@@ -31,9 +32,11 @@ pub enum Key {
     },
 }
 
-/// A file named as a signature of the report, and the key that made it or why it is none.
+/// A file whose name says that it is a signature of the report.
 pub struct Signature {
+    /// Its path.
     pub file: String,
+    /// The key that made it, or why it is not a good signature.
     pub key: Result<KeyData, String>,
 }
 
@@ -112,7 +115,7 @@ pub fn beside(report: &Path, bytes: &[u8]) -> Result<Vec<Signature>> {
     Ok(signatures)
 }
 
-/// As `ssh-keygen -l` prints it.
+/// A key's fingerprint, as `ssh-keygen -l` prints it.
 pub fn fingerprint(key: &KeyData) -> String {
     key.fingerprint(HashAlg::Sha256).to_string()
 }
@@ -153,7 +156,8 @@ fn signature_path(report: &Path, key: &KeyData) -> PathBuf {
     report.with_added_extension(format!("{id}.sig"))
 }
 
-/// Where the key is known, the signature gets its name, so that it replaces nobody else's.
+/// The command that signs with a key that retally cannot use. If the public key is known, the
+/// signature is named after it, so that it does not replace another signer's.
 fn keygen_command(key: &Path, public: Option<&KeyData>, report: &Path) -> String {
     let command = format!("ssh-keygen -Y sign -n {NAMESPACE} -f {}", shell_path(key));
     match public {

@@ -1,6 +1,6 @@
 //! OpenSSH's `allowed_signers` file: whose keys count, and how many people they are.
 //!
-//! - A line that is not wholly understood vouches for nobody.
+//! - A line that is not wholly understood does not count.
 //! - Two keys count as two people only if no name could stand for both.
 
 use jiff::Timestamp;
@@ -11,6 +11,7 @@ use ssh_key::public::KeyData;
 
 use super::signature::{NAMESPACE, fingerprint};
 
+/// The keys of an `allowed_signers` file, and whose they are.
 pub struct Signers {
     lines: Vec<Line>,
     /// Numbers of the lines that hold no key.
@@ -62,7 +63,7 @@ impl Signers {
         if others.len() == rest.len() { with_first } else { with_first.max(self.people(rest)) }
     }
 
-    /// Lines that do not count today still tell whose key it is.
+    /// Expired lines are consulted too, since they still say who owns a key.
     fn could_share_an_owner(&self, a: &KeyData, b: &KeyData) -> bool {
         let names = |key| -> Vec<String> {
             let principals = self.lines_of(key).flat_map(|line| &line.principals);

@@ -35,7 +35,7 @@ pub fn input_fault(then: &Input, now: &Input, code: Option<&Code>, signed: bool)
     })
 }
 
-/// An extraction's output is absent. The contract fixes all of what made it, except the code.
+/// Checks the code of an extraction whose output is absent. The contract's hash covers the rest.
 fn code_fault(then: &Input, Code { paths, digest }: &Code) -> Option<String> {
     Some(match (made_by(then, "code"), digest) {
         (_, Err(why)) => format!("cannot be held to its extraction's code: {why}"),

@@ -2,6 +2,7 @@
 
 mod caution;
 mod restoring;
+mod tables;
 
 use std::os::unix::fs::PermissionsExt;
 

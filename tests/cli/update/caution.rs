@@ -101,3 +101,18 @@ fn a_read_only_file_stops_the_whole_update() {
         ("Mean 2.00.", contract)
     );
 }
+
+#[test]
+fn a_figure_that_siunitx_works_out_is_rewritten_only_if_it_then_holds() {
+    for (options, old, new) in [
+        ("round-mode=places,round-precision=2", "2", "2.75"),
+        ("round-mode=places,round-precision=1", "2.04", "2.8"),
+        ("exponent-mode=scientific", "0.99", "0.99"),
+        ("exponent-mode=fixed,fixed-exponent=1,drop-exponent", "20.0", "20.0"),
+    ] {
+        let paper = |typed: &str| format!("Mean \\num[{options}]{{{typed}}} here.");
+        let project = corrected(("a.tex", &paper(old)), &mean("quote = 'Mean {}'"));
+        project.run(&["update"]).exits(i32::from(old == new));
+        assert_eq!(project.read("a.tex"), paper(new));
+    }
+}

@@ -8,7 +8,7 @@ use retally_contract::Contract;
 use serde::Serialize;
 
 /// Everything that one command changes. Making it writes nothing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Amendment {
     /// Each hash or figure that is rewritten.
     pub changes: Vec<Change>,
@@ -19,7 +19,7 @@ pub struct Amendment {
 }
 
 /// One hash or figure, before and after.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Change {
     /// `FILE:LINE`.
     pub place: String,
@@ -32,7 +32,7 @@ pub struct Change {
 }
 
 /// Something wrong that only a person can put right.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Left {
     /// `FILE:LINE`.
     pub place: String,
@@ -43,6 +43,7 @@ pub struct Left {
 }
 
 /// A file, before and after.
+#[derive(Clone)]
 pub struct Revision {
     /// Every path by which the contract reaches it.
     pub names: BTreeSet<String>,
@@ -57,6 +58,7 @@ pub struct Revision {
 }
 
 /// What a file holds.
+#[derive(Clone)]
 pub struct Version {
     pub(super) text: Arc<str>,
     pub(super) bytes: Vec<u8>,

@@ -23,6 +23,9 @@ pub struct Permission {
     pub unfinished: HashSet<Site>,
 }
 
+/// A figure's place and its claim's label, which stay the same when it is rewritten.
+pub type FigureKey = (String, String);
+
 /// A check of an editable figure. One that is refuted has a remedy, or an obstacle to it.
 struct Finding<'a> {
     claim: &'a Claim,
@@ -36,6 +39,8 @@ pub struct Editor<'a> {
     report: &'a Report,
     permission: &'a Permission,
     pass: Pass,
+    /// The figures that did not hold when an earlier attempt rewrote them.
+    misread: &'a HashSet<FigureKey>,
     /// The tables in which a figure's digits stay wrong, so that they may be about something else.
     doubtful_tables: HashSet<(usize, usize)>,
 }
@@ -46,6 +51,7 @@ impl<'a> Editor<'a> {
         report: &'a Report,
         permission: &'a Permission,
         pass: Pass,
+        misread: &'a HashSet<FigureKey>,
     ) -> Self {
         let checks = report
             .claims
@@ -55,7 +61,7 @@ impl<'a> Editor<'a> {
         let wrong = checks.filter(|check| check.status == Status::Refuted && check.exact.is_some());
         let wrong = wrong.filter(|check| pass != Pass::Digits && Pass::of(check) == Pass::Digits);
         let doubtful_tables = wrong.filter_map(|check| files.table_of(check)).collect();
-        Self { files, report, permission, pass, doubtful_tables }
+        Self { files, report, permission, pass, misread, doubtful_tables }
     }
 
     /// Adds the write-ups' revisions to the amendment. Returns the contract's splices, and where
@@ -148,6 +154,13 @@ impl<'a> Editor<'a> {
         let mut decide = |check: &Check, site: &Option<Site>| {
             let is_permitted =
                 self.permission.covers(check, site.as_ref().ok_or_else(|| not_editable(check))?);
+            if !self.misread.is_empty()
+                && self.misread.contains(&(check.place.to_string(), label(claim)))
+            {
+                return Err(Obstacle::Firm(
+                    "its markup would not print the new figure as it is typed",
+                ));
+            }
             let remedy = remedy(self.files, claim, check, is_permitted)?;
             doubt(check)
                 .filter(|_| !is_permitted)

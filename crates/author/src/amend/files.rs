@@ -10,7 +10,7 @@ use retally_base::error::{IoContext, Result};
 use retally_contract::Contract;
 use retally_store::snapshot::{Listing, Root};
 use retally_verify::Verified;
-use retally_verify::judge::{Anchor, Check};
+use retally_verify::judge::{Anchor, Check, Mark};
 use retally_writeup::{SourceFile, Splice, Writeup, spliced};
 
 use super::amendment::{Revision, Version};
@@ -52,9 +52,11 @@ impl<'a> EditableFiles<'a> {
     }
 
     /// The write-up that holds a check's figure, and the figure's span in its text.
-    pub fn in_writeup<'c>(&self, check: &'c Check) -> Option<(&'a Writeup, &'c Range<usize>)> {
+    pub fn in_writeup(&self, check: &Check) -> Option<(&'a Writeup, Range<usize>)> {
         let Anchor::Writeup(index, span) = check.place.anchor.as_ref()? else { return None };
-        Some((self.verified.writeups[*index].as_ref().ok()?, span))
+        let writeup = self.verified.writeups[*index].as_ref().ok()?;
+        let is_of_stars = matches!(check.wanted, Some(Mark::Stars(_)));
+        Some((writeup, if is_of_stars { writeup.star_bearer(span) } else { span.clone() }))
     }
 
     /// `None` for a figure that cannot be edited.
@@ -63,15 +65,15 @@ impl<'a> EditableFiles<'a> {
             return Some((self.contract_target.clone(), span.end));
         }
         let (writeup, span) = self.in_writeup(check)?;
-        let (source, span) = writeup.editable(span)?;
+        let (source, span) = writeup.editable(&span)?;
         Some((self.sources[source.path.as_str()].1.clone(), span.end))
     }
 
     /// The write-up and the table that a check's figure is in, each by its index.
     pub fn table_of(&self, check: &Check) -> Option<(usize, usize)> {
-        let Anchor::Writeup(index, span) = check.place.anchor.as_ref()? else { return None };
-        let tables = self.in_writeup(check)?.0.tables();
-        Some((*index, tables.iter().rposition(|table| table.span.contains(&span.start))?))
+        let Anchor::Writeup(index, _) = check.place.anchor.as_ref()? else { return None };
+        let (writeup, span) = self.in_writeup(check)?;
+        Some((*index, writeup.tables().iter().rposition(|table| table.span.contains(&span.start))?))
     }
 
     /// Whether a check's figure is in a table, under a first row that has `%` in its column.

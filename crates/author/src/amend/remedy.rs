@@ -63,11 +63,12 @@ pub fn remedy(
     };
     let source = &files.contract.source.text;
     let splices = match (files.in_writeup(check), &check.place.anchor) {
-        (Some((writeup, span)), _) if vanishes => writeup.rewrite_as_bound(span, unit).ok_or(
+        (Some((writeup, span)), _) if vanishes => writeup.rewrite_as_bound(&span, unit).ok_or(
             Obstacle::Firm("it would print as zero, and the `=` that must become `<` is elsewhere"),
         )?,
         (Some((writeup, span)), _) => {
-            writeup.rewrite(span, unsigned_if_zero(exact, &figure)).ok_or(NOT_A_NUMBER)?
+            let splices = writeup.rewrite(&span, unsigned_if_zero(exact, &figure));
+            splices.ok_or(Obstacle::Firm("its digits are worked out by the markup around it"))?
         }
         (None, Some(Anchor::Contract(span))) if source[span.clone()].starts_with(['"', '\'']) => {
             vec![within_quotes(source, span, new.clone())]
@@ -94,10 +95,10 @@ fn demand_authority(claim: &Claim) -> Result<(), &'static str> {
 fn remark(files: &EditableFiles, check: &Check, mark: Mark) -> Result<Remedy, Obstacle> {
     let (writeup, span) = files.in_writeup(check).ok_or(NOT_A_NUMBER)?;
     let (splices, new) = match mark {
-        Mark::Stars(0) => (writeup.restar(span, 0), "no stars".into()),
-        Mark::Stars(count) => (writeup.restar(span, count), "*".repeat(count)),
-        Mark::Bold(true) => (writeup.embolden(span), "bold".into()),
-        Mark::Bold(false) => (writeup.unembolden(span), "not bold".into()),
+        Mark::Stars(0) => (writeup.restar(&span, 0), "no stars".into()),
+        Mark::Stars(count) => (writeup.restar(&span, count), "*".repeat(count)),
+        Mark::Bold(true) => (writeup.embolden(&span), "bold".into()),
+        Mark::Bold(false) => (writeup.unembolden(&span), "not bold".into()),
     };
     let splices = splices
         .ok_or(Obstacle::Firm("its markup is not the cell's own, or is of an unknown kind"))?;

@@ -4,6 +4,7 @@
 //! - Another executable's report may leave fields out, and word its prose differently. All that it
 //!   states must still be true.
 
+use retally_writeup::plainly;
 use serde_json::{Map, Value};
 
 /// Facts about the machine that wrote a report, which recomputing cannot confirm.
@@ -91,7 +92,7 @@ impl Walk {
             // A definition is one statement: without its `where`, it says something else.
             (["claims", _, "definition", ..], ..) => false,
             _ if is_lacking => true,
-            (["claims", _, "figures", _, "sentence"], ..) => letters(&saved[key]) == letters(now),
+            (["claims", _, "figures", _, "sentence"], ..) => is_same_excerpt(&saved[key], now),
             // The id covers every file that was read, so it cannot be recomputed from more of them.
             ([], "snapshot", _) => self.reads_more_files,
             _ => is_prose(&path, key),
@@ -118,9 +119,16 @@ fn is_prose(path: &[&str], key: &str) -> bool {
     )
 }
 
-/// The letters and digits of a text, which readers agree on however they show markup.
-fn letters(text: &Value) -> Option<String> {
-    Some(text.as_str()?.chars().filter(|c| c.is_alphanumeric()).collect())
+/// Whether two excerpts of a sentence have the same letters and digits, however their readers show
+/// markup. A long one may be cut a word sooner.
+fn is_same_excerpt(saved: &Value, now: &Value) -> bool {
+    const LONG: usize = 80;
+    let letters = |text: &Value| -> Option<String> {
+        Some(plainly(text.as_str()?).chars().filter(|c| c.is_alphanumeric()).collect())
+    };
+    let (Some(saved), Some(now)) = (letters(saved), letters(now)) else { return false };
+    let (short, long) = if saved.len() < now.len() { (saved, now) } else { (now, saved) };
+    short == long || (short.len() > LONG && (long.starts_with(&short) || long.ends_with(&short)))
 }
 
 /// A claim's name and group.
@@ -275,6 +283,7 @@ mod tests {
             report
         };
         assert_eq!(counts(both_ways(with("It rose to"), &with("It *rose* to"))), [1, 0]);
+        assert_eq!(counts(both_ways(with("At 𝑝 ="), &with("At p ="))), [1, 0]);
         assert_eq!(counts(both_ways(with("It fell to"), &with("It rose to"))), [1, 1]);
     }
 

@@ -25,11 +25,7 @@ pub enum Key {
     /// retally can sign with it.
     Private(Box<PrivateKey>),
     /// Only `ssh-keygen` can sign with it.
-    Foreign {
-        path: PathBuf,
-        kind: &'static str,
-        public: Option<KeyData>,
-    },
+    Foreign { path: PathBuf, kind: &'static str, public: Option<KeyData> },
 }
 
 /// A file whose name says that it is a signature of the report.

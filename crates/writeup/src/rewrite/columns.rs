@@ -1,9 +1,10 @@
-//! Keeps the columns of a reStructuredText table aligned, since alignment is its syntax.
+//! Keeps columns aligned where alignment is syntax: in reStructuredText, and in pandoc's tables.
 
 use std::ops::Range;
 
 use super::splice::Splice;
 use crate::SourceFile;
+use crate::read::Format;
 
 /// What keeps a file's tables aligned once some splices are made.
 #[derive(Debug, Default)]
@@ -15,13 +16,15 @@ pub struct Padding {
 }
 
 impl SourceFile {
-    /// The padding that some splices of this file need. Only reStructuredText needs any.
+    /// The padding that some splices of this file need.
     pub fn padding<'a>(&self, splices: impl IntoIterator<Item = &'a Splice>) -> Padding {
         let mut padding = Padding::default();
-        if !self.path.to_lowercase().ends_with(".rst") {
-            return padding;
-        }
-        let (text, cells) = (&*self.text, cells(&self.text));
+        let stroke = match Format::of(&self.path).map(|format| format.extensions[0]) {
+            Ok("rst") => '=',
+            Ok("md") => '-',
+            _ => return padding,
+        };
+        let (text, cells) = (&*self.text, cells(&self.text, stroke));
         let mut growth = vec![0; cells.len()];
         for Splice { span, text: new } in splices {
             let index = cells.partition_point(|cell| cell.end < span.end);
@@ -52,35 +55,45 @@ impl SourceFile {
     }
 }
 
-/// Each line's part of each cell whose width is fixed, in order.
-fn cells(text: &str) -> Vec<Range<usize>> {
-    let (mut cells, mut start) = (Vec::new(), 0);
-    let (mut columns, mut follows_rule, mut is_grid) = (Vec::new(), false, false);
+/// Each line's part of each cell whose width is fixed, in order. A simple table's rule is drawn
+/// with `stroke`.
+fn cells(text: &str, stroke: char) -> Vec<Range<usize>> {
+    let (mut cells, mut start, mut columns) = (Vec::new(), 0, Vec::new());
+    let (mut follows_stroke, mut is_grid) = (false, false);
+    // Blank lines may part the rows of a table that a rule will close.
+    let mut awaits_rule = stroke == '=';
     for whole in text.split_inclusive('\n') {
         let (line, bare) = (whole.trim_end_matches(['\r', '\n']), whole.trim());
-        let is_rule = bare.contains("= ") && bare.chars().all(|c| c == '=' || c == ' ');
-        is_grid = bare.starts_with("+-") || (is_grid && bare.starts_with(['|', '+']));
-        if is_rule {
+        let is_stroke = !bare.is_empty() && bare.chars().all(|c| c == stroke || c == ' ');
+        is_grid = ["+-", "+:", "+="].iter().any(|corner| bare.starts_with(corner))
+            || (is_grid && bare.starts_with('|'));
+        if is_stroke && bare.contains(' ') {
+            // The last column may be of any width.
             let ends = line
-                .match_indices("= ")
+                .trim_end()
+                .match_indices(&format!("{stroke} "))
                 .map(|(at, _)| at + 1)
-                .filter(|&end| end < line.trim_end().len());
-            let first = |end: usize| line[..end].trim_end_matches('=').len();
-            columns = ends.map(|end| first(end)..end).collect();
-        } else if follows_rule && bare.is_empty() {
+                .collect::<Vec<_>>();
+            columns = ends
+                .into_iter()
+                .map(|end| line[..end].trim_end_matches(stroke).len()..end)
+                .collect();
+        } else if is_stroke {
+            awaits_rule = true;
+        } else if bare.is_empty() && (follows_stroke || !awaits_rule) {
             columns.clear();
+            awaits_rule = stroke == '=';
         } else if is_grid {
             let borders: Vec<usize> = line.match_indices('|').map(|(at, _)| start + at).collect();
             cells.extend(borders.windows(2).map(|pair| pair[0] + 1..pair[1]));
-        } else {
-            // The last column of a simple table, and the last text of a line, may be of any width.
+        } else if !columns.is_empty() {
             let offsets: Vec<usize> = line.char_indices().map(|(at, _)| start + at).collect();
             let bytes = |column: &Range<usize>| {
                 Some(*offsets.get(column.start)?..*offsets.get(column.end)?)
             };
             cells.extend(columns.iter().filter_map(bytes));
         }
-        (follows_rule, start) = (is_rule, start + whole.len());
+        (follows_stroke, start) = (is_stroke, start + whole.len());
     }
     cells
 }

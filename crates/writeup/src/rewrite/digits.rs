@@ -14,7 +14,13 @@ impl Writeup {
         let (source, _) = self.editable(span)?;
         let figure = Figure::parse(&self.text()[span.clone()], self.decimal)?;
         let mut splices = Vec::from_iter(self.resign(&source.text, span.start, &figure, value));
-        for (part, new) in figure.rewritten(value) {
+        let parts = figure.rewritten(value);
+        let origin = |part: &Range<usize>| self.prose.origin(span.start + part.start);
+        // siunitx can work out a power of ten that is typed nowhere.
+        if matches!(&parts[..], [(mantissa, _), (power, _)] if origin(mantissa) == origin(power)) {
+            return None;
+        }
+        for (part, new) in parts {
             let printed =
                 |(at, c): (usize, char)| (c, self.prose.origin(span.start + part.start + at).1);
             let old: Vec<_> = figure.text[part.clone()].char_indices().map(printed).collect();
@@ -93,8 +99,7 @@ impl Writeup {
         let (first, last) = (&old[0].1, &old[old.len() - 1].1);
         // siunitx rounds and groups a number by itself, so all its characters have one origin.
         if first == last
-            && source[first.clone()].matches(|c: char| c.is_ascii_digit()).count() > 1
-            && source[first.clone()].starts_with(|c: char| c != '&')
+            && (old.len() > 1 || latex::number_command_start(source, first.start).is_some())
         {
             let typed = source[first.clone()].trim_start_matches(['-', '+']);
             let plain = |c: char| {

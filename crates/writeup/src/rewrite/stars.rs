@@ -36,6 +36,19 @@ struct Stars<'a> {
 }
 
 impl Writeup {
+    /// What some stars, or the empty place for them, are attached to: a bracket, say, or a unit.
+    /// A span that is neither is given back as it is.
+    pub fn star_bearer(&self, span: &Range<usize>) -> Range<usize> {
+        let head = self.text()[..span.start].trim_end_matches([' ', '^']);
+        let bears = |c: &char| c.is_alphanumeric() || GAP.contains(c);
+        match head.chars().next_back().filter(bears) {
+            Some(last) if self.text()[span.clone()].chars().all(|c| is_star(c) || c == '^') => {
+                head.len() - last.len_utf8()..head.len()
+            }
+            _ => span.clone(),
+        }
+    }
+
     /// The splices that put `count` stars after the figure at an editable `span`. `None` if its
     /// stars are written elsewhere, as they are when a macro prints them.
     pub fn restar(&self, span: &Range<usize>, count: usize) -> Option<Vec<Splice>> {

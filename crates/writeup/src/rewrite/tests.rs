@@ -93,7 +93,36 @@ fn stars_come_and_go_with_their_markup() {
 }
 
 #[test]
-fn the_columns_of_restructured_text_stay_aligned() {
+fn bold_moves_in_the_tables_own_style() {
+    for (path, bold, plain) in [
+        ("a.md", "**X ± 0.2**", "X ± 0.2"),
+        ("a.md", "__X__ ± 0.2", "X ± 0.2"),
+        ("a.md", "<b>X%</b> (3)", "X% (3)"),
+        ("a.md", "**X &plusmn; 0.2**", "X &plusmn; 0.2"),
+        ("a.tex", r"\textbf{X $\pm$ 0.2}", r"X $\pm$ 0.2"),
+        ("a.tex", r"\textbf{X}$_{\pm 0.2}$", r"X$_{\pm 0.2}$"),
+        ("a.tex", r"\textbf{X$_{\pm 0.2}$}", r"X$_{\pm 0.2}$"),
+        ("a.tex", r"$\mathbf{X} \pm 0.2$", r"$X \pm 0.2$"),
+        ("a.tex", r"$\mathbf{X \pm 0.2}$", r"$X \pm 0.2$"),
+        ("a.tex", r"\bfseries X", "X"),
+        ("a.tex", r"\textbf{\num{X}}", r"\num{X}"),
+        ("a.tex", r"\textbf{X\%}", r"X\%"),
+    ] {
+        let with = |first: &str, second: &str| {
+            table(path, [&first.replace('X', "1.5"), &second.replace('X', "7.5")])
+        };
+        let source = with(bold, plain);
+        assert_eq!(edited(path, &source, "7.5", Writeup::embolden), Some(with(bold, bold)));
+        assert_eq!(edited(path, &source, "1.5", Writeup::unembolden), Some(with(plain, plain)));
+    }
+    for (path, plain, bold) in [("a.md", "7.5", "**7.5**"), ("a.tex", "$7.5$", r"$\mathbf{7.5}$")] {
+        let found = edited(path, &table(path, ["1.5", plain]), "7.5", Writeup::embolden);
+        assert_eq!(found, Some(table(path, ["1.5", bold])));
+    }
+}
+
+#[test]
+fn columns_stay_aligned_where_alignment_is_syntax() {
     let grid = |cell: &str| format!("+---+------+\n| a |{cell}|\n+---+------+\n");
     let simple = |cell: &str| {
         format!(
@@ -109,4 +138,12 @@ fn the_columns_of_restructured_text_stay_aligned() {
     check(simple(" 17.5"), 100.0, Some(simple("100.0")));
     check(simple("17.5 "), 1.0, Some(simple("1.0  ")));
     check(simple("17.5 "), 1000.0, None);
+
+    let pandoc = |cell: &str, prose: &str| {
+        format!("m    s       n\n---  ------  --\na    {cell}  2\n\nThen {prose} came.\n")
+    };
+    let grown =
+        |figure| edited("a.md", &pandoc("17.5  ", "3.5"), figure, |w, span| w.rewrite(span, 100.0));
+    assert_eq!(grown("17.5"), Some(pandoc("100.0 ", "3.5")));
+    assert_eq!(grown("3.5"), Some(pandoc("17.5  ", "100.0")));
 }

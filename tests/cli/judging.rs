@@ -213,3 +213,40 @@ fn a_passage_that_is_set_aside_is_named_with_its_reason_and_never_rewritten() {
     assert_eq!(project.read("post.md"), post.replace('5', "4"));
     project.run(&["verify"]).exits(0).says("at post.md:3 is set aside: A correction notice.");
 }
+
+#[test]
+fn a_quote_does_not_match_inside_a_longer_name_that_its_claim_leaves_out() {
+    let csv = "model,v\nLlama,5\nCode Llama,7\nLlama Guard,9\nLlama 2,4\n";
+    let table = "[tables.kept]\nsql = \"select * from d where model = 'Llama'\"";
+    let rows = ["from = 'd'\nwhere = \"model = 'Llama'\"", "from = 'kept'"];
+    for (rows, keys, others, own) in [
+        (
+            rows[0],
+            "by = 'model'\nquote = '{model} scores {}'",
+            "Code Llama scores 7.",
+            "So Llama scores 5.",
+        ),
+        (
+            rows[1],
+            "by = 'model'\nquote = '{model} scores {}'",
+            "Code Llama scores 5.",
+            "Llama scores 5.",
+        ),
+        (rows[0], "quote = 'Llama scores {}'", "Code Llama scores 7.", "Llama scores 5."),
+        (
+            rows[0],
+            "by = 'model'\nquote = '{} for {model}'",
+            "It is 9 for Llama Guard.",
+            "It is 5 for Llama.",
+        ),
+        (rows[0], "quote = 'Llama {} points'", "Code Llama 7 points.", "Llama 5 points."),
+    ] {
+        let project = Project::new();
+        project.write("d.csv", csv).write("post.md", format!("{others} {own}")).contract(&format!(
+            "writeups = 'post.md'\n[inputs.d]\npath = 'd.csv'\nPIN\n{table}\n\
+             [claims.c]\nvalue = 'max(v)'\n{rows}\n{keys}"
+        ));
+        assert_eq!(project.verify().exits(0).json()["summary"]["unchecked"], 1, "{keys}");
+        project.write("post.md", others).verify().exits(1).says("matches nowhere");
+    }
+}

@@ -37,7 +37,7 @@ fn a_refuted_figure_is_shown_in_its_sentence_before_anything_else() {
     assert_eq!(column("77.0%"), column("^^^^ recomputed 77.1"));
     assert_eq!(
         lines.last(),
-        Some(&"verdict: failed, because 1 claim is refuted (11 of 11 figures checked)")
+        Some(&"verdict: failed, because 1 claim is refuted (20 of 20 figures checked)")
     );
     run.says("difference is -0.0833").says("truncated");
 }
@@ -122,7 +122,7 @@ fn diff_tells_a_correction() {
     let (old, contract) = (project.read("results.csv"), project.read("retally.toml"));
     let new: String = old.split_inclusive('\n').filter(|row| !row.starts_with("1,")).collect();
     let kept = &contract[..contract.find("[claims.median_time]").unwrap()];
-    let kept = kept.replace(&sha256(&old), &sha256(&new)).replace("count(*)", "count(topic)");
+    let kept = kept.replace(&sha256(&old), &sha256(&new)).replacen("count(*)", "count(topic)", 1);
     project.write("results.csv", new).write("retally.toml", kept);
     project.replace("post.md", "240 questions.", "239 questions.\nWe had 12 pilots.");
     save(&project, "new.json");

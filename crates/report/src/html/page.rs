@@ -57,7 +57,7 @@ fn marks(report: &Report) -> Vec<Marks> {
         let shown = json!({
             "status": check.status, "mark": mark(check.status), "label": claim.label(),
             "id": figure_id(index, number), "claim": claim_id(index),
-            "correction": check.recomputed.as_ref().filter(|_| check.status == Status::Refuted),
+            "correction": check.recomputed.as_ref().filter(|_| check.status == Status::Refuted && check.wanted.is_none()),
         });
         if let Some(marks) = marks.get_mut(*writeup) {
             marks.insert(span.start, (span.end, shown));

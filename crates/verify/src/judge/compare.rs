@@ -5,11 +5,13 @@ use super::finding::{Check, Mark, Status};
 use super::numbers::{beside, in_units, within};
 use super::stated::{Rules, Stated};
 use super::statement::{Said, Statement};
-use crate::evaluate::{Bounds, Estimate, Halt};
+use super::target::{Leeway, Target};
+use crate::evaluate::{Estimate, Halt};
 use retally_base::text::counted;
 use retally_base::value::Scalar;
-use retally_writeup::Slot;
 
+const FEW_RESAMPLES: &str = "chance explains it if the author drew as few as 100 resamples, and not \
+    if 1,000; add `resamples = N` to the interval";
 const OWN_DATA: &str = "the value is read from this very figure, so this checks nothing";
 
 pub fn check(statement: &Statement, estimate: &Estimate, rules: Rules) -> Check {
@@ -131,6 +133,10 @@ fn number(statement: &Statement, stated: &Stated, target: &Target) -> Check {
         }
     };
     let status = judge(stated);
+    let is_undecided = target.if_few.is_some_and(|band| stated.reaches(band.map(in_units)));
+    if status == Status::Refuted && is_undecided {
+        return unjudged(statement, Status::Error, Some(FEW_RESAMPLES.into()));
+    }
     let range = range.filter(|_| status != Status::Confirmed);
     let leeway = match (&target.leeway, range) {
         (Leeway::Chance(_, why) | Leeway::Doubt(_, why), Some(range)) => {
@@ -162,74 +168,4 @@ fn number(statement: &Statement, stated: &Stated, target: &Target) -> Check {
         by_tolerance: stated.figure.is_some() && status.holds() && !judge(&strict).holds(),
         ..unjudged(statement, status, (!remarks.is_empty()).then(|| remarks.join("; ")))
     }
-}
-
-/// The result that a figure states.
-struct Target {
-    result: Scalar,
-    leeway: Leeway,
-    /// The other end of the interval, if this is one.
-    other_end: Option<f64>,
-}
-
-/// How far from the result an honest figure may lie. Each range comes with its description.
-enum Leeway {
-    None,
-    /// The author drew at random, so even a figure that equals the result is only consistent.
-    Chance([f64; 2], &'static str),
-    /// The result is the best guess, and the range holds the others.
-    Doubt([f64; 2], &'static str),
-    /// The inputs were rounded, with an effect that cannot be bounded.
-    Unknown(String),
-}
-
-impl Target {
-    fn of(estimate: &Estimate, part: Slot) -> Result<Self, &'static str> {
-        let leeway = match (estimate.sampled, &estimate.rounding) {
-            (Some(band), _) => Leeway::Chance(band, "where 99.9% of sampled tests would put it"),
-            (_, Some(Ok(range))) => Leeway::Doubt(*range, "what the inputs' rounding allows"),
-            (_, Some(Err(why))) => Leeway::Unknown(why.clone()),
-            (None, None) => Leeway::None,
-        };
-        let target = match (part, &estimate.interval) {
-            (Slot::Value, _) => Self { result: estimate.value.clone(), leeway, other_end: None },
-            (_, None) => return Err("the claim has no interval"),
-            (_, Some(bounds)) => Self::in_interval(bounds, part, estimate.rounding.is_some()),
-        };
-        let range = match target.leeway {
-            Leeway::Chance(range, _) | Leeway::Doubt(range, _) => range,
-            Leeway::None | Leeway::Unknown(_) => [0.0; 2],
-        };
-        let finite = range.into_iter().chain(target.result.number()).all(f64::is_finite);
-        if finite { Ok(target) } else { Err("the result is infinite or undefined") }
-    }
-
-    fn in_interval(bounds: &Bounds, part: Slot, rounded: bool) -> Self {
-        let Bounds { low, high, se, level, bands, ties, .. } = *bounds;
-        let (result, other_end, band, tied) = match part {
-            Slot::Low => (low, Some(high), bands.map(|b| b.low), ties.map(|ties| ties[0])),
-            Slot::High => (high, Some(low), bands.map(|b| b.high), ties.map(|ties| ties[1])),
-            Slot::Se => (se, None, bands.map(|bands| bands.se), None),
-            Slot::Margin => {
-                let tied = ties.map(|[low, high]| [high[0] - low[1], high[1] - low[0]]);
-                let band = bands.map(|bands| margin_band(bands.low, bands.high));
-                ((high - low) / 2.0, None, band, tied.map(|widths| widths.map(|w| w / 2.0)))
-            }
-            Slot::Level | Slot::Value => (level, None, None, None),
-        };
-        let leeway = match (band, tied) {
-            (Some(band), _) => Leeway::Chance(band, "where 99.9% of runs would put it"),
-            (_, Some(range)) => Leeway::Doubt(range, "what ties among the resamples leave open"),
-            _ if rounded && part != Slot::Level => Leeway::Unknown("it is an interval's".into()),
-            _ => Leeway::None,
-        };
-        Self { result: Scalar::Real(result), leeway, other_end }
-    }
-}
-
-/// Opposite tails vary almost independently from run to run, so their spreads add in quadrature.
-fn margin_band(low: [f64; 2], high: [f64; 2]) -> [f64; 2] {
-    let centre = (high[0].midpoint(high[1]) - low[0].midpoint(low[1])) / 2.0;
-    let radius = libm::hypot(low[1] - low[0], high[1] - high[0]) / 4.0;
-    [centre - radius, centre + radius]
 }

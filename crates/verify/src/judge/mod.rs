@@ -19,6 +19,7 @@ mod reported;
 mod scope;
 mod stated;
 mod statement;
+mod target;
 #[cfg(test)]
 mod tests;
 

@@ -12,6 +12,8 @@ use retally_writeup::Reading;
 
 /// So many cells are enough to learn a table's names from, and keep the search short.
 const SAMPLED_CELLS: usize = 400;
+/// The most pairs of a stray cell and an unprinted group whose figures are compared.
+const COMPARISONS: usize = 1_000_000;
 /// So many names are listed in a message.
 const LISTED: usize = 8;
 
@@ -29,7 +31,7 @@ pub fn guess_labels(results: &Results, table: &ReadTable, is_printed: &[bool]) -
     let strays = || table.cells.iter().filter(|cell| cell.groups.is_empty()).take(SAMPLED_CELLS);
     let mut votes: BTreeMap<(usize, String), BTreeMap<&str, usize>> = BTreeMap::new();
     let mut totals: HashMap<(usize, &str), usize> = HashMap::new();
-    for cell in strays() {
+    for cell in strays().take(COMPARISONS / unprinted.len().max(1)) {
         let Some(group) = only_group_that_fits(results, cell, &unprinted) else { continue };
         for column in (0..cell.values.len()).filter(|&column| cell.values[column].is_empty()) {
             let value = votes.entry((column, results.keys[group][column].to_string())).or_default();

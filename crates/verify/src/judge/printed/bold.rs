@@ -38,8 +38,8 @@ pub fn wrong_bold<'a>(results: &Results<'a>, table: &'a ReadTable) -> Vec<WrongB
             BoldScope::Panel => (cell.headed.column, cell.headed.panel),
             BoldScope::Row => (cell.headed.row, None),
         };
-        // A standard error in a row of its own does not compete with the estimates.
-        let contest = contests.entry((line, cell.templates[0], best)).or_default();
+        // Cells under different headings of `bold` are different measures, and do not compete.
+        let contest = contests.entry((line, cell.bold, best)).or_default();
         contest.extend(rival(results, table, cell, best));
     }
     let scope = match printed.bold_within {

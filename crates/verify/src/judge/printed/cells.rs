@@ -1,5 +1,7 @@
 //! Turns the cells of an entry's tables into statements.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::advice::{self, LabelGuess, listed};
@@ -52,7 +54,7 @@ fn check_cell(
     let is_text =
         template.is_lone_hole() && hole.value(key).is_some_and(|it| it.number().is_none());
     // A comma may be a decimal mark, which the error for a figure that runs on explains.
-    let runs_on = |(_, span, reading): &(Slot, std::ops::Range<usize>, Reading)| {
+    let runs_on = |(_, span, reading): &(Slot, Range<usize>, Reading)| {
         *reading == Reading::RunsOn && !listed_in.writeup.text()[span.clone()].contains(',')
     };
     let fit = cell.fit.as_ref().filter(|found| !found.figures.iter().any(runs_on));
@@ -109,6 +111,8 @@ pub fn refute_strays(
     table: &ReadTable,
     guesses: &[LabelGuess],
 ) {
+    let guesses: HashMap<&str, &String> =
+        guesses.iter().map(|it| (&*it.heading, &it.line)).collect();
     let sides = usual_sides(table, results.printed.by.len());
     for cell in table.cells.iter().filter(|cell| cell.groups.is_empty()) {
         let template = &results.printed.cells[cell.templates[0]].setting;
@@ -118,11 +122,8 @@ pub fn refute_strays(
             continue;
         }
         let (key, mut why) = stray_key(results, table, cell, &sides);
-        let is_guessed = |guess: &&LabelGuess| {
-            advice::unused_headings(table, cell).any(|it| it == guess.heading)
-        };
-        let labels: Vec<String> =
-            guesses.iter().filter(is_guessed).map(|it| it.line.clone()).collect();
+        let lines = advice::unused_headings(table, cell).filter_map(|it| guesses.get(it));
+        let labels: Vec<String> = lines.map(|&line| line.clone()).collect();
         why += &match &labels[..] {
             [] => "; if it is not this data's, add its heading to `skip`".into(),
             lines => format!("; if that is a printed name, {}", advice::add_labels(lines)),
@@ -140,11 +141,7 @@ pub fn refute_strays(
 }
 
 /// A cell's figures, or none if a claim has reached any of them or they are set aside.
-fn open_figures(
-    recorder: &Recorder,
-    table: &ReadTable,
-    cell: &ReadCell,
-) -> Vec<std::ops::Range<usize>> {
+fn open_figures(recorder: &Recorder, table: &ReadTable, cell: &ReadCell) -> Vec<Range<usize>> {
     let figures = cell.headed.spans.iter().flat_map(|span| table.listed.writeup.figures_in(span));
     let figures: Vec<_> = figures.map(|(span, _)| span).collect();
     if figures.iter().any(|span| recorder.corpus.is_reached(table.listed, span)) {

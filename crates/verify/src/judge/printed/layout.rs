@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::look::Look;
-use super::sheet::{Filled, Role, Sheet};
+use super::sheet::{Filled, HEADER_ROWS, Role, Sheet};
 use retally_writeup::{Table, Writeup};
 
 /// A cell that may hold a result, with the text that labels it.
@@ -91,6 +91,7 @@ fn sections<'t>(sheet: &Sheet<'t>) -> Vec<Section<'t>> {
                 current.header.clear();
             }
             current.header.push(row);
+            current.header.drain(..current.header.len().saturating_sub(HEADER_ROWS));
         } else {
             is_in_header = false;
             add_row(sheet, row, &mut current.records);

@@ -7,27 +7,16 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
+use super::choice::groups_named;
 use super::layout::{HeadedCell, Side, lay_out};
+use super::lexicon::{Lexicon, Spellings};
 use super::look::Look;
 use super::phrases::{Found, Phrases, Spelled};
 use super::results::Results;
-use super::sheet::{Role, Sheet};
+use super::sheet::Sheet;
 use super::spelling::Likeness;
 use crate::judge::corpus::Listed;
-use retally_writeup::{Match, Table, Template};
-
-/// More readings of one cell's headings than this are not tried. Two are already an error.
-const MOST_READINGS: usize = 4096;
-
-/// The names that an entry can find among headings.
-pub struct Lexicon {
-    /// For each `by` column. A phrase stands for a value's place in the column.
-    values: Vec<Phrases>,
-    titles: Phrases,
-    templates: Phrases,
-    skip: Phrases,
-    bold: Phrases,
-}
+use retally_writeup::{Match, Reading, Table, Template};
 
 /// A table, as one entry reads it.
 pub struct ReadTable<'a> {
@@ -58,74 +47,6 @@ pub struct ReadCell {
     pub fit: Option<Match>,
     /// How well its headings spell its template's, and its group's.
     likeness: [Likeness; 2],
-}
-
-impl Lexicon {
-    pub fn new(results: &Results) -> Self {
-        let (printed, labels) = (results.printed, &results.contract.labels);
-        let values = results.index.columns.iter().map(|column| {
-            let mut phrases = Phrases::default();
-            let is_taken = labels.names_of(column.values().copied());
-            for (index, (spelling, value)) in column.iter().enumerate() {
-                labels.of(value).iter().for_each(|name| phrases.add(name, index));
-                match value.number() {
-                    _ if is_taken.contains(spelling) => {}
-                    Some(number) => phrases.add_number(number, spelling.clone(), index),
-                    None => phrases.add(std::slice::from_ref(spelling), index),
-                }
-            }
-            results
-                .first_hole()
-                .outcome
-                .meaning
-                .left_out
-                .iter()
-                .for_each(|it| _ = phrases.term(it));
-            phrases
-        });
-        let titles: Vec<_> = printed.by.iter().map(|column| vec![column.clone()]).collect();
-        Self {
-            values: values.collect(),
-            titles: Phrases::of(&titles),
-            templates: Phrases::of(printed.cells.iter().map(|cell| &*cell.headings)),
-            skip: Phrases::of(&printed.skip),
-            bold: Phrases::of(printed.bold.iter().map(|bold| &*bold.headings)),
-        }
-    }
-}
-
-/// What one cell's text spells in each part of a [`Lexicon`].
-struct Spellings {
-    values: Vec<Option<Spelled>>,
-    template: Option<Spelled>,
-    skip: Option<Spelled>,
-    bold: Option<Spelled>,
-    /// A bit for each `by` column whose name it is.
-    title: u64,
-}
-
-impl Spellings {
-    fn of(text: &str, lexicon: &Lexicon, decimal: char) -> Self {
-        let spell = |phrases: &Phrases| phrases.spelled_by(text, decimal);
-        let titles = lexicon.titles.found_in(&[spell(&lexicon.titles).as_ref()]);
-        Self {
-            values: lexicon.values.iter().map(spell).collect(),
-            template: spell(&lexicon.templates),
-            skip: spell(&lexicon.skip),
-            bold: spell(&lexicon.bold),
-            title: titles.iter().fold(0, |all, found| all | 1 << found.meaning),
-        }
-    }
-
-    fn role(&self, fits: bool) -> Role {
-        let values = self.values.iter().rev().fold(0, |all, it| all << 1 | u64::from(it.is_some()));
-        Role {
-            values,
-            title: self.title,
-            is_key: self.template.is_some() || self.skip.is_some(),
-            fits,
-        }
-    }
 }
 
 impl<'a> ReadTable<'a> {
@@ -174,7 +95,7 @@ impl<'a> ReadTable<'a> {
             let of_column =
                 |(column, phrases)| find(phrases, &move |it| &it.values[column as usize]);
             let values: Vec<Vec<Found>> = (0u32..).zip(&lexicon.values).map(of_column).collect();
-            let (groups, likeness) = groups_named(results, &headed, &values, &titles);
+            let (groups, likeness) = groups_named(&results.index, &headed, &values, &titles);
             cells.push(ReadCell {
                 fit: templates[applying[0]].fit(&headed.spans),
                 bold: most_specific(&bolds, general[1]).0.first().copied(),
@@ -222,12 +143,13 @@ impl<'a> ReadTable<'a> {
 
 /// Whether a cell fits a template that has a hole, with digits in each.
 fn holds_digits(template: &Template, span: &Range<usize>) -> bool {
-    use retally_writeup::Reading::{Figure, Stars};
     template.fit(std::slice::from_ref(span)).is_some_and(|found| {
         let mut readings = found.figures.iter().map(|(.., reading)| reading);
         !found.figures.is_empty()
-            && readings
-                .all(|it| matches!(it, Stars(_)) || matches!(it, Figure(it) if !it.is_word()))
+            && readings.all(|it| {
+                matches!(it, Reading::Stars(_))
+                    || matches!(it, Reading::Figure(it) if !it.is_word())
+            })
     })
 }
 
@@ -239,74 +161,6 @@ fn most_specific(found: &[Found], general: bool) -> (Vec<usize>, Likeness) {
     keys.sort_unstable();
     keys.dedup();
     (keys, best().map(|it| it.likeness).min().unwrap_or(Likeness::Exact))
-}
-
-/// One way to take a group from a cell's headings.
-#[derive(Clone)]
-struct Choice {
-    values: Vec<usize>,
-    /// A bit for each heading that it takes.
-    headings: u64,
-    /// How many values stand in a column whose header is their `by` column's name.
-    titled: usize,
-    likeness: Likeness,
-}
-
-/// The groups that a cell's headings name, and how well the best is spelled.
-fn groups_named(
-    results: &Results,
-    cell: &HeadedCell,
-    values: &[Vec<Found>],
-    titles: &[u64],
-) -> (Vec<usize>, Likeness) {
-    let spelling = |column: usize, value: usize| results.index.columns[column].get_index(value);
-    let start = Choice { values: Vec::new(), headings: 0, titled: 0, likeness: Likeness::Exact };
-    let mut choices = vec![start];
-    for (column, found) in values.iter().enumerate() {
-        let extended = |choice: &Choice, next: &Found| {
-            // One heading cannot be both sides of a table of pairs.
-            let own = spelling(column, next.meaning).map(|it| it.0);
-            let mut earlier = choice.values.iter().enumerate();
-            if next.headings & !choice.headings == 0
-                && earlier.any(|(other, &value)| spelling(other, value).map(|it| it.0) == own)
-            {
-                return None;
-            }
-            let is_titled = |(at, heading): (usize, &super::layout::Heading)| {
-                matches!(heading.side, Side::Left(it) if titles[it] >> column & 1 == 1)
-                    && next.headings.checked_shr(at as u32).is_some_and(|bits| bits & 1 == 1)
-            };
-            Some(Choice {
-                values: [&choice.values[..], &[next.meaning]].concat(),
-                headings: choice.headings | next.headings,
-                titled: choice.titled
-                    + usize::from(cell.headings.iter().enumerate().any(is_titled)),
-                likeness: choice.likeness.max(next.likeness),
-            })
-        };
-        let pairs = choices.iter().flat_map(|choice| found.iter().map(move |next| (choice, next)));
-        choices =
-            pairs.filter_map(|(choice, next)| extended(choice, next)).take(MOST_READINGS).collect();
-    }
-    let named: Vec<(usize, &Choice)> =
-        choices.iter().filter_map(|it| Some((results.index.group(&it.values)?, it))).collect();
-    // `Wren | small` wins over `Wren`, and a value under its column's name over one that is not.
-    let beats = |one: &Choice, other: &Choice| {
-        let takes_more =
-            one.headings != other.headings && one.headings & other.headings == other.headings;
-        takes_more
-            || (one.titled > other.titled
-                && one.headings.count_ones() >= other.headings.count_ones())
-    };
-    let best = || {
-        named
-            .iter()
-            .filter(|(_, it)| !named.iter().any(|(_, other)| beats(other, it) && !beats(it, other)))
-    };
-    let mut groups: Vec<usize> = best().map(|(group, _)| *group).collect();
-    groups.sort_unstable();
-    groups.dedup();
-    (groups, best().map(|(_, it)| it.likeness).min().unwrap_or(Likeness::Exact))
 }
 
 /// Beside a row `Wren`, a row `Wren (tuned)` is something else, and so it is with columns.

@@ -7,7 +7,9 @@
 mod advice;
 mod bold;
 mod cells;
+mod choice;
 mod layout;
+mod lexicon;
 mod look;
 mod matching;
 mod phrases;
@@ -26,9 +28,11 @@ use super::corpus::Corpus;
 use super::entry::Judged;
 use super::finding::Status;
 use super::known;
+use super::scope::key_order;
 use super::statement::Statement;
 use crate::evaluate::Outcome;
-use matching::{Lexicon, ReadTable};
+use lexicon::Lexicon;
+use matching::ReadTable;
 use recorder::Recorder;
 use results::Results;
 use retally_base::text::{counted, suggest, thousands};
@@ -46,7 +50,7 @@ pub struct Remarks {
 }
 
 /// An entry with the tables in which it has found cells.
-struct Reading<'a> {
+struct EntryReading<'a> {
     results: Results<'a>,
     tables: Vec<ReadTable<'a>>,
     is_printed: Vec<bool>,
@@ -63,23 +67,26 @@ pub fn add_statements<'a>(
     let recorder = &mut Recorder { corpus, statements };
     let results =
         contract.printed.values().map(|printed| Results::new(contract, printed, outcomes));
-    let readings: Vec<Reading> = results.map(|results| Reading::new(recorder, results)).collect();
+    let readings: Vec<EntryReading> =
+        results.map(|results| EntryReading::new(recorder, results)).collect();
     // What one entry cannot place may be another's, so these wait until all have been read.
-    for Reading { results, tables, .. } in readings.iter().filter(|it| it.results.keys.is_empty()) {
+    for EntryReading { results, tables, .. } in
+        readings.iter().filter(|it| it.results.keys.is_empty())
+    {
         tables.iter().for_each(|table| cells::leave_unjudged(recorder, results, table));
     }
     let strict =
         readings.iter().filter(|it| it.results.printed.complete && !it.results.keys.is_empty());
-    for Reading { results, tables, is_printed, .. } in strict {
+    for EntryReading { results, tables, is_printed, .. } in strict {
         for table in tables {
             let guesses = advice::guess_labels(results, table, is_printed);
             cells::refute_strays(recorder, results, table, &guesses);
         }
     }
-    readings.into_iter().map(Reading::into_remarks).collect()
+    readings.into_iter().map(EntryReading::into_remarks).collect()
 }
 
-impl<'a> Reading<'a> {
+impl<'a> EntryReading<'a> {
     fn new(recorder: &mut Recorder<'_, 'a>, results: Results<'a>) -> Self {
         let is_printed = vec![false; results.keys.len()];
         let mut reading = Self { results, tables: Vec::new(), is_printed, unrecovered: Vec::new() };
@@ -202,8 +209,7 @@ pub fn conclude(printed: &Printed, remarks: &Remarks, claims: &mut [&mut Vec<Jud
         for entry in entries.iter_mut().filter(|it| it.checks.is_empty() && it.group.is_some()) {
             // A result that does not exist is often why its cell is blank.
             entry.status = Status::Computed;
-            let is_unprinted =
-                unprinted.binary_search_by(|key| super::scope::key_order(key, &entry.key)).is_ok();
+            let is_unprinted = unprinted.binary_search_by(|key| key_order(key, &entry.key)).is_ok();
             entry.notes.extend((number == 0 && is_unprinted).then(|| note.clone()));
         }
     }

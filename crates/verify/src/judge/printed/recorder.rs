@@ -8,7 +8,7 @@ use crate::judge::finding::Anchor;
 use crate::judge::statement::{About, Said, Statement};
 use retally_base::value::Scalar;
 use retally_contract::printed::Template;
-use retally_writeup::{Match, Reading};
+use retally_writeup::{Match, Reading, Slot};
 
 pub struct Recorder<'r, 'a> {
     pub corpus: &'r mut Corpus<'a>,
@@ -79,8 +79,7 @@ fn stars(
         between.is_some_and(|between| between.chars().all(|c| " %^".contains(c)))
     };
     let figure = figure.filter(touches).unwrap_or(stars);
-    let mut statement =
-        listed.statement(about, retally_writeup::Slot::Value, said, &(figure.start..stars.end));
+    let mut statement = listed.statement(about, Slot::Value, said, &(figure.start..stars.end));
     statement.place.anchor = Some(Anchor::Writeup(listed.index, figure.clone()));
     statement
 }

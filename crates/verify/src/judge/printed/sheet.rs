@@ -5,6 +5,9 @@ use std::ops::{Range, RangeFrom};
 use super::look::Look;
 use retally_writeup::{Cell, Table, Writeup};
 
+/// No table has a deeper header. Of more rows than this before the results, the last ones count.
+pub const HEADER_ROWS: usize = 16;
+
 /// What an entry of the contract makes of a cell's text. A set of `by` columns is a bit for each.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Role {
@@ -105,8 +108,10 @@ impl<'t> Sheet<'t> {
             2 * results.iter().filter(|it| it.is_known()).count() >= results.len();
         let follows_lone_label =
             row > 0 && matches!(self.rows[row - 1][..], [lone] if lone.cell.column == 0);
-        let lacks_label =
-            labels.is_empty() && !follows_lone_label && self.has_labelled_results(row + 1..);
+        let lacks_label = row < HEADER_ROWS
+            && labels.is_empty()
+            && !follows_lone_label
+            && self.has_labelled_results(row + 1..);
         row > 0 && !is_mostly_known && !lacks_label
     }
 

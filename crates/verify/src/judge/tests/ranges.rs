@@ -137,3 +137,11 @@ fn a_figure_that_only_rounded_inputs_explain_is_consistent() {
     assert_eq!((open.status, open.checks[0].range), (Consistent, Some([0.0, 1.0])));
     assert_eq!(open.checks[0].recomputed.as_deref(), Some("false"));
 }
+
+#[test]
+fn a_figure_that_only_fewer_resamples_would_explain_asks_how_many_there_were() {
+    let few = Bands { low: [0.4, 1.6], high: [2.2, 3.8], se: [0.1, 0.4] };
+    let cases =
+        [(Slot::Low, "1.2", Consistent), (Slot::Low, "1.5", Error), (Slot::Low, "1.8", Refuted)];
+    expect(Bounds { bands_if_few: Some(few), ..banded() }, &cases);
+}

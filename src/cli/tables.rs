@@ -1,5 +1,6 @@
 //! `tables`: shows a write-up's tables as they were read.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::{read_at_most, unless_absent};
 use retally_base::limits::{TEXT_BYTES, WRITEUP_FILE_BYTES};
 use retally_base::text::{counted, printable};
+use retally_verify::judge::{HeadedCell, Side, headed_cells};
 use retally_writeup::{Cell, Table, Writeup};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -15,7 +17,7 @@ use super::{Exit, Global, console};
 
 /// A longer text pushes the rest of its own row aside, and does not widen the column.
 const WIDEST_COLUMN: usize = 40;
-/// The most characters shown of a paragraph.
+/// The most characters shown of a paragraph, or of a list of headings.
 const LONGEST_NAME: usize = 200;
 
 /// Show a write-up's tables as they were read
@@ -46,7 +48,16 @@ struct ListedTable<'a> {
     unrecovered: Option<&'a str>,
     rows: usize,
     columns: usize,
+    headings: Headings,
     cells: Vec<ListedCell>,
+}
+
+/// The distinct texts that label a table's results, in order.
+#[derive(Serialize)]
+struct Headings {
+    columns: Vec<String>,
+    rows: Vec<String>,
+    panels: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -57,6 +68,9 @@ struct ListedCell {
     columns: usize,
     text: String,
     bold: bool,
+    /// What labels it, if it holds a result.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    headings: Vec<String>,
 }
 
 impl Tables {
@@ -88,11 +102,25 @@ fn read(path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
 
 fn listed<'a>(writeup: &'a Writeup, table: &'a Table) -> ListedTable<'a> {
     let words = |span: &Option<Range<usize>>| span.clone().map(|span| writeup.excerpt(span));
+    let headed = headed_cells(writeup, table);
+    let by_position: HashMap<_, _> =
+        headed.iter().map(|cell| ((cell.row, cell.column), &cell.headings)).collect();
+    let text = |cell: usize| writeup.excerpt(table.cells[cell].span.clone());
     let listed_cell = |cell: &Cell| {
         let first = writeup.figures_in(&cell.span).into_iter().next();
         let bold = writeup.is_bold(&first.map_or(cell.span.clone(), |(span, _)| span));
         let &Cell { row, column, rows, columns, .. } = cell;
-        ListedCell { row, column, rows, columns, text: writeup.excerpt(cell.span.clone()), bold }
+        let own = by_position.get(&(row, column)).copied().into_iter().flatten();
+        let headings = own.map(|heading| text(heading.cell)).collect();
+        ListedCell {
+            row,
+            column,
+            rows,
+            columns,
+            text: writeup.excerpt(cell.span.clone()),
+            bold,
+            headings,
+        }
     };
     let place = writeup.locate(table.span.start);
     ListedTable {
@@ -107,7 +135,24 @@ fn listed<'a>(writeup: &'a Writeup, table: &'a Table) -> ListedTable<'a> {
         unrecovered: table.unrecovered.as_deref(),
         rows: table.rows,
         columns: table.columns,
+        headings: distinct_headings(&headed, text),
         cells: table.cells.iter().map(listed_cell).collect(),
+    }
+}
+
+/// `text` gives the text of the table's cell at an index.
+fn distinct_headings(cells: &[HeadedCell], text: impl Fn(usize) -> String) -> Headings {
+    let distinct = |is_on_side: fn(Side) -> bool| {
+        let all = cells.iter().flat_map(|cell| &cell.headings);
+        let texts =
+            all.filter(|heading| is_on_side(heading.side)).map(|heading| text(heading.cell));
+        let mut seen = HashSet::new();
+        texts.filter(|text| seen.insert(text.clone())).collect()
+    };
+    Headings {
+        columns: distinct(|side| matches!(side, Side::Above(_))),
+        rows: distinct(|side| matches!(side, Side::Left(_) | Side::Inherited(_))),
+        panels: distinct(|side| side == Side::Panel),
     }
 }
 
@@ -120,12 +165,19 @@ fn described(table: &ListedTable) -> String {
         Some(why) => format!("its grid could not be recovered: {why}"),
         None => format!("{}, {}", counted(table.rows, "row"), counted(table.columns, "column")),
     };
+    let quoted = |texts: &[String]| {
+        let each: Vec<String> = texts.iter().map(|text| format!("\"{text}\"")).collect();
+        (!each.is_empty()).then(|| each.join(", "))
+    };
     let names = [
         ("caption", table.caption.clone()),
         ("within", table.outer_caption.clone()),
         ("label", Some(table.labels.join(", ")).filter(|labels| !labels.is_empty())),
         ("under", table.heading.clone()),
         ("after", table.paragraph.clone()),
+        ("columns", quoted(&table.headings.columns)),
+        ("rows", quoted(&table.headings.rows)),
+        ("panels", quoted(&table.headings.panels)),
     ];
     let mut lines = vec![format!("{place}: {size}")];
     lines.extend(

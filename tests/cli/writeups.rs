@@ -171,6 +171,8 @@ fn tables_shows_spans_bold_and_names() {
   caption  Scores
   label    main
   under    Results
+  columns  \"Test\", \"A\", \"B\"
+  rows     \"base\"
   | Model | Test    | ← |
   | ↑     | A       | B |
   | base  | **1.5** | 2 |",
@@ -181,6 +183,7 @@ fn tables_shows_spans_bold_and_names() {
         (&cell["row"], &cell["column"], &cell["text"], &cell["bold"]),
         (&json!(2), &json!(1), &json!("1.5"), &json!(true))
     );
+    assert_eq!(cell["headings"], json!(["base", "Test", "A"]));
     project.run(&["tables", "post.md"]).exits(0).says("No table was found");
     project.run(&["tables", "absent.md"]).exits(2).says("absent.md");
 }

@@ -163,6 +163,18 @@ fn stars_are_text_unless_they_are_emphasis() {
 }
 
 #[test]
+fn stray_stars_hide_no_unit_and_no_comparison() {
+    finds(
+        "a.html",
+        &[(
+            "is 3**k, is 3* million, is &lt;**3",
+            "is {}",
+            "RunsOn(3**k) RunsOn(3* million) RunsOn(<**3)",
+        )],
+    );
+}
+
+#[test]
 fn a_figure_knows_the_unit_after_it() {
     let writeup =
         open("a.md", "a 1%, a 2 per cent, a 3 million, a 4k, a 5 km, a 6 Models, a 7\n\n% b")

@@ -113,12 +113,25 @@ pub fn run_start(text: &str, sign: usize, body: &Range<usize>) -> usize {
     let outside = head
         .strip_suffix(['≪', '≫', '≠'])
         .or_else(|| head.strip_suffix(ROOTS))
+        .or_else(|| before_starred_bound(head))
         .or_else(|| head.strip_suffix(['×', '·', '⋅']).filter(|_| is_power()));
     outside.map(str::len).or_else(|| symbol::unknown_before(text, sign, digits)).unwrap_or(sign)
 }
 
+/// What comes before `<**`, where stray stars part a comparison from its figure.
+fn before_starred_bound(head: &str) -> Option<&str> {
+    let head = head.strip_suffix('*')?.trim_end_matches(['*', ' ']);
+    COMPARISONS.iter().find_map(|(sign, _)| head.strip_suffix(sign))
+}
+
 /// Takes in `3k`, a superscript, `½`, `3 million`, `and a half`, and a power of ten gone astray.
 pub fn run_end(text: &str, end: usize) -> usize {
+    // Stars alone are no part of the figure, and hide nothing that comes after them.
+    let after_stars = past(text, end, |c| c == '*');
+    Some(tail_end(text, after_stars)).filter(|&tail| tail > after_stars).unwrap_or(end)
+}
+
+fn tail_end(text: &str, end: usize) -> usize {
     let attached = |c: char| {
         in_word(c)
             || c.is_numeric()

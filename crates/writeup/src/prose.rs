@@ -5,8 +5,6 @@
 
 use std::ops::Range;
 
-pub use crate::scribe::Scribe;
-
 /// Stands for a placeholder while a quote goes through a reader. Unicode never assigns it.
 pub const HOLE: char = '\u{fdd0}';
 /// A hyphen at the end of a PDF's line, which may or may not belong to the word.

@@ -1,10 +1,20 @@
-//! What stands where a figure is expected.
+//! What a quote finds: its matches, and what stands where a figure is expected.
 
 use std::ops::Range;
 
 use crate::token::Token;
 use crate::unit::Unit;
-use crate::{Figure, Writeup};
+use crate::{Figure, Slot, Writeup};
+
+/// One place where a quote matches.
+#[derive(Clone, Debug, Default)]
+pub struct Match {
+    pub span: Range<usize>,
+    /// What stands in each placeholder that is checked, in order.
+    pub figures: Vec<(Slot, Range<usize>, Reading)>,
+    /// Each group name: its column, its place among that column's names, and its span.
+    pub names: Vec<(usize, usize, Range<usize>)>,
+}
 
 /// What stands in a placeholder.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! Finds a quote in a write-up's sentences, or fits it to a table's cell.
+//! Finds a quote in a write-up's sentences, fits it to a table's cell, or finds a table by name.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -6,29 +6,19 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::letters::Literal;
+use crate::letters::{Literal, is_blank, splits_word};
 use crate::matcher::{Matcher, Step};
 use crate::numeral::starts_power;
 use crate::prose::HOLE;
 use crate::quote::Part;
 use crate::token::Splits;
-use crate::{Quote, Reading, Slot, Vocabulary, Writeup};
+use crate::{Match, Quote, Slot, Table, Vocabulary, Writeup, read};
 
 /// Daggers and raised letters that point to a note. Later letters, as in `2^n`, may be powers.
 static FOOTNOTE_MARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\^?[†‡§¶]+|[ᵃᵇᶜᵈᵉᶠ]+|\^[a-h](?:,?[a-h])*(?-u:\b)\^?")
         .expect("the pattern is fixed")
 });
-
-/// One place where a quote matches.
-#[derive(Clone, Debug, Default)]
-pub struct Match {
-    pub span: Range<usize>,
-    /// What stands in each placeholder that is checked, in order.
-    pub figures: Vec<(Slot, Range<usize>, Reading)>,
-    /// Each group name: its column, its place among that column's names, and its span.
-    pub names: Vec<(usize, usize, Range<usize>)>,
-}
 
 /// A quote made ready to be fitted to many cells of one write-up.
 pub struct Template<'a> {
@@ -64,6 +54,21 @@ impl Writeup {
         matches
             .retain(|found| found.figures.first().is_none_or(|(_, span, _)| seen.insert(span.end)));
         matches
+    }
+
+    /// Whether `phrase` is a table's label, or is in its caption or in the heading or paragraph
+    /// above it. It matches whole words, in any case.
+    pub fn is_called(&self, table: &Table, phrase: &str) -> bool {
+        let words = Literal::new(&read::plainly(phrase).to_lowercase());
+        let holds_words = |span: &Range<usize>| {
+            let text = self.text()[span.clone()].to_lowercase();
+            let starts =
+                text.char_indices().filter(|&(at, c)| !is_blank(c) && !splits_word(&text, at));
+            starts.filter_map(|(at, _)| words.end_in(&text, at)).any(|end| !splits_word(&text, end))
+        };
+        let spans = [&table.caption, &table.outer_caption, &table.heading, &table.paragraph];
+        table.label.iter().chain(&table.other_labels).any(|label| label == phrase.trim())
+            || (!words.is_empty() && spans.into_iter().flatten().any(holds_words))
     }
 
     /// Prepares a quote for [`Template::fit`].

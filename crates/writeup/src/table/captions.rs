@@ -6,9 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Table;
-use crate::letters::{Literal, in_word, is_blank, splits_word};
+use crate::letters::in_word;
 use crate::prose::{BlockKind, Prose};
-use crate::{Writeup, read};
 
 /// How a caption starts where no markup says that it is one. The group is its title, if any.
 /// "Table 2 shows" is a sentence.
@@ -159,22 +158,5 @@ fn numbered_caption(around: &Neighbours) -> Option<Range<usize>> {
     match above {
         Some(own) if follows_table(&own) => below.or(Some(own)),
         above => above.or(below),
-    }
-}
-
-impl Writeup {
-    /// Whether `phrase` is a table's label, or is in its caption or in the heading or paragraph
-    /// above it. It matches whole words, in any case.
-    pub fn is_called(&self, table: &Table, phrase: &str) -> bool {
-        let words = Literal::new(&read::plainly(phrase).to_lowercase());
-        let holds_words = |span: &Range<usize>| {
-            let text = self.text()[span.clone()].to_lowercase();
-            let starts =
-                text.char_indices().filter(|&(at, c)| !is_blank(c) && !splits_word(&text, at));
-            starts.filter_map(|(at, _)| words.end_in(&text, at)).any(|end| !splits_word(&text, end))
-        };
-        let spans = [&table.caption, &table.outer_caption, &table.heading, &table.paragraph];
-        table.label.iter().chain(&table.other_labels).any(|label| label == phrase.trim())
-            || (!words.is_empty() && spans.into_iter().flatten().any(holds_words))
     }
 }

@@ -12,7 +12,8 @@ use retally_base::error::Result;
 use retally_base::text::counted;
 
 use crate::block::Block;
-use crate::cells::{Cell, Cells, Unusable};
+use crate::cell::{Cell, Unusable};
+use crate::cells::Cells;
 use crate::context::FileContext;
 use crate::dates::Tick;
 use crate::format::FileRows;
@@ -34,7 +35,7 @@ pub enum Element {
 }
 
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct ArrayLayout {
     pub element: Element,
     /// Bytes in one element: 1, 2, 4 or 8 for a number.
     pub width: usize,
@@ -43,7 +44,7 @@ pub struct Layout {
     pub shape: Vec<usize>,
 }
 
-impl Layout {
+impl ArrayLayout {
     /// `None` if no memory could hold it.
     pub fn bytes(&self) -> Option<usize> {
         self.shape.iter().try_fold(self.width, |bytes, &length| bytes.checked_mul(length))
@@ -89,13 +90,13 @@ impl Layout {
 }
 
 /// A named array, or why it makes no column, which completes "column `name` …".
-pub type Entry = (String, Result<Layout, String>);
+pub type Entry = (String, Result<ArrayLayout, String>);
 
 /// Reads arrays as the columns of one run of rows. `load` is asked for the wanted ones only, by
 /// index, and must give exactly the bytes that the layout says.
 pub fn read<'a>(
     entries: &[Entry],
-    mut load: impl FnMut(usize, &Layout) -> Result<Bytes>,
+    mut load: impl FnMut(usize, &ArrayLayout) -> Result<Bytes>,
     context: &FileContext,
     rules: &'a InputRules<'a>,
 ) -> Result<FileRows<'a>> {
@@ -119,9 +120,9 @@ pub fn read<'a>(
             Ok(layout) if layout.shape.len() > 2 => {
                 format!("has {} dimensions, and a column has one or two", layout.shape.len())
             }
-            Ok(Layout { element: Element::Utf8 | Element::Utf32 | Element::Time(_), .. }) => {
-                "is a matrix of something other than numbers".into()
-            }
+            Ok(ArrayLayout {
+                element: Element::Utf8 | Element::Utf32 | Element::Time(_), ..
+            }) => "is a matrix of something other than numbers".into(),
             Ok(layout) => {
                 *cells =
                     Matrix { layout: layout.clone(), bytes: load(index, layout)? }.into_cells();
@@ -141,7 +142,7 @@ pub fn read<'a>(
     Ok(read)
 }
 
-fn length(layout: &Layout) -> usize {
+fn length(layout: &ArrayLayout) -> usize {
     layout.shape.first().copied().unwrap_or(1)
 }
 
@@ -178,7 +179,7 @@ fn common_length(entries: &[Entry], context: &FileContext, rules: &InputRules) -
 
 #[derive(Debug)]
 struct Matrix {
-    layout: Layout,
+    layout: ArrayLayout,
     bytes: Bytes,
 }
 
@@ -205,7 +206,7 @@ impl Vectors for Matrix {
     }
 
     fn row(&self, row: usize) -> Cow<'_, [f64]> {
-        let Layout { element, width, big_endian, column_major, ref shape } = self.layout;
+        let ArrayLayout { element, width, big_endian, column_major, ref shape } = self.layout;
         let (first, step) = if column_major { (row, shape[0]) } else { (row * shape[1], 1) };
         if (element, width, big_endian, step) == (Element::Float, 4, false, 1) {
             // Nearly every large matrix, in a loop that the compiler vectorizes.

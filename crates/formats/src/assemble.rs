@@ -10,7 +10,8 @@ use retally_base::table::Table;
 use retally_base::text::{counted, suggest, thousands};
 
 use crate::block::{self, Block, Slot};
-use crate::cells::{Cells, Unusable};
+use crate::cell::Unusable;
+use crate::cells::Cells;
 use crate::lexicon::WordKind;
 use crate::odd_rows::{OddRow, Oddity};
 use crate::rules::InputRules;

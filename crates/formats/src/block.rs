@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use retally_base::error::{Error, Result};
 
-use crate::cells::{Cells, Store, Unusable};
+use crate::cell::Unusable;
+use crate::cells::{Cells, Storage};
 use crate::context::{FileContext, Lease};
 use crate::rules::InputRules;
 
@@ -196,7 +197,7 @@ impl<'a> Block<'a> {
 
     /// The columns that began as numbers and then met a word, by lower-case name.
     pub fn spoiled(&self) -> Vec<String> {
-        self.keys_where(|_, cells| matches!(cells.store, Store::Spoiled))
+        self.keys_where(|_, cells| matches!(cells.storage, Storage::Spoiled))
     }
 
     /// The columns that must be read again as words, because their spellings decide their type.

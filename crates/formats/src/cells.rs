@@ -4,68 +4,21 @@
 //! turns the column into words, whose type `typing` decides. If spellings were forgotten by then, the
 //! column is *spoiled*, and is read again as words from the start.
 
-use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
 use retally_base::column::Vectors;
 use retally_base::doubts::FloatWidth;
 
+use crate::cell::{Cell, Unusable};
+use crate::decimals::Decimals;
 use crate::lexicon::{Lexicon, WordKind};
 use crate::number::{self, Number, fits_a_real};
 use crate::rules::InputRules;
 use crate::vectors::{Lists, Stack};
 
-/// A cell of a format that has types of its own.
-#[derive(Clone, Debug)]
-pub enum Cell<'a> {
-    Missing,
-    Number(Number),
-    /// A whole number that `Number` cannot hold.
-    Oversized(i128),
-    String(Cow<'a, str>),
-    /// Completes "column `name` …".
-    Unusable(&'static str),
-}
-
-impl<'a> Cell<'a> {
-    pub const NOT_TEXT: Self = Cell::Unusable("holds bytes that are not Unicode text");
-    pub const PAST_A_VECTOR: &'static str = "holds an integer past 2⁵³, which a vector would round";
-
-    #[inline]
-    pub fn integer(integer: impl Into<i128>) -> Self {
-        let integer = integer.into();
-        i64::try_from(integer)
-            .map_or(Cell::Oversized(integer), |it| Cell::Number(Number::Integer(it)))
-    }
-
-    #[inline]
-    pub fn real(real: impl Into<f64>) -> Self {
-        Cell::Number(Number::Real(real.into()))
-    }
-
-    pub fn utf8(bytes: &'a [u8]) -> Self {
-        str::from_utf8(bytes).map_or(Self::NOT_TEXT, |text| Cell::String(text.into()))
-    }
-
-    pub fn time(iso: Option<String>) -> Self {
-        iso.map_or(Cell::Unusable("holds a time outside the calendar"), |it| {
-            Cell::String(it.into())
-        })
-    }
-}
-
-/// Why a column cannot be used.
-#[derive(Clone, Debug)]
-pub struct Unusable {
-    /// From 0, or `None` if no one row is at fault.
-    pub row: Option<usize>,
-    /// Completes "column `name` …".
-    pub cause: String,
-}
-
 #[derive(Debug)]
-pub enum Store {
+pub enum Storage {
     Integers(Vec<i64>),
     Reals(Vec<f64>),
     Words(Lexicon),
@@ -77,7 +30,7 @@ pub enum Store {
 
 #[derive(Debug)]
 pub struct Cells {
-    pub store: Store,
+    pub storage: Storage,
     pub rows: usize,
     /// As long as the last missing row needs.
     pub missing: Vec<bool>,
@@ -90,41 +43,15 @@ pub struct Cells {
     decimals: Decimals,
 }
 
-/// The lengths of a column's fractions. Two spellings such as `3.1` and `3.10` can be one number
-/// only if some fraction ends in 0 and another is shorter.
-#[derive(Clone, Copy, Debug)]
-pub struct Decimals {
-    shortest: usize,
-    longest_ending_in_zero: usize,
-}
-
-impl Decimals {
-    pub const NONE: Self = Self { shortest: usize::MAX, longest_ending_in_zero: 0 };
-
-    /// Takes in a real, of which `tail` bytes follow the whole part.
-    #[inline]
-    pub fn observe(&mut self, text: &str, real: f64, tail: usize) {
-        self.shortest = self.shortest.min(tail);
-        // `&` makes one branch, which is hardly ever taken.
-        if (tail > self.longest_ending_in_zero) & text.ends_with('0')
-            && real.fract() != 0.0
-            && !text.contains(['e', 'E'])
-        {
-            self.longest_ending_in_zero = tail;
-        }
-    }
-
-    pub fn may_merge_labels(&self) -> bool {
-        self.shortest < self.longest_ending_in_zero
-    }
-}
-
 impl Cells {
     pub fn new(as_words: bool) -> Self {
-        let store =
-            if as_words { Store::Words(Lexicon::default()) } else { Store::Integers(Vec::new()) };
+        let storage = if as_words {
+            Storage::Words(Lexicon::default())
+        } else {
+            Storage::Integers(Vec::new())
+        };
         Self {
-            store,
+            storage,
             rows: 0,
             missing: Vec::new(),
             missing_rows: 0,
@@ -138,15 +65,15 @@ impl Cells {
     /// A whole column of vectors that take `weight` bytes.
     pub fn of_vectors(vectors: Arc<dyn Vectors>, weight: usize, missing: Vec<bool>) -> Self {
         let (rows, missing_rows) = (vectors.rows(), missing.iter().filter(|&&gone| gone).count());
-        let store = Store::Vectors(Stack { runs: vec![(0, vectors)], rows, weight });
-        Self { store, rows, missing, missing_rows, ..Self::new(false) }
+        let storage = Storage::Vectors(Stack { runs: vec![(0, vectors)], rows, weight });
+        Self { storage, rows, missing, missing_rows, ..Self::new(false) }
     }
 
     /// A whole column with the same text in every row.
     pub fn repeating(text: &str, rows: usize) -> Self {
         let mut lexicon = Lexicon::default();
         lexicon.codes = vec![lexicon.code(text, WordKind::Untyped); rows];
-        Self { store: Store::Words(lexicon), rows, ..Self::new(false) }
+        Self { storage: Storage::Words(lexicon), rows, ..Self::new(false) }
     }
 
     /// Rows past the last that was pushed are missing too.
@@ -213,9 +140,9 @@ impl Cells {
     /// Adds a JSON array of numbers. In a column that holds anything else, it stays as its `text`.
     pub fn push_list(&mut self, numbers: &[f64], text: &str) {
         if self.is_blank() {
-            self.store = Store::Lists(Lists { items: Vec::new(), ends: vec![0; self.rows] });
+            self.storage = Storage::Lists(Lists { items: Vec::new(), ends: vec![0; self.rows] });
         }
-        let Store::Lists(lists) = &mut self.store else {
+        let Storage::Lists(lists) = &mut self.storage else {
             return self.push_word(text, WordKind::String);
         };
         lists.items.extend_from_slice(numbers);
@@ -230,8 +157,8 @@ impl Cells {
 
     /// Makes the column unusable, unless an earlier row already did.
     pub fn fail(&mut self, why: Unusable) {
-        if !matches!(self.store, Store::Unusable(_)) {
-            self.store = Store::Unusable(why);
+        if !matches!(self.storage, Storage::Unusable(_)) {
+            self.storage = Storage::Unusable(why);
         }
     }
 
@@ -243,43 +170,43 @@ impl Cells {
             self.missing.resize(rows, true);
             self.missing_rows += rows - self.rows;
             self.rows = rows;
-            self.pad_store();
+            self.pad_storage();
         }
     }
 
-    fn pad_store(&mut self) {
-        match &mut self.store {
-            Store::Integers(integers) => integers.resize(self.rows, 0),
-            Store::Reals(reals) => reals.resize(self.rows, 0.0),
-            Store::Words(lexicon) => lexicon.codes.resize(self.rows, 0),
-            Store::Lists(lists) => lists.ends.resize(self.rows, lists.items.len()),
-            Store::Vectors(stack) => stack.rows = self.rows,
-            Store::Spoiled | Store::Unusable(_) => {}
+    fn pad_storage(&mut self) {
+        match &mut self.storage {
+            Storage::Integers(integers) => integers.resize(self.rows, 0),
+            Storage::Reals(reals) => reals.resize(self.rows, 0.0),
+            Storage::Words(lexicon) => lexicon.codes.resize(self.rows, 0),
+            Storage::Lists(lists) => lists.ends.resize(self.rows, lists.items.len()),
+            Storage::Vectors(stack) => stack.rows = self.rows,
+            Storage::Spoiled | Storage::Unusable(_) => {}
         }
     }
 
     /// Adds the rows that follow these in the table.
     pub fn append(&mut self, mut later: Cells) {
         later.close_lists();
-        if self.rows == 0 && !matches!(self.store, Store::Unusable(_)) {
+        if self.rows == 0 && !matches!(self.storage, Storage::Unusable(_)) {
             *self = later;
             return;
         }
         self.agree_with(&mut later);
-        match (&mut self.store, later.store) {
-            (Store::Integers(all), Store::Integers(more)) => all.extend(more),
-            (Store::Reals(all), Store::Reals(more)) => all.extend(more),
-            (Store::Words(all), Store::Words(more)) => all.append(&more),
-            (Store::Vectors(all), Store::Vectors(more)) => {
+        match (&mut self.storage, later.storage) {
+            (Storage::Integers(all), Storage::Integers(more)) => all.extend(more),
+            (Storage::Reals(all), Storage::Reals(more)) => all.extend(more),
+            (Storage::Words(all), Storage::Words(more)) => all.append(&more),
+            (Storage::Vectors(all), Storage::Vectors(more)) => {
                 all.runs.extend(more.runs.into_iter().map(|(first, run)| (self.rows + first, run)));
                 all.rows += more.rows;
                 all.weight += more.weight;
             }
-            (_, Store::Unusable(Unusable { row, cause })) => {
+            (_, Storage::Unusable(Unusable { row, cause })) => {
                 self.fail(Unusable { row: row.map(|row| self.rows + row), cause });
             }
-            (Store::Unusable(_), _) => {}
-            _ => self.store = Store::Spoiled,
+            (Storage::Unusable(_), _) => {}
+            _ => self.storage = Storage::Spoiled,
         }
         if !later.missing.is_empty() {
             self.missing.resize(self.rows, false);
@@ -289,24 +216,22 @@ impl Cells {
         self.missing_rows += later.missing_rows;
         self.forgot_spellings |= later.forgot_spellings;
         self.float_width = self.float_width.into_iter().chain(later.float_width).min();
-        let (ours, theirs) = (&mut self.decimals, later.decimals);
-        ours.shortest = ours.shortest.min(theirs.shortest);
-        ours.longest_ending_in_zero =
-            ours.longest_ending_in_zero.max(theirs.longest_ending_in_zero);
+        self.decimals.merge(later.decimals);
     }
 
-    /// Widens two runs of cells to one kind of store, where there is one.
+    /// Converts two runs of cells to the same kind of storage, if they can share one.
     fn agree_with(&mut self, other: &mut Cells) {
-        if mem::discriminant(&self.store) == mem::discriminant(&other.store) {
+        if mem::discriminant(&self.storage) == mem::discriminant(&other.storage) {
             return;
         }
         if self.holds_numbers() && other.holds_numbers() && self.widen() && other.widen() {
             return;
         }
-        let vectors = [&*self, &*other].iter().any(|side| matches!(side.store, Store::Vectors(_)));
+        let vectors =
+            [&*self, &*other].iter().any(|side| matches!(side.storage, Storage::Vectors(_)));
         let blank = if self.is_blank() { &mut *self } else { &mut *other };
         if vectors && blank.is_blank() {
-            blank.store = Store::Vectors(Stack { rows: blank.rows, ..Stack::default() });
+            blank.storage = Storage::Vectors(Stack { rows: blank.rows, ..Stack::default() });
         } else {
             self.turn_into_words();
             other.turn_into_words();
@@ -314,25 +239,26 @@ impl Cells {
     }
 
     pub fn close_lists(&mut self) {
-        if let Store::Lists(lists) = &mut self.store {
+        if let Storage::Lists(lists) = &mut self.storage {
             let (weight, lists) = (lists.weight(), Arc::new(mem::take(lists)));
-            self.store = Store::Vectors(Stack { runs: vec![(0, lists)], rows: self.rows, weight });
+            self.storage =
+                Storage::Vectors(Stack { runs: vec![(0, lists)], rows: self.rows, weight });
         }
     }
 
     /// The bytes held beyond a fixed number for each row.
     pub fn extra_weight(&self) -> usize {
-        match &self.store {
-            Store::Words(lexicon) => lexicon.weight,
-            Store::Lists(lists) => lists.weight(),
-            Store::Vectors(stack) => stack.weight,
+        match &self.storage {
+            Storage::Words(lexicon) => lexicon.weight,
+            Storage::Lists(lists) => lists.weight(),
+            Storage::Vectors(stack) => stack.weight,
             _ => 0,
         }
     }
 
     #[inline]
     pub fn holds_numbers(&self) -> bool {
-        matches!(self.store, Store::Integers(_) | Store::Reals(_))
+        matches!(self.storage, Storage::Integers(_) | Storage::Reals(_))
     }
 
     /// Whether nothing has yet shown what the column holds.
@@ -343,13 +269,15 @@ impl Cells {
     /// Adds a number if the typed array can hold it exactly.
     #[inline]
     fn try_push(&mut self, number: Number) -> bool {
-        match (&mut self.store, number) {
-            (Store::Reals(reals), Number::Real(real)) => reals.push(real),
-            (Store::Integers(integers), Number::Integer(integer)) => integers.push(integer),
-            (Store::Reals(reals), Number::Integer(integer)) if fits_a_real(integer) => {
+        match (&mut self.storage, number) {
+            (Storage::Reals(reals), Number::Real(real)) => reals.push(real),
+            (Storage::Integers(integers), Number::Integer(integer)) => integers.push(integer),
+            (Storage::Reals(reals), Number::Integer(integer)) if fits_a_real(integer) => {
                 reals.push(integer as f64);
             }
-            (Store::Integers(_), Number::Real(_)) => return self.widen() && self.try_push(number),
+            (Storage::Integers(_), Number::Real(_)) => {
+                return self.widen() && self.try_push(number);
+            }
             _ => return false,
         }
         self.rows += 1;
@@ -359,21 +287,21 @@ impl Cells {
     /// Turns integers into reals, unless one would be rounded.
     #[cold]
     fn widen(&mut self) -> bool {
-        if let Store::Integers(integers) = &mut self.store
+        if let Storage::Integers(integers) = &mut self.storage
             && integers.iter().copied().all(fits_a_real)
         {
             let reals = mem::take(integers).into_iter().map(|integer| integer as f64);
-            self.store = Store::Reals(reals.collect());
+            self.storage = Storage::Reals(reals.collect());
         }
-        matches!(self.store, Store::Reals(_))
+        matches!(self.storage, Storage::Reals(_))
     }
 
     #[inline]
     fn push_word(&mut self, text: &str, kind: WordKind) {
-        if !matches!(self.store, Store::Words(_)) {
+        if !matches!(self.storage, Storage::Words(_)) {
             self.turn_into_words();
         }
-        if let Store::Words(lexicon) = &mut self.store {
+        if let Storage::Words(lexicon) = &mut self.storage {
             let code = lexicon.code(text, kind);
             lexicon.codes.push(code);
         }
@@ -383,13 +311,13 @@ impl Cells {
     #[cold]
     fn turn_into_words(&mut self) {
         let numbers: Box<dyn Iterator<Item = Number>> =
-            match mem::replace(&mut self.store, Store::Spoiled) {
-                kept @ (Store::Words(_) | Store::Unusable(_)) => return self.store = kept,
+            match mem::replace(&mut self.storage, Storage::Spoiled) {
+                kept @ (Storage::Words(_) | Storage::Unusable(_)) => return self.storage = kept,
                 _ if self.forgot_spellings => return,
-                Store::Integers(integers) => Box::new(integers.into_iter().map(Number::Integer)),
-                Store::Reals(reals) => Box::new(reals.into_iter().map(Number::Real)),
-                Store::Spoiled => return,
-                Store::Lists(_) | Store::Vectors(_) => {
+                Storage::Integers(integers) => Box::new(integers.into_iter().map(Number::Integer)),
+                Storage::Reals(reals) => Box::new(reals.into_iter().map(Number::Real)),
+                Storage::Spoiled => return,
+                Storage::Lists(_) | Storage::Vectors(_) => {
                     let cause = "holds vectors in some files and single values in others".into();
                     return self.fail(Unusable { row: None, cause });
                 }
@@ -400,6 +328,6 @@ impl Cells {
             let code = if missing { 0 } else { lexicon.code(&number.spelling(), WordKind::Native) };
             lexicon.codes.push(code);
         }
-        self.store = Store::Words(lexicon);
+        self.storage = Storage::Words(lexicon);
     }
 }

@@ -1,4 +1,4 @@
-//! A file's bytes, given back to the system as they are read. A matrix of floats hardly
+//! Frees a file's bytes as they are read. A matrix of floats hardly
 //! compresses, so holding the file until it is decoded would double the peak.
 
 use std::ops::Range;

@@ -232,7 +232,13 @@ fn is_heading(
     let names_the_index = header[0].is_empty()
         && header.iter().zip(row).all(|(name, cell)| name.is_empty() != cell.is_empty())
         && below.iter().all(|row| row.iter().skip(1).any(|cell| !cell.is_empty()));
+    // Data has a name or a value somewhere, and a row of units may have only dashes.
+    let is_dashes = row.iter().all(|cell| cell.chars().all(|c| "-–=".contains(c)))
+        && !row.iter().any(|cell| rules.declares_missing(cell) && !cell.is_empty())
+        && row.iter().any(|cell| !cell.is_empty())
+        && row.len() > 1;
     names_the_index
+        || is_dashes
         || headings.iter().any(|heading| *heading != headings[0])
         || headings.iter().any(is_unit)
         || !headings.is_empty() && header.iter().zip(row).any(respells)

@@ -54,7 +54,7 @@ pub struct Lexicon {
     pub codes: Vec<u32>,
     pub words: Words,
     pub kinds: Vec<WordKind>,
-    /// Recent words by their hash. A word that is not found here is merely held twice.
+    /// Recent words by their hash. A word that is not found here is stored again, which is harmless.
     recent: HashMap<u64, u32>,
     /// The bytes that the words take.
     pub weight: usize,

@@ -15,10 +15,12 @@
 mod array;
 mod assemble;
 mod block;
+mod cell;
 mod cells;
 mod context;
 mod csv;
 mod dates;
+mod decimals;
 mod draining;
 mod folder;
 mod format;

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use npyz::{DType, Endianness, NpyHeader, Order, TimeUnits, TypeChar, TypeStr};
 use retally_base::error::Result;
 
-use crate::array::{self, Element, Layout};
+use crate::array::{self, ArrayLayout, Element};
 use crate::context::FileContext;
 use crate::dates::Tick;
 use crate::format::{FileRows, Format, Reader, Signature};
@@ -35,7 +35,7 @@ fn read<'a>(
 }
 
 /// Checks a header's shape against the bytes that follow it, before anything is allocated.
-pub fn check_size(layout: &Layout, found: u64, context: &FileContext) -> Result<()> {
+pub fn check_size(layout: &ArrayLayout, found: u64, context: &FileContext) -> Result<()> {
     let state = match layout.bytes().map(|claimed| found.cmp(&(claimed as u64))) {
         Some(std::cmp::Ordering::Equal) => return Ok(()),
         Some(std::cmp::Ordering::Greater) => "longer than one array",
@@ -48,11 +48,11 @@ pub fn check_size(layout: &Layout, found: u64, context: &FileContext) -> Result<
 }
 
 /// Reads up to the data. The inner error says why the array makes no column.
-pub fn header(stream: &mut impl Read) -> io::Result<Result<Layout, String>> {
+pub fn header(stream: &mut impl Read) -> io::Result<Result<ArrayLayout, String>> {
     const STRUCTURED: &str = "is a structured array; save its fields as the arrays of an .npz";
     let Some(header) = shallow_header(stream)? else { return Ok(Err(STRUCTURED.into())) };
     let DType::Plain(kind) = header.dtype() else { return Ok(Err(STRUCTURED.into())) };
-    Ok(element(&kind).map(|element| Layout {
+    Ok(element(&kind).map(|element| ArrayLayout {
         element,
         width: kind.num_bytes().unwrap_or(usize::MAX),
         big_endian: kind.endianness() == Endianness::Big,

@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use retally_base::error::Result;
 use zip::ZipArchive;
 
-use crate::array::{self, Layout};
+use crate::array::{self, ArrayLayout};
 use crate::context::{FileContext, Lease};
 use crate::format::{FileRows, Format, Reader, Signature};
 use crate::rules::InputRules;
@@ -29,7 +29,8 @@ fn read<'a>(
 ) -> Result<FileRows<'a>> {
     let damaged = |cause: io::Error| context.damaged("npz", cause);
     let last_reading = Cell::new(false);
-    let file = Draining { cursor: Cursor::new(bytes), unreleased: 0, last_reading: &last_reading };
+    let file =
+        DrainingArchive { cursor: Cursor::new(bytes), unreleased: 0, last_reading: &last_reading };
     let mut archive = open(file).map_err(damaged)?;
 
     let (mut entries, mut members) = (Vec::new(), Vec::new());
@@ -52,7 +53,7 @@ fn read<'a>(
 
     last_reading.set(true);
     let mut unpacked = Lease::new(context.budget);
-    let load = move |entry: usize, layout: &Layout| {
+    let load = move |entry: usize, layout: &ArrayLayout| {
         let size = layout.bytes().unwrap_or(usize::MAX);
         unpacked.grow(size, &context.path)?;
         Ok(unpack(&mut archive, members[entry], size).map_err(damaged)?.into())
@@ -69,7 +70,11 @@ pub fn open<File: Read + Seek>(file: File) -> io::Result<ZipArchive<File>> {
     Ok(archive)
 }
 
-fn unpack(archive: &mut ZipArchive<Draining>, index: usize, size: usize) -> io::Result<Vec<u8>> {
+fn unpack(
+    archive: &mut ZipArchive<DrainingArchive>,
+    index: usize,
+    size: usize,
+) -> io::Result<Vec<u8>> {
     let mut member = archive.by_index(index)?;
     _ = npy::header(&mut member)?;
     let mut data = Vec::with_capacity(size);
@@ -82,14 +87,14 @@ fn unpack(archive: &mut ZipArchive<Draining>, index: usize, size: usize) -> io::
 }
 
 /// The archive's bytes, released behind the reader once each is read for the last time.
-struct Draining<'a> {
+struct DrainingArchive<'a> {
     cursor: Cursor<Vec<u8>>,
     /// Where the present run of reads began, or was last released.
     unreleased: usize,
     last_reading: &'a Cell<bool>,
 }
 
-impl Read for Draining<'_> {
+impl Read for DrainingArchive<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         const STEP: usize = 1 << 20;
         let most = into.len().min(STEP);
@@ -103,7 +108,7 @@ impl Read for Draining<'_> {
     }
 }
 
-impl Seek for Draining<'_> {
+impl Seek for DrainingArchive<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.cursor.seek(to).inspect(|&position| self.unreleased = position as usize)
     }

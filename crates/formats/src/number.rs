@@ -103,7 +103,8 @@ impl From<Number> for Spelled {
 
 /// Whether a cell is a number with either decimal mark.
 pub fn is_number(text: &str) -> bool {
-    spelled(text, '.').or_else(|| spelled(text, ',')).is_some()
+    plain(text).is_some_and(|number| !overflows(number))
+        || spelled(text, '.').or_else(|| spelled(text, ',')).is_some()
 }
 
 /// Reads a number whose decimal mark is `decimal`. The other mark may part its thousands.

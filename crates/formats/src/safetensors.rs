@@ -4,7 +4,7 @@ use ::safetensors::{Dtype, SafeTensors};
 use bytes::Bytes;
 use retally_base::error::Result;
 
-use crate::array::{self, Element, Layout};
+use crate::array::{self, ArrayLayout, Element};
 use crate::context::FileContext;
 use crate::format::{FileRows, Format, Reader};
 use crate::rules::InputRules;
@@ -31,14 +31,14 @@ fn read<'a>(
     tensors.sort_by(|(a, _), (b, _)| a.cmp(b));
     let entries =
         tensors.iter().map(|(name, info)| (name.clone(), layout(info.dtype, &info.shape)));
-    let load = |index: usize, _: &Layout| {
+    let load = |index: usize, _: &ArrayLayout| {
         let (start, end) = tensors[index].1.data_offsets;
         Ok(data.slice(start..end))
     };
     array::read(&entries.collect::<Vec<_>>(), load, context, rules)
 }
 
-fn layout(kind: Dtype, shape: &[usize]) -> Result<Layout, String> {
+fn layout(kind: Dtype, shape: &[usize]) -> Result<ArrayLayout, String> {
     let element = match kind {
         Dtype::BOOL => Element::Boolean,
         Dtype::I8 | Dtype::I16 | Dtype::I32 | Dtype::I64 => Element::Signed,
@@ -48,5 +48,5 @@ fn layout(kind: Dtype, shape: &[usize]) -> Result<Layout, String> {
         _ => return Err(format!("has the type `{kind:?}`, which retally does not read")),
     };
     let (width, shape) = (kind.bitsize() / 8, shape.to_vec());
-    Ok(Layout { element, width, big_endian: false, column_major: false, shape })
+    Ok(ArrayLayout { element, width, big_endian: false, column_major: false, shape })
 }

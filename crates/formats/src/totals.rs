@@ -1,7 +1,7 @@
 //! Finds the rows that total the others, by the rule in `docs/formats.md`.
 
 use crate::block::Block;
-use crate::cells::{Cells, Store};
+use crate::cells::{Cells, Storage};
 use crate::lexicon::WordKind;
 use crate::number;
 use crate::odd_rows::{OddRow, Oddity};
@@ -39,7 +39,7 @@ pub fn last_row_may_sum(first_rows: &[Vec<String>], last: &[String]) -> bool {
     let mut has_numbers = false;
     for (column, cell) in last.iter().enumerate().filter(|(_, cell)| number::is_number(cell)) {
         let rules_out = |decimal| {
-            let read = |cell: &str| Some(number::spelled(cell, decimal)?.number.real());
+            let read = |cell: &str| Some(WordKind::Untyped.number(cell, decimal)?.number.real());
             let numbers: Vec<f64> =
                 first_rows.iter().filter_map(|row| read(row.get(column)?)).collect();
             let is_passed = |total: f64| {
@@ -207,8 +207,8 @@ impl Sum {
 
 /// The rows whose words pass a test.
 fn rows_where(cells: &Cells, test: impl Fn(&str, WordKind) -> bool) -> impl Iterator<Item = usize> {
-    let (passes, codes): (Vec<bool>, &[u32]) = match &cells.store {
-        Store::Words(words) => {
+    let (passes, codes): (Vec<bool>, &[u32]) = match &cells.storage {
+        Storage::Words(words) => {
             (words.entries().map(|(word, kind)| test(word, kind)).collect(), &words.codes)
         }
         _ => Default::default(),
@@ -223,7 +223,7 @@ fn numbers(
     rows: usize,
 ) -> impl DoubleEndedIterator<Item = Option<f64>> + Clone {
     let mut by_code = Vec::new();
-    if let Store::Words(lexicon) = &cells.store {
+    if let Storage::Words(lexicon) = &cells.storage {
         let read = |(word, kind): (&str, WordKind)| {
             let spelled = kind.number(word, decimal).filter(|_| kind != WordKind::String);
             spelled.filter(|it| !it.leading_zero).map(|it| it.number.real())
@@ -236,11 +236,11 @@ fn numbers(
         }
     }
     let by_code: std::rc::Rc<[Option<f64>]> = by_code.into();
-    (0..rows).map(move |row| match &cells.store {
+    (0..rows).map(move |row| match &cells.storage {
         _ if cells.is_missing(row) => None,
-        Store::Integers(integers) => Some(integers[row] as f64),
-        Store::Reals(reals) => Some(reals[row]),
-        Store::Words(lexicon) => by_code[lexicon.codes[row] as usize],
+        Storage::Integers(integers) => Some(integers[row] as f64),
+        Storage::Reals(reals) => Some(reals[row]),
+        Storage::Words(lexicon) => by_code[lexicon.codes[row] as usize],
         _ => None,
     })
 }

@@ -1,4 +1,4 @@
-//! Compressed bytes into bytes, and bytes into text, both within the memory budget.
+//! Decompresses and decodes a file, within the memory budget.
 
 use std::borrow::Cow;
 use std::io::{self, Read};

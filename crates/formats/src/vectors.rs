@@ -1,4 +1,4 @@
-//! Rows of numbers of any length, and runs of rows laid end to end without copying them.
+//! Columns of vectors: lists of any length, and several such columns joined without copying.
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use retally_base::column::Vectors;
 
-/// Lists in one allocation, in their own width.
+/// Lists in one allocation. Their items keep the file's own type.
 #[derive(Debug, Default)]
 pub struct Lists<T> {
     pub items: Vec<T>,

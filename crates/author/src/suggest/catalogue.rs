@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::dataset::{Dataset, Field, MISSING};
-use super::statistic::{Kind, Level, Statistic, Summary};
+use super::statistic::{Level, Statistic, StatisticKind, Summary};
 use retally_stats::{self as stats, QuantileMethod, Spearman};
 
-/// Gaps between groups are searched in pairs, so only among this many.
+/// Differences are tried for every pair of groups, so only in a column with at most this many.
 const MOST_COMPARED: usize = 12;
 
 pub fn statistics(data: &Dataset) -> Vec<Statistic> {
@@ -22,21 +22,21 @@ pub fn statistics(data: &Dataset) -> Vec<Statistic> {
     }
     let by_scope: Vec<Vec<Statistic>> = scopes
         .par_iter()
-        .map(|(within, rows)| Scope { data, within: *within, rows }.statistics())
+        .map(|(within, rows)| Subset { data, within: *within, rows }.statistics())
         .collect();
     let gaps = group_gaps(data, &by_scope);
     by_scope.into_iter().flatten().chain(gaps).collect()
 }
 
-struct Scope<'a> {
+struct Subset<'a> {
     data: &'a Dataset,
     within: Option<Level>,
     rows: &'a [usize],
 }
 
-type Found = Vec<(Kind, f64)>;
+type Found = Vec<(StatisticKind, f64)>;
 
-impl Scope<'_> {
+impl Subset<'_> {
     fn statistics(&self) -> Vec<Statistic> {
         let others = |wanted| {
             self.data
@@ -48,7 +48,7 @@ impl Scope<'_> {
                 (field, self.rows.iter().map(|&row| self.data.fields[field].numbers[row]).collect())
             })
             .collect();
-        let mut found = vec![(Kind::Rows, self.rows.len() as f64)];
+        let mut found = vec![(StatisticKind::Rows, self.rows.len() as f64)];
         found.extend(others(|field| !field.codes.is_empty()).flat_map(|field| self.counts(field)));
         for (index, (field, numbers)) in measures.iter().enumerate() {
             found.extend(self.summaries(*field, numbers));
@@ -67,17 +67,21 @@ impl Scope<'_> {
             self.rows.iter().map(|&row| codes[row]).filter(|&code| code != MISSING).collect();
         present.sort_unstable();
         let runs = || present.chunk_by(|a, b| a == b);
-        let mut found =
-            Vec::from_iter((!is_flag).then(|| (Kind::Distinct(field), runs().count() as f64)));
+        let mut found = Vec::from_iter(
+            (!is_flag).then(|| (StatisticKind::Distinct(field), runs().count() as f64)),
+        );
         for run in runs().filter(|_| !levels.is_empty()) {
             let level = Level { field, code: run[0] as usize };
             // The share of a flag's ones is listed as its mean.
             let share = run.len() as f64 / present.len() as f64;
-            found.extend((!*is_flag || level.code == 0).then_some((Kind::Share(level), share)));
-            // Overall it is that group's `Rows`. A count in two columns is listed under one of them.
+            found.extend(
+                (!*is_flag || level.code == 0).then_some((StatisticKind::Share(level), share)),
+            );
+            // Over the whole table this count is listed as the group's `Rows`. A count by two columns
+            // would be found twice, so it is kept in one order only.
             let order = |field: usize| (self.data.fields[field].is_flag, field);
             let is_new = self.within.is_some_and(|within| order(within.field) < order(field));
-            found.extend(is_new.then_some((Kind::Count(level), run.len() as f64)));
+            found.extend(is_new.then_some((StatisticKind::Count(level), run.len() as f64)));
         }
         found.retain(|_| !present.is_empty());
         found
@@ -99,7 +103,10 @@ impl Scope<'_> {
                 (Summary::Median, QuantileMethod::Linear.select(&mut values, 0.5)),
             ]);
         }
-        found.into_iter().map(|(summary, value)| (Kind::Of(summary, field), value)).collect()
+        found
+            .into_iter()
+            .map(|(summary, value)| (StatisticKind::Of(summary, field), value))
+            .collect()
     }
 
     /// On the rows where both are present, as under `missing = "drop"`.
@@ -110,23 +117,28 @@ impl Scope<'_> {
             return Vec::new();
         }
         let (gap, rows) = (stats::mean(&x) - stats::mean(&y), x.len());
-        let mut found =
-            vec![(Kind::ColumnGap(a, b), Some(gap)), (Kind::ColumnGap(b, a), Some(-gap))];
+        let mut found = vec![
+            (StatisticKind::ColumnGap(a, b), Some(gap)),
+            (StatisticKind::ColumnGap(b, a), Some(-gap)),
+        ];
         let auc = |labels: &[f64], scores| {
             stats::roc_auc(&labels.iter().map(|&label| label == 1.0).collect::<Vec<_>>(), scores)
         };
         match (self.data.fields[a].is_flag, self.data.fields[b].is_flag) {
-            (true, false) => found = vec![(Kind::Auc(a, b), auc(&x, &y))],
-            (false, true) => found = vec![(Kind::Auc(b, a), auc(&y, &x))],
+            (true, false) => found = vec![(StatisticKind::Auc(a, b), auc(&x, &y))],
+            (false, true) => found = vec![(StatisticKind::Auc(b, a), auc(&y, &x))],
             _ if self.within.is_none() => {
                 found.push((
-                    Kind::Spearman(a, b),
+                    StatisticKind::Spearman(a, b),
                     stats::Statistic::other(Spearman::new(&x, &y)).observed(rows),
                 ));
             }
             _ => {}
         }
-        found.push((Kind::Pearson(a, b), stats::pearson(x, y).observed(rows).filter(|_| rows > 2)));
+        found.push((
+            StatisticKind::Pearson(a, b),
+            stats::pearson(x, y).observed(rows).filter(|_| rows > 2),
+        ));
         found.into_iter().filter_map(|(kind, value)| Some((kind, value?))).collect()
     }
 }
@@ -134,7 +146,7 @@ impl Scope<'_> {
 fn group_gaps(data: &Dataset, by_scope: &[Vec<Statistic>]) -> Vec<Statistic> {
     let mut centres: Vec<(usize, Summary, Level, f64)> = Vec::new();
     for statistic in by_scope.iter().flatten() {
-        if let (Kind::Of(summary @ (Summary::Mean | Summary::Median), field), Some(level)) =
+        if let (StatisticKind::Of(summary @ (Summary::Mean | Summary::Median), field), Some(level)) =
             (statistic.kind, statistic.within)
             && data.fields[level.field].levels.len() <= MOST_COMPARED
         {
@@ -149,7 +161,7 @@ fn group_gaps(data: &Dataset, by_scope: &[Vec<Statistic>]) -> Vec<Statistic> {
     for groups in centres.chunk_by(|a, b| family(a) == family(b)) {
         for &(field, summary, a, first) in groups {
             let gap = |&(.., b, second): &(_, _, Level, f64)| Statistic {
-                kind: Kind::GroupGap(summary, field, a, b),
+                kind: StatisticKind::GroupGap(summary, field, a, b),
                 within: None,
                 value: first - second,
             };

@@ -13,7 +13,7 @@ const NEARBY: f64 = 0.12;
 /// A caption, or a sentence that ends in a colon, often names what all that follows holds.
 const CAPTION: f64 = 0.5;
 
-/// Where one figure's clause gives way to another's.
+/// The words and marks that part one figure's clause from the next.
 const JOINTS: &[&str] = &[
     ", ",
     "; ",
@@ -28,23 +28,25 @@ const JOINTS: &[&str] = &[
     " (",
 ];
 
-pub struct Layout<'a> {
+/// A write-up's figures and blocks, by their spans.
+pub struct FigureIndex<'a> {
     pub writeup: &'a Writeup,
-    /// In order. One that runs on, as `1/3` does, is one span.
+    /// In order. A figure of several numbers, such as `1/3`, is one span.
     pub figures: Vec<Range<usize>>,
     blocks: Vec<(Range<usize>, BlockKind)>,
 }
 
-pub struct Context {
+/// The words around one figure.
+pub struct Surroundings {
     /// Runs of words, as they are printed, with their weights.
     passages: Vec<(Vec<String>, f64)>,
-    /// Whether it is marked as hundredths.
+    /// Whether the figure is a percentage.
     pub is_percent: bool,
-    /// The word straight after it, which is what a count counts.
+    /// The word straight after the figure, such as `patients` in "40 patients".
     pub noun: Option<String>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> FigureIndex<'a> {
     pub fn of(writeup: &'a Writeup) -> Self {
         let whole = |parts: Vec<Range<usize>>| parts[0].start..parts[parts.len() - 1].end;
         Self {
@@ -71,8 +73,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-impl Context {
-    pub fn of(layout: &Layout, span: &Range<usize>) -> Self {
+impl Surroundings {
+    pub fn of(layout: &FigureIndex, span: &Range<usize>) -> Self {
         let (writeup, block) = (layout.writeup, layout.block_of(span));
         let text = writeup.text();
         let after = text[span.end..layout.blocks[block].0.end].trim_start();
@@ -104,7 +106,7 @@ impl Context {
     }
 
     /// Returns where the sentence starts.
-    fn add_sentence(&mut self, layout: &Layout, span: &Range<usize>) -> usize {
+    fn add_sentence(&mut self, layout: &FigureIndex, span: &Range<usize>) -> usize {
         let (text, sentence) = (layout.writeup.text(), layout.writeup.sentence(span));
         let figures = layout.figures_in(&sentence);
         let joints = |within: Range<usize>| {
@@ -126,7 +128,7 @@ impl Context {
     }
 
     /// Returns where the table starts.
-    fn add_row(&mut self, layout: &Layout, block: usize, span: &Range<usize>) -> usize {
+    fn add_row(&mut self, layout: &FigureIndex, block: usize, span: &Range<usize>) -> usize {
         let (text, row) = (layout.writeup.text(), &layout.blocks[block].0);
         let border = if text[row.clone()].contains('|') { '|' } else { '&' };
         let own = text[row.start..span.start].matches(border).count();

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::context::Context;
+use self::context::Surroundings;
 use self::dataset::Dataset;
 use self::weigh::Explanation;
 use retally_base::error::Result;
@@ -101,13 +101,13 @@ pub fn suggest(
 
     let mut figures = Vec::new();
     for writeup in &writeups {
-        let layout = context::Layout::of(writeup);
+        let layout = context::FigureIndex::of(writeup);
         let find = |span: &Range<usize>| {
             let text = writeup.excerpt(span.clone());
             let figure = Figure::parse(&text, decimal).filter(|figure| figure.comparison.is_none());
             let quote = quote::unique(&layout, span, &writeups);
             let explained = figure.and_then(|figure| {
-                weigh::explain(&figure, &Context::of(&layout, span), &catalogue)
+                weigh::explain(&figure, &Surroundings::of(&layout, span), &catalogue)
             });
             let (outcome, claim) = match explained {
                 Some(Explanation { outcome: Outcome::Found, proposal }) if quote.is_none() => {

@@ -1,8 +1,8 @@
-//! The shortest run of words around a figure that is found nowhere else.
+//! Drafts a quote: the shortest run of words around a figure that occurs only once.
 
 use std::ops::Range;
 
-use super::context::Layout;
+use super::context::FigureIndex;
 use retally_writeup::{Quote, Reading, Vocabulary, Writeup};
 
 /// Words before and after the figure. A few are kept even if fewer would do, to stay legible.
@@ -10,7 +10,7 @@ const WINDOWS: &[(usize, usize)] = &[(3, 1), (4, 2), (6, 3), (10, 5), (40, 40)];
 /// Words before the sentence or row, for when all of that is repeated elsewhere.
 const LEAD_INS: &[usize] = &[4, 16, 64, 256];
 
-pub fn unique(layout: &Layout, span: &Range<usize>, writeups: &[Writeup]) -> Option<String> {
+pub fn unique(layout: &FigureIndex, span: &Range<usize>, writeups: &[Writeup]) -> Option<String> {
     let (text, row) = (layout.writeup.text(), layout.row_of(span));
     let whole = row.clone().unwrap_or_else(|| layout.writeup.sentence(span));
     let back = |from: usize, floor: usize, words: usize| {
@@ -37,7 +37,7 @@ pub fn unique(layout: &Layout, span: &Range<usize>, writeups: &[Writeup]) -> Opt
 }
 
 /// Other figures are passed over, so that correcting one does not break the quote of another.
-fn with_holes(layout: &Layout, window: Range<usize>, own: &Range<usize>) -> String {
+fn with_holes(layout: &FigureIndex, window: Range<usize>, own: &Range<usize>) -> String {
     let (mut quote, mut at) = (String::new(), window.start);
     for figure in layout.figures_in(&window) {
         quote += &layout.writeup.excerpt(at..figure.start);
@@ -48,7 +48,12 @@ fn with_holes(layout: &Layout, window: Range<usize>, own: &Range<usize>) -> Stri
     quote.trim().trim_end_matches(['.', ',', ';']).to_string()
 }
 
-fn finds_only(quote: &str, layout: &Layout, span: &Range<usize>, writeups: &[Writeup]) -> bool {
+fn finds_only(
+    quote: &str,
+    layout: &FigureIndex,
+    span: &Range<usize>,
+    writeups: &[Writeup],
+) -> bool {
     let Ok(quote) = Quote::parse(quote, &[]) else { return false };
     writeups.iter().all(|writeup| {
         match (

@@ -21,9 +21,9 @@ pub enum Summary {
     Max,
 }
 
-/// A `usize` is a column.
+/// What a statistic measures. Each `usize` is the index of a column.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum StatisticKind {
     Rows,
     Count(Level),
     Share(Level),
@@ -40,7 +40,7 @@ pub enum Kind {
 }
 
 pub struct Statistic {
-    pub kind: Kind,
+    pub kind: StatisticKind,
     /// `None` for the whole table.
     pub within: Option<Level>,
     pub value: f64,
@@ -63,14 +63,14 @@ impl Statistic {
     /// The columns that it measures.
     pub fn measures(&self) -> impl Iterator<Item = usize> {
         let (first, second) = match self.kind {
-            Kind::Rows | Kind::Count(_) | Kind::Share(_) => (None, None),
-            Kind::Distinct(field) | Kind::Of(_, field) | Kind::GroupGap(_, field, ..) => {
-                (Some(field), None)
-            }
-            Kind::Pearson(a, b)
-            | Kind::Spearman(a, b)
-            | Kind::Auc(a, b)
-            | Kind::ColumnGap(a, b) => (Some(a), Some(b)),
+            StatisticKind::Rows | StatisticKind::Count(_) | StatisticKind::Share(_) => (None, None),
+            StatisticKind::Distinct(field)
+            | StatisticKind::Of(_, field)
+            | StatisticKind::GroupGap(_, field, ..) => (Some(field), None),
+            StatisticKind::Pearson(a, b)
+            | StatisticKind::Spearman(a, b)
+            | StatisticKind::Auc(a, b)
+            | StatisticKind::ColumnGap(a, b) => (Some(a), Some(b)),
         };
         first.into_iter().chain(second)
     }
@@ -78,8 +78,8 @@ impl Statistic {
     /// The groups that it is about.
     pub fn levels(&self) -> impl Iterator<Item = Level> {
         let (first, second) = match self.kind {
-            Kind::Count(level) | Kind::Share(level) => (Some(level), None),
-            Kind::GroupGap(.., a, b) => (Some(a), Some(b)),
+            StatisticKind::Count(level) | StatisticKind::Share(level) => (Some(level), None),
+            StatisticKind::GroupGap(.., a, b) => (Some(a), Some(b)),
             _ => (None, None),
         };
         self.within.into_iter().chain(first).chain(second)
@@ -94,16 +94,20 @@ impl Statistic {
     pub fn sql(&self, data: &Dataset) -> String {
         let column = |field: usize| identifier(&data.fields[field].name);
         match self.kind {
-            Kind::Rows => "count(*)".into(),
-            Kind::Count(level) => format!("sum({})", level.sql(data)),
-            Kind::Share(level) => format!("avg({})", level.sql(data)),
-            Kind::Distinct(field) => format!("count(distinct {})", column(field)),
-            Kind::Of(summary, field) => format!("{}({})", summary.function(), column(field)),
-            Kind::Pearson(a, b) => format!("pearson({}, {})", column(a), column(b)),
-            Kind::Spearman(a, b) => format!("spearman({}, {})", column(a), column(b)),
-            Kind::Auc(label, score) => format!("roc_auc({}, {})", column(label), column(score)),
-            Kind::ColumnGap(a, b) => format!("avg({}) - avg({})", column(a), column(b)),
-            Kind::GroupGap(summary, field, a, b) => {
+            StatisticKind::Rows => "count(*)".into(),
+            StatisticKind::Count(level) => format!("sum({})", level.sql(data)),
+            StatisticKind::Share(level) => format!("avg({})", level.sql(data)),
+            StatisticKind::Distinct(field) => format!("count(distinct {})", column(field)),
+            StatisticKind::Of(summary, field) => {
+                format!("{}({})", summary.function(), column(field))
+            }
+            StatisticKind::Pearson(a, b) => format!("pearson({}, {})", column(a), column(b)),
+            StatisticKind::Spearman(a, b) => format!("spearman({}, {})", column(a), column(b)),
+            StatisticKind::Auc(label, score) => {
+                format!("roc_auc({}, {})", column(label), column(score))
+            }
+            StatisticKind::ColumnGap(a, b) => format!("avg({}) - avg({})", column(a), column(b)),
+            StatisticKind::GroupGap(summary, field, a, b) => {
                 let within = |level: Level| {
                     format!(
                         "{}({}) filter (where {})",
@@ -120,14 +124,14 @@ impl Statistic {
     /// Words for a claim's name.
     pub fn name(&self, data: &Dataset) -> String {
         let head = match self.kind {
-            Kind::Rows | Kind::Count(_) => "count",
-            Kind::Share(_) => "share",
-            Kind::Distinct(_) => "distinct",
-            Kind::Of(Summary::Mean, _) => "mean",
-            Kind::Of(summary, _) => summary.function(),
-            Kind::Pearson(..) | Kind::Spearman(..) => "correlation",
-            Kind::Auc(..) => "auc",
-            Kind::ColumnGap(..) | Kind::GroupGap(..) => "gap",
+            StatisticKind::Rows | StatisticKind::Count(_) => "count",
+            StatisticKind::Share(_) => "share",
+            StatisticKind::Distinct(_) => "distinct",
+            StatisticKind::Of(Summary::Mean, _) => "mean",
+            StatisticKind::Of(summary, _) => summary.function(),
+            StatisticKind::Pearson(..) | StatisticKind::Spearman(..) => "correlation",
+            StatisticKind::Auc(..) => "auc",
+            StatisticKind::ColumnGap(..) | StatisticKind::GroupGap(..) => "gap",
         };
         let level = |Level { field, code }| match &data.fields[field].levels[code] {
             Scalar::Text(text) => text.clone(),

@@ -1,25 +1,26 @@
-//! Weighs three accounts of a figure: it is one of the statistics, it is a slip for one of them,
-//! or it is none of them.
+//! Decides by Bayes' rule whether a figure is one of the statistics, a slip for one of them, or a
+//! stray figure that is none of them.
 //!
-//! The words give each statistic its share of the prior, so the more that are tried, the less
-//! each has. The digits give the likelihood: a stray figure rarely hits many digits by chance.
+//! The words around the figure divide the prior among the statistics, so trying more of them makes
+//! each less likely. The digits give the likelihood: a stray figure rarely matches many by chance.
 
-use super::context::{Context, alike, words};
+use super::context::{Surroundings, alike, words};
 use super::dataset::Dataset;
-use super::statistic::{Kind, Level, Statistic, Summary};
+use super::statistic::{Level, Statistic, StatisticKind, Summary};
 use super::{Outcome, Proposal};
 use retally_writeup::Figure;
 
-/// Priors of the second and third accounts.
+/// The priors that a figure is a slip, and that it is stray.
 const SLIP: f64 = 0.05;
 const STRAY: f64 = 0.4;
-/// The weight of meaning something else, so that words which name nothing favour no statistic.
+/// The weight of all statistics that were not tried. It keeps a statistic that the words do not
+/// name from being likely merely because few were tried.
 const UNNAMED: f64 = 3.0;
 /// Stray figures are taken to spread evenly over this many powers of e.
 const STRAY_SPREAD: f64 = 7.0;
 /// How far a slip is from the truth, at most, as a share of it.
 const SLIP_REACH: f64 = 0.15;
-/// The posterior that it takes to propose a claim, to name a slip, and to mention a match at all.
+/// The least posterior for proposing a claim, for reporting a near miss, and for writing a stub.
 const SURE: f64 = 0.85;
 const CLEAR: f64 = 0.5;
 const WORTH_A_LOOK: f64 = 0.3;
@@ -38,7 +39,7 @@ struct Candidate<'a> {
 
 pub fn explain(
     figure: &Figure,
-    context: &Context,
+    context: &Surroundings,
     catalogue: &[(&Dataset, Vec<Statistic>)],
 ) -> Option<Explanation> {
     let unit = 2.0 * figure.half_unit;
@@ -72,7 +73,7 @@ pub fn explain(
     let chance = |best: Option<(&Candidate, f64)>, likelihood: f64| {
         best.map_or(0.0, |(_, weight)| weight * likelihood / evidence)
     };
-    // A slip is as unlikely as a stray figure is likely, so it is judged by the words alone.
+    // Digits cannot tell a slip from a stray figure, so a near miss is judged by the words alone.
     let meant = missed.map_or(0.0, |(_, weight)| weight / total);
     let (outcome, (candidate, _)) = match chance(found, if_right) {
         chance if chance >= SURE => (Outcome::Found, found?),
@@ -83,7 +84,7 @@ pub fn explain(
     Some(Explanation { outcome, proposal: candidate.proposal(figure) })
 }
 
-/// The likeliest, with the weight of all that are the same number of the same rows.
+/// The likeliest candidate. Its weight includes the others that have its value on the same rows.
 fn best<'a>(candidates: &'a [Candidate<'a>]) -> Option<(&'a Candidate<'a>, f64)> {
     let best = candidates.iter().rev().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
     let is_same = |other: &&Candidate| {
@@ -111,7 +112,7 @@ impl Candidate<'_> {
     }
 }
 
-/// What the words around one figure make of each column, group and kind of statistic.
+/// How much the words around one figure favour each column, group and kind of statistic.
 struct Cues<'a> {
     data: &'a Dataset,
     is_percent: bool,
@@ -130,13 +131,13 @@ struct Cues<'a> {
     gap: f64,
 }
 
-/// From 1 for what is not mentioned, up to `most` for what is named in the figure's own clause.
+/// A factor from 1, for what is not mentioned, up to `most`, for what the figure's own clause names.
 fn boost(mention: f64, most: f64) -> f64 {
     1.0 + (most - 1.0) * mention * mention
 }
 
 impl<'a> Cues<'a> {
-    fn new(data: &'a Dataset, context: &Context, figure: &Figure) -> Self {
+    fn new(data: &'a Dataset, context: &Surroundings, figure: &Figure) -> Self {
         let cue = |cues: &str, most: f64| boost(context.any(cues), most);
         let columns: Vec<f64> =
             data.fields.iter().map(|field| context.column(&field.name)).collect();
@@ -226,25 +227,25 @@ impl<'a> Cues<'a> {
         let summary = |summary: Summary| self.summaries[summary as usize];
         let pair = |a: usize, b: usize| self.measured[a] * self.measured[b];
         let (kind, is_count) = match statistic.kind {
-            Kind::Rows => (self.count, true),
-            Kind::Count(of) if self.data.fields[of.field].is_flag => {
+            StatisticKind::Rows => (self.count, true),
+            StatisticKind::Count(of) if self.data.fields[of.field].is_flag => {
                 (10.0 * self.count * level(of), true)
             }
-            Kind::Count(of) => (self.count * level(of), true),
-            Kind::Distinct(field) => (self.counted[field], true),
-            Kind::Share(of) => (self.share * level(of), false),
-            Kind::Of(Summary::Mean, field) if self.data.fields[field].is_flag => {
+            StatisticKind::Count(of) => (self.count * level(of), true),
+            StatisticKind::Distinct(field) => (self.counted[field], true),
+            StatisticKind::Share(of) => (self.share * level(of), false),
+            StatisticKind::Of(Summary::Mean, field) if self.data.fields[field].is_flag => {
                 (self.share.max(summary(Summary::Mean)) * 3.0 * self.measured[field], false)
             }
-            Kind::Of(of, field) => (summary(of) * self.measured[field], false),
-            Kind::Pearson(a, b) => (self.correlation * pair(a, b), false),
-            Kind::Spearman(a, b) => (self.correlation * self.ranks * pair(a, b), false),
-            // The label often goes without saying.
-            Kind::Auc(label, score) => {
+            StatisticKind::Of(of, field) => (summary(of) * self.measured[field], false),
+            StatisticKind::Pearson(a, b) => (self.correlation * pair(a, b), false),
+            StatisticKind::Spearman(a, b) => (self.correlation * self.ranks * pair(a, b), false),
+            // Authors seldom name the label's column.
+            StatisticKind::Auc(label, score) => {
                 (self.auc * (self.measured[label] + 0.3) * self.measured[score], false)
             }
-            Kind::ColumnGap(a, b) => (self.gap * pair(a, b), false),
-            Kind::GroupGap(of, field, a, b) => {
+            StatisticKind::ColumnGap(a, b) => (self.gap * pair(a, b), false),
+            StatisticKind::GroupGap(of, field, a, b) => {
                 (self.gap * summary(of).sqrt() * self.measured[field] * level(a) * level(b), false)
             }
         };

@@ -11,11 +11,12 @@ use crate::context::FileContext;
 use crate::format;
 use crate::header::{self, HeaderEcho};
 use crate::number::{is_number, means_missing, spelled};
+use crate::parallel::PIECE_BYTES;
 
 /// In order of preference. Commas come after semicolons because they also occur in numbers.
 const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];
 
-pub struct Layout {
+pub struct CsvLayout {
     pub dialect: Dialect,
     pub names: Vec<String>,
     /// The header as the file has it, which `columns` may have replaced.
@@ -31,7 +32,7 @@ pub struct Layout {
     pub note: Option<String>,
 }
 
-impl Layout {
+impl CsvLayout {
     pub fn detect(text: &str, quoting: Quoting, context: &FileContext) -> Result<Self> {
         let options = context.options;
         let (announced, start) = excel_announcement(text).unzip();
@@ -48,8 +49,13 @@ impl Layout {
         let sample = match options.delimiter.or(announced).or(by_extension) {
             Some(delimiter) => sample(delimiter),
             None => {
-                let splitting =
-                    DELIMITERS.into_iter().map(sample).filter(|it| it.splits() && !it.is_stray());
+                // In a folder of small files, sampling them is much of the work.
+                let may_occur = |&mark: &char| text.len() > PIECE_BYTES || text.contains(mark);
+                let splitting = DELIMITERS
+                    .into_iter()
+                    .filter(may_occur)
+                    .map(sample)
+                    .filter(|it| it.splits() && !it.is_stray());
                 let is_csv = extension.as_deref() == Some("csv");
                 let spaced = || {
                     Some(sample(' ')).filter(|it| it.is_aligned() && (!is_csv || it.has_row_names))

@@ -21,7 +21,7 @@ use crate::odd_rows::{OddRow, Oddity};
 use crate::parallel::{in_order, pieces};
 use crate::rules::InputRules;
 use crate::{Reading, Wanted, header, totals};
-use layout::Layout;
+use layout::CsvLayout;
 use piece::Piece;
 use records::{Quoting, Records};
 
@@ -55,7 +55,7 @@ fn read_with<'a>(
     context: &FileContext,
     rules: &'a InputRules<'a>,
 ) -> Result<FileRows<'a>> {
-    let layout = &Layout::detect(text, quoting, context)?;
+    let layout = &CsvLayout::detect(text, quoting, context)?;
     let mut block = Block::with_names(rules, &layout.names, context)?;
     block.expect_decimal(layout.likely_decimal);
     let mut odd_rows = header::further_headings(&layout.header, &layout.first_rows, rules);
@@ -99,7 +99,7 @@ fn read_with<'a>(
 }
 
 /// Long texts are costly to read again, so only columns of labels and numbers are asked for.
-fn totals_clue(last: &[String], has_label: bool, layout: &Layout, block: &Block) -> TotalsClue {
+fn totals_clue(last: &[String], has_label: bool, layout: &CsvLayout, block: &Block) -> TotalsClue {
     let is_evidence = |&(index, _): &(usize, &String)| {
         let mut cells = layout.first_rows.iter().filter_map(|row| row.get(index));
         layout.label_columns.contains(&index)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use retally_base::error::Result;
 
-use super::layout::Layout;
+use super::layout::CsvLayout;
 use super::records::{CsvFlaw, Dialect, Field, Quoting, Records};
 use crate::block::Block;
 use crate::context::FileContext;
@@ -31,7 +31,7 @@ impl<'a> Piece<'a> {
     pub fn parse(
         text: &str,
         range: &Range<usize>,
-        layout: &Layout,
+        layout: &CsvLayout,
         rules: &'a InputRules<'a>,
         context: &FileContext,
     ) -> Result<Self> {
@@ -94,7 +94,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-fn oddity(fields: &[Field], layout: &Layout) -> Option<Oddity> {
+fn oddity(fields: &[Field], layout: &CsvLayout) -> Option<Oddity> {
     let [first, rest @ ..] = fields else { return None };
     if !rest.is_empty() && rest.iter().all(|field| field.raw.is_empty()) && is_footnote(first.raw) {
         return Some(Oddity::Footnote);
@@ -103,7 +103,7 @@ fn oddity(fields: &[Field], layout: &Layout) -> Option<Oddity> {
 }
 
 /// Whether each line of a record would be a row of its own, if `"` were an ordinary character.
-fn is_whole_rows(record: &str, layout: &Layout) -> bool {
+fn is_whole_rows(record: &str, layout: &CsvLayout) -> bool {
     let mut lines = Records::new(record, 0, Dialect { quoting: Quoting::None, ..layout.dialect });
     while lines.at < record.len() {
         if lines.advance().is_err()

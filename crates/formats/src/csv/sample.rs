@@ -26,7 +26,7 @@ pub struct Sample {
 
 /// The first rows from some offset that are not blank.
 #[derive(Default)]
-struct Rows {
+struct FirstRows {
     cells: Vec<Vec<String>>,
     /// Where each begins and ends.
     extents: Vec<(usize, usize)>,
@@ -35,7 +35,7 @@ struct Rows {
     has_bare_start: bool,
 }
 
-impl Rows {
+impl FirstRows {
     fn take(text: &str, start: usize, dialect: Dialect) -> Self {
         const ENOUGH_CELLS: usize = 1 << 18;
         let (mut records, mut rows, mut cells) =
@@ -102,7 +102,7 @@ impl Rows {
 
 impl Sample {
     pub fn take(text: &str, start: usize, dialect: Dialect, options: &ReadOptions) -> Self {
-        let mut rows = Rows::take(text, start, dialect);
+        let mut rows = FirstRows::take(text, start, dialect);
         let has_row_names = options.columns.is_none() && rows.have_row_names(dialect.delimiter);
         if has_row_names {
             rows.cells[0].insert(0, String::new());
@@ -122,7 +122,7 @@ impl Sample {
             let mut records = Records::new(text, body_start, dialect);
             _ = (0..count).all(|_| records.at < text.len() && records.advance().is_ok());
             body_start = records.at;
-            rows = Rows::take(text, body_start, dialect);
+            rows = FirstRows::take(text, body_start, dialect);
         }
         let found = header.as_ref().map(|(names, _)| names.len());
         let width = options.columns.as_ref().map(Vec::len).or(found).unwrap_or(0);
@@ -145,7 +145,8 @@ impl Sample {
         let whole = rows.clone().filter(|row| row.len() == 1 && !row[0].starts_with('#')).count();
         let lists_choices = || {
             let first = self.header.iter().flat_map(|(names, _)| names).filter(|it| !it.is_empty());
-            let recurs = |name: &String| self.body.iter().flatten().any(|cell| cell == name);
+            let items: BTreeSet<&String> = self.body.iter().flatten().collect();
+            let recurs = |name: &String| items.contains(name);
             let is_repeated = self.header.iter().any(|(names, _)| self.body.contains(names));
             self.titles.len() <= 1
                 && self.dialect.delimiter != '\t'

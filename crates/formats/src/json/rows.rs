@@ -1,11 +1,12 @@
-//! JSON values into the cells of a block. Nested objects flatten to dotted names.
+//! Writes JSON values into the cells of a block. Nested objects flatten to dotted names.
 
 use foldhash::HashMap;
 
 use super::pointer::{Group, Key, Rows};
 use super::syntax::{self, JsonFlaw};
 use crate::block::Block;
-use crate::cells::{Cell, Cells, Unusable};
+use crate::cell::{Cell, Unusable};
+use crate::cells::Cells;
 use crate::context::FileContext;
 use crate::lexicon::WordKind;
 use crate::number::{self, Number, fits_a_real};
@@ -57,7 +58,7 @@ impl<'a, 'file> RowWriter<'a, 'file> {
 
     fn end_row(&mut self) -> Result<(), JsonFlaw> {
         self.block.rows += 1;
-        // Rows with keys of their own make a table that grows with the square of the file.
+        // If each row has new keys, the table grows with the square of the file's size.
         if self.block.rows.is_multiple_of(64) {
             self.block.grow_to(self.block.rows, self.context).map_err(JsonFlaw::Limit)?;
         }

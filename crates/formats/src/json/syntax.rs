@@ -73,7 +73,7 @@ pub fn standardize<'a>(
     context: &FileContext,
 ) -> Result<Cow<'a, str>, JsonFlaw> {
     let spellings = [("NaN", "null"), ("Infinity", infinity[0]), ("-Infinity", infinity[1])];
-    /// What listing one item takes, however short its text.
+    /// The memory that one item of a parsed list takes, however short its text.
     const ITEM_BYTES: u64 = 40;
     let (bytes, most_items) = (text.as_bytes(), context.budget.remaining() / ITEM_BYTES);
     let mut commas = [0; NESTING + 1];
@@ -162,7 +162,7 @@ pub fn string(quoted: &str) -> Option<Cow<'_, str>> {
 }
 
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+struct MemberName<'a>(#[serde(borrow)] Cow<'a, str>);
 
 struct MembersVisitor;
 
@@ -175,7 +175,7 @@ impl<'a> Visitor<'a> for MembersVisitor {
 
     fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Members<'a>, Map::Error> {
         let mut members = Vec::with_capacity(16);
-        while let Some((Key(key), value)) = map.next_entry::<Key, &RawValue>()? {
+        while let Some((MemberName(key), value)) = map.next_entry::<MemberName, &RawValue>()? {
             members.push((key, value.get()));
         }
         Ok(members)

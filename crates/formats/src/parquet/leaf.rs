@@ -1,4 +1,4 @@
-//! One leaf of a Parquet schema: its physical values and levels into cells.
+//! Reads the physical values and levels of one leaf of a Parquet schema into cells.
 
 use half::f16;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
@@ -9,7 +9,7 @@ use parquet::schema::types::{ColumnDescriptor, Type};
 use retally_base::doubts::FloatWidth;
 
 use super::pages::flaw;
-use crate::cells::Cell;
+use crate::cell::Cell;
 use crate::dates::Tick;
 
 /// What a leaf's physical values stand for.

@@ -25,14 +25,15 @@ use retally_base::error::Result;
 
 use crate::Wanted;
 use crate::block::Block;
-use crate::cells::{Cell, Cells, Unusable};
+use crate::cell::{Cell, Unusable};
+use crate::cells::Cells;
 use crate::context::{FileContext, Lease};
 use crate::format::{FileRows, Format, Reader, Signature, TotalsClue};
 use crate::number::{Number, fits_a_real};
 use crate::rules::InputRules;
 use crate::vectors::Lists;
 use leaf::{Meaning, Sink};
-use pages::{CheckedGroup, Draining};
+use pages::{CheckedGroup, DrainingPages};
 
 pub const FORMAT: Format = Format {
     name: "parquet",
@@ -58,7 +59,7 @@ fn read<'a>(
     let names: Vec<String> = columns.iter().map(ColumnPath::name).collect();
     let mut block = Block::with_names(rules, &names, context)?;
     block.grow_to(rows, context)?;
-    let file = ParquetFile { bytes: Arc::new(Draining::new(bytes)), metadata, context };
+    let file = ParquetFile { bytes: Arc::new(DrainingPages::new(bytes)), metadata, context };
     let wanted: Vec<_> = block.wanted().collect();
     let read = |(index, cells): (usize, &mut Cells)| {
         context.contain("parquet", || file.read_column(&columns[index], cells))
@@ -115,7 +116,7 @@ fn count_leaves(field: &Type) -> usize {
 }
 
 struct ParquetFile<'a> {
-    bytes: Arc<Draining>,
+    bytes: Arc<DrainingPages>,
     metadata: ParquetMetaData,
     context: &'a FileContext<'a>,
 }

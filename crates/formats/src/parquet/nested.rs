@@ -8,7 +8,7 @@ use parquet::schema::types::{Type, TypePtr};
 use serde_json::Value;
 
 use super::leaf::{Meaning, decimal_from_bytes};
-use crate::cells::Cell;
+use crate::cell::Cell;
 use crate::dates::Tick;
 use crate::number::Number;
 

@@ -16,12 +16,12 @@ use parquet::schema::types::Type;
 use crate::draining;
 
 /// A position in the file's bytes.
-pub struct Draining {
+pub struct DrainingPages {
     bytes: Arc<Mutex<Vec<u8>>>,
     at: usize,
 }
 
-impl Draining {
+impl DrainingPages {
     pub fn new(bytes: Vec<u8>) -> Self {
         Self { bytes: Arc::new(Mutex::new(bytes)), at: 0 }
     }
@@ -31,13 +31,13 @@ impl Draining {
     }
 }
 
-impl Length for Draining {
+impl Length for DrainingPages {
     fn len(&self) -> u64 {
         self.lock().len() as u64
     }
 }
 
-impl ChunkReader for Draining {
+impl ChunkReader for DrainingPages {
     type T = Self;
 
     fn get_read(&self, start: u64) -> Result<Self> {
@@ -55,7 +55,7 @@ impl ChunkReader for Draining {
     }
 }
 
-impl Read for Draining {
+impl Read for DrainingPages {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.lock().get(self.at..).unwrap_or_default().read(into)?;
         self.at += count;

@@ -116,6 +116,7 @@ fn more_headings_under_the_header_are_in_doubt_until_skipped() {
         ),
         ("Response ID,Finished,How long did you sleep?", 1),
         (",,(h)", 1),
+        (",-,-", 1),
     ] {
         let case =
             |skip| whole(&format!("id,done,q1|{headings}|{data}")).with(|it| it.skip_rows = skip);

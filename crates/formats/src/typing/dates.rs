@@ -1,7 +1,7 @@
 //! A column of words as dates, all with day and month in one order.
 
 use super::words::{Remarks, WordColumn};
-use crate::cells::Unusable;
+use crate::cell::Unusable;
 use crate::dates::{Order, Written};
 use crate::number;
 use retally_base::column::Words;

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use retally_base::column::{Column, Data};
 use retally_base::value::Value;
 
-use crate::cells::{Cells, Store, Unusable};
+use crate::cell::Unusable;
+use crate::cells::{Cells, Storage};
 use crate::context::quote;
 use crate::lexicon::WordKind;
 use crate::rules::InputRules;
@@ -31,23 +32,23 @@ pub fn column(
     let ColumnSetting { key, rules, .. } = setting;
     cells.close_lists();
     let declared = rules.options.types.get(key).copied();
-    let Cells { store, mut missing, rows, .. } = cells;
+    let Cells { storage, mut missing, rows, .. } = cells;
     if !missing.is_empty() {
         missing.resize(rows, false);
     }
     let whole = |cause: &str| Err(Unusable { row: None, cause: cause.into() });
-    let mut column = match store {
-        Store::Integers(integers) => Column { data: Data::Integer(integers), missing },
-        Store::Reals(reals) => Column { data: Data::Real(reals), missing },
-        Store::Words(lexicon) => {
+    let mut column = match storage {
+        Storage::Integers(integers) => Column { data: Data::Integer(integers), missing },
+        Storage::Reals(reals) => Column { data: Data::Real(reals), missing },
+        Storage::Words(lexicon) => {
             of_words(WordColumn { lexicon, missing, setting }, declared, remarks)?
         }
-        Store::Vectors(_) if declared.is_some() => {
+        Storage::Vectors(_) if declared.is_some() => {
             return whole("holds vectors, which take no type; remove it from `types`");
         }
-        Store::Vectors(stack) => Column { data: Data::Vector(Arc::new(stack)), missing },
-        Store::Unusable(why) => return Err(why),
-        Store::Lists(_) | Store::Spoiled => {
+        Storage::Vectors(stack) => Column { data: Data::Vector(Arc::new(stack)), missing },
+        Storage::Unusable(why) => return Err(why),
+        Storage::Lists(_) | Storage::Spoiled => {
             unreachable!("lists were closed, and a spoiled column was read again")
         }
     };
@@ -74,7 +75,7 @@ fn of_words(
         |_, kind| kind == WordKind::Uncomputed,
         |_| {
             "holds a formula with no saved value, or with only a placeholder; recalculate the \
-             workbook in a spreadsheet and save it"
+             workbook in a spreadsheet (in LibreOffice, with Ctrl+Shift+F9) and save it"
                 .into()
         },
     )?;
@@ -97,7 +98,7 @@ fn of_words(
 
 /// Each cell's own text, or its number in a format that holds no text.
 pub fn printed(cells: &Cells, rules: &InputRules) -> Option<Column> {
-    let Store::Words(lexicon) = &cells.store else { return None };
+    let Storage::Words(lexicon) = &cells.storage else { return None };
     let cell = |(row, &code): (usize, &u32)| {
         if cells.missing.get(row) == Some(&true) {
             return Value::Null;

@@ -3,7 +3,8 @@
 use super::words::{Remarks, WordColumn};
 use crate::ColumnType;
 use crate::block::LikelyDecimal;
-use crate::cells::{Decimals, Unusable};
+use crate::cell::Unusable;
+use crate::decimals::Decimals;
 use crate::lexicon::WordKind;
 use crate::number::{self, Number, Spelled, fits_a_real};
 use retally_base::column::{Column, Data};

@@ -5,7 +5,7 @@ use retally_base::column::{Column, Data, Words};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::words::{Remarks, WordColumn};
-use crate::cells::Unusable;
+use crate::cell::Unusable;
 use crate::lexicon::{Lexicon, WordKind};
 
 impl WordColumn<'_> {

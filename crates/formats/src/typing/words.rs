@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::block::LikelyDecimal;
-use crate::cells::Unusable;
+use crate::cell::Unusable;
 use crate::context::quote;
 use crate::lexicon::{Lexicon, WordKind};
 use crate::number;
@@ -59,7 +59,7 @@ impl WordColumn<'_> {
         rows.filter(|(row, _)| self.missing.get(*row) != Some(&true))
     }
 
-    /// What `judge` makes of each word, by code.
+    /// The result of `judge` for each word, by code.
     pub fn each_word<T: Send>(&self, judge: impl Fn(&str, WordKind) -> T + Sync) -> Vec<T> {
         let Lexicon { words, kinds, .. } = &self.lexicon;
         let kinds = kinds.par_iter().enumerate().with_min_len(1 << 12);

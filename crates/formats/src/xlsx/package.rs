@@ -41,12 +41,10 @@ impl<'a> Package<'a> {
             }
             let has = |mark: &str| memmem::find(&part, mark.as_bytes()).is_some();
             has_merges |= has("mergeCell");
-            // LibreOffice writes `hidden="false"` on every row, which costs it a second parse.
-            if name.ends_with(".rels")
-                || name.contains("workbook")
-                || has("hidden")
-                || has(" ht=\"0\"")
-            {
+            // LibreOffice writes `hidden="false"` on every row.
+            let hides = |at: usize| matches!(part.get(at + "hidden='".len()), Some(b'1' | b't'));
+            let may_hide_rows = memmem::find_iter(&part, "hidden=").any(hides) || has(" ht=\"0\"");
+            if name.ends_with(".rels") || name.contains("workbook") || may_hide_rows {
                 parts.insert(name, part);
             }
         }

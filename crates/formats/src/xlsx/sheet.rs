@@ -6,7 +6,7 @@ use std::io::Cursor;
 use calamine::{DataRef, ExcelDateTime, ExcelDateTimeType, Xlsx, XlsxError};
 use jiff::civil::DateTime;
 
-use crate::cells::Cell;
+use crate::cell::Cell;
 use crate::lexicon::WordKind;
 use crate::number::is_number;
 

@@ -1,0 +1,53 @@
+//! One cell of a format that has types, and why a column cannot be used.
+
+use std::borrow::Cow;
+
+use crate::number::Number;
+
+/// A cell of a format that has types of its own.
+#[derive(Clone, Debug)]
+pub enum Cell<'a> {
+    Missing,
+    Number(Number),
+    /// A whole number that `Number` cannot hold.
+    Oversized(i128),
+    String(Cow<'a, str>),
+    /// Completes "column `name` …".
+    Unusable(&'static str),
+}
+
+impl<'a> Cell<'a> {
+    pub const NOT_TEXT: Self = Cell::Unusable("holds bytes that are not Unicode text");
+    pub const PAST_A_VECTOR: &'static str = "holds an integer past 2⁵³, which a vector would round";
+
+    #[inline]
+    pub fn integer(integer: impl Into<i128>) -> Self {
+        let integer = integer.into();
+        i64::try_from(integer)
+            .map_or(Cell::Oversized(integer), |it| Cell::Number(Number::Integer(it)))
+    }
+
+    #[inline]
+    pub fn real(real: impl Into<f64>) -> Self {
+        Cell::Number(Number::Real(real.into()))
+    }
+
+    pub fn utf8(bytes: &'a [u8]) -> Self {
+        str::from_utf8(bytes).map_or(Self::NOT_TEXT, |text| Cell::String(text.into()))
+    }
+
+    pub fn time(iso: Option<String>) -> Self {
+        iso.map_or(Cell::Unusable("holds a time outside the calendar"), |it| {
+            Cell::String(it.into())
+        })
+    }
+}
+
+/// Why a column cannot be used.
+#[derive(Clone, Debug)]
+pub struct Unusable {
+    /// From 0, or `None` if no one row is at fault.
+    pub row: Option<usize>,
+    /// Completes "column `name` …".
+    pub cause: String,
+}

@@ -9,6 +9,9 @@ use crate::prose::{BlockKind, BoldMarkup, HOLE, Piece, Prose, SOFT_HYPHEN, Scrip
 use crate::table::{Table, TableBuilder, find_captions};
 use crate::{link, numeral};
 
+/// What a font of symbols prints for each character.
+pub type Glyphs = fn(char) -> char;
+
 /// Turns the characters that a reader finds into [`Prose`], and collects its tables.
 #[derive(Default)]
 pub struct Scribe {
@@ -23,7 +26,7 @@ pub struct Scribe {
     /// Set for plain text, in which the stars around `**a word**` are markup.
     pub stars_may_be_emphasis: bool,
     /// Set in a font that prints symbols under other characters' codes.
-    pub glyphs: Option<fn(char) -> char>,
+    pub glyphs: Option<Glyphs>,
     /// How many stars have opened emphasis in this block and are not yet closed.
     open_stars: usize,
     script: Script,

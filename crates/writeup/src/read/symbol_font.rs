@@ -1,6 +1,7 @@
 //! Fonts that print symbols under the codes of letters, as Word's Symbol font does.
 
 use crate::prose::UNKNOWN;
+use crate::scribe::Glyphs;
 
 /// Adobe's Symbol encoding, from the codes 0x20 and 0xA0 on.
 const SYMBOL: [&str; 2] = [
@@ -11,7 +12,7 @@ const PICTORIAL: [&str; 6] =
     ["wingdings", "webdings", "zapfdingbats", "zapf dingbats", "mt extra", "marlett"];
 
 /// What a font prints for each character, unless it is an ordinary font.
-pub fn glyphs_of(font: &str) -> Option<fn(char) -> char> {
+pub fn glyphs_of(font: &str) -> Option<Glyphs> {
     let font = font.to_lowercase();
     if matches!(font.as_str(), "symbol" | "symbolmt" | "symbol mt") {
         Some(symbol)

@@ -15,7 +15,7 @@ use tag::{Tag, UNSEEN, UNSEEN_IN_XML, VOID};
 
 use super::{latex, plain};
 use crate::prose::{BlockKind, BoldMarkup, STRUCK_OUT, Script};
-use crate::scribe::Scribe;
+use crate::scribe::{Glyphs, Scribe};
 
 /// Browsers stop nesting at about this depth too.
 const DEEPEST: usize = 512;
@@ -55,7 +55,7 @@ struct Surroundings {
     muted: bool,
     in_row: bool,
     script: Option<Script>,
-    glyphs: Option<fn(char) -> char>,
+    glyphs: Option<Glyphs>,
 }
 
 impl Html {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Tag;
 use crate::prose::Script;
 use crate::read::symbol_font::glyphs_of;
+use crate::scribe::Glyphs;
 
 /// Each is `None` where nothing says.
 #[derive(Clone, Copy, Default)]
@@ -13,7 +14,7 @@ pub struct Style {
     pub script: Option<Script>,
     pub struck: Option<bool>,
     /// The font, as [`glyphs_of`] gives it.
-    pub glyphs: Option<Option<fn(char) -> char>>,
+    pub glyphs: Option<Option<Glyphs>>,
     /// `display: none`: it takes no room.
     pub is_removed: bool,
     /// `visibility: hidden`: it leaves a blank.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::xml::Element;
 use crate::prose::Script;
 use crate::read::symbol_font::glyphs_of;
+use crate::scribe::Glyphs;
 
 /// The most styles that are followed through `basedOn`, which may form a cycle.
 const LONGEST_CHAIN: usize = 32;
@@ -17,7 +18,7 @@ pub struct Look {
     pub bold: Option<bool>,
     pub struck: Option<bool>,
     /// The font, as [`glyphs_of`] gives it.
-    pub glyphs: Option<Option<fn(char) -> char>>,
+    pub glyphs: Option<Option<Glyphs>>,
     pub is_heading: Option<bool>,
 }
 

@@ -66,7 +66,7 @@ impl Element {
         };
         let is_own = |child: &&Element| child.name.strip_suffix("Pr") == Some(&self.name);
         // A run in an equation has two: the equation's, then the usual one.
-        self.children.iter().take(3).filter(is_own).last().unwrap_or(&NONE)
+        self.children.iter().take(3).rfind(is_own).unwrap_or(&NONE)
     }
 }
 

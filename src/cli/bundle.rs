@@ -10,10 +10,8 @@ use super::verify::{Kept, Source};
 use super::{Exit, Global, console};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Result};
-use retally_base::files;
 use retally_base::text::counted;
 use retally_report::bundle;
-use retally_store::durable;
 use retally_verify::judge::Verdict;
 use retally_verify::report::{InputStatus, Report};
 
@@ -32,14 +30,10 @@ pub struct Bundle {
 impl Bundle {
     pub(super) fn run(self, global: &Global) -> Result<Exit> {
         let (path, name) = (&self.output, self.output.display());
-        let is_filled = path.metadata().is_ok_and(|found| found.len() > 0);
-        if is_filled && !bundle::recognise(path) {
-            return Err(Error::could_not_run(format!("{name} is already there, and is no bundle"))
-                .hint("choose another name"));
-        }
+        // Refused before the work, which may be long.
+        bundle::destination(path)?;
         let Kept { report, store, .. } = self.source.verify(global, std::slice::from_ref(path))?;
         demand_whole(&report)?;
-        durable::create_dir_all(files::folder_of(path))?;
         let files = bundle::write(path, &store, &report, &Stderr)?;
         if report.verdict != Verdict::Confirmed {
             console::warn(&format!(
@@ -77,7 +71,7 @@ impl Bundle {
     }
 }
 
-/// A refuted claim is worth handing on, but a bundle that lacks a file is of no use.
+/// Refuses if a file is absent or changed, since no checker could verify that bundle.
 fn demand_whole(report: &Report) -> Result<()> {
     let inputs = report.inputs.iter().filter_map(|(name, input)| match input.status {
         InputStatus::Ok => None,
@@ -97,8 +91,9 @@ fn demand_whole(report: &Report) -> Result<()> {
     }
 }
 
-/// Tells a checker how their results stand to those that the author put in the bundle.
+/// Tells a checker whether their results are those of the author's report in the bundle.
 pub(super) fn compare(authors: &Report, own: &Report) {
+    let own = own.clone().counterpart(authors);
     let was_held =
         |name: &&String| authors.inputs.get(*name).is_some_and(|i| i.status == InputStatus::Ok);
     let absent =

@@ -1,18 +1,21 @@
 //! `fetch`, `store push` and `store pull`.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, json};
 
 use super::progress::Stderr;
 use super::{ContractPath, Exit, Global, console};
-use retally_base::digest::Blake3;
 use retally_base::error::{Error, Kind, Result};
+use retally_base::files::folder_of;
 use retally_base::text::counted;
 use retally_contract::Contract;
 use retally_remote::{Fetched, Fetcher, Moved, Remote};
-use retally_store::snapshot::{Root, Snapshot, exposed_input};
+use retally_store::snapshot::{Contents, Root, Snapshot};
 use retally_store::{Item, Manifest, Store};
+use retally_verify::privacy::{ExportCheck, ObstacleKind};
 
 const REMOTE_HELP: &str = "\
 S3 takes its settings from these variables alone:
@@ -24,9 +27,12 @@ S3 takes its settings from these variables alone:
 pub struct Fetch {
     #[command(flatten)]
     contract: ContractPath,
-    /// Replace a file that is here and differs from its pin
+    /// Replace a file that differs from its pin, and keep the old one beside it
     #[arg(long)]
     force: bool,
+    /// Allow paths with a name that starts with a dot, such as .cache/d.csv
+    #[arg(long)]
+    hidden: bool,
 }
 
 /// Copy snapshots and reports to a folder or to S3
@@ -52,7 +58,13 @@ impl Fetch {
     pub(super) fn run(self, global: &Global) -> Result<Exit> {
         let contract = read_contract(&self.contract.path)?;
         let root = &Root::of_contract(&self.contract.path)?;
-        let fetcher = Fetcher { root, force: self.force, variables: &variable, progress: &Stderr };
+        let fetcher = Fetcher {
+            root,
+            force: self.force,
+            hidden: self.hidden,
+            variables: &variable,
+            progress: &Stderr,
+        };
         let (mut entries, mut exit) = (Map::new(), Exit::Holds);
         for (name, input) in &contract.inputs {
             let path = &input.path.value;
@@ -95,7 +107,9 @@ fn describe(fetched: Fetched) -> &'static str {
     match fetched {
         Fetched::Present => "already here, and matches its pin",
         Fetched::New => "fetched, and matches its pin",
-        Fetched::Replaced => "differed from its pin, and was replaced",
+        Fetched::Replaced => {
+            "differed from its pin, and was replaced; the old file is beside it, as .old"
+        }
     }
 }
 
@@ -108,28 +122,69 @@ impl Push {
             let message = format!("the store {} has no snapshot to push", folder.display());
             return Err(Error::could_not_run(message).hint("`retally verify` makes one"));
         }
-        let contract = contract.exists().then(|| read_contract(contract)).transpose()?;
-        let may_leave = |id: Blake3, manifest: &Manifest| {
-            let Some(contract) = &contract else { return Ok(true) };
-            let Some(name) = exposed_input(contract, &store, manifest)? else { return Ok(true) };
-            console::warn(&format!(
-                "snapshot {} stays here: it was made before input `{name}` became private",
-                id.short()
-            ));
-            Ok(false)
+        let mut check = ExportCheck::new(&store)?;
+        contracts_of(&store, contract)?
+            .iter()
+            .try_for_each(|path| check.add_contract(path, &Stderr))?;
+        let (held_back, has_credentials) = (Cell::new(0), Cell::new(false));
+        let may_leave = |item: &Item, manifest: &Manifest| {
+            let mut warnings = Vec::new();
+            if let Item::Snapshot(id) = item {
+                for obstacle in check.obstacles(manifest, &Contents::of(&store, manifest)?)? {
+                    has_credentials.update(|has| has || obstacle.kind == ObstacleKind::Credential);
+                    warnings.push(format!(
+                        "snapshot {} stays here: {}",
+                        id.short(),
+                        obstacle.message
+                    ));
+                }
+            } else if !check.passes_report(manifest, item)? {
+                warnings.push(format!(
+                    "{item} stays here: it holds private results; verify its snapshot to get a report without them"
+                ));
+            }
+            warnings.iter().for_each(|warning| console::warn(warning));
+            held_back.update(|count| count + usize::from(!warnings.is_empty()));
+            Ok(warnings.is_empty())
         };
-        summarize("Pushed", &remote.push(&store, &may_leave, &Stderr)?, global)
+        let moved = remote.push(&store, &may_leave, &Stderr)?;
+        let exit = summarize("Pushed", &moved, held_back.get(), global)?;
+        if !has_credentials.get() {
+            return Ok(exit);
+        }
+        let error = Error::could_not_run("a snapshot that may hold credentials was not pushed");
+        console::error(
+            &error.hint("mend the contract, verify, and `retally store forget` that snapshot"),
+            false,
+        );
+        Ok(Exit::CouldNotRun)
     }
+}
+
+/// The contracts on the disk that may have marked an input private since it was stored: `named`,
+/// and any with a snapshot's contract's name, in this folder or beside the store.
+fn contracts_of(store: &Store, named: &Path) -> Result<BTreeSet<PathBuf>> {
+    let manifests = store.snapshots()?.into_iter().flat_map(|id| store.manifest(id));
+    let names: BTreeSet<String> = manifests.map(|manifest| manifest.contract).collect();
+    let folders = [Path::new("."), folder_of(store.folder())];
+    let guesses = names.iter().filter(|name| !name.contains('/'));
+    let guesses = guesses.flat_map(|name| folders.map(|folder| folder.join(name)));
+    let paths = guesses.chain([named.into()]).filter(|path| path.is_file());
+    // Only the folder is resolved, since a contract that is a link reads the files beside the link.
+    let resolved =
+        |path: PathBuf| Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
+    Ok(paths.filter_map(resolved).collect())
 }
 
 impl Pull {
     pub(super) fn run(self, folder: &Path, global: &Global) -> Result<Exit> {
         let remote = Remote::parse(&self.remote, self.no_sign_request, &variable)?;
-        summarize("Pulled", &remote.pull(|| Store::create(folder, &Stderr), &Stderr)?, global)
+        summarize("Pulled", &remote.pull(|| Store::create(folder, &Stderr), &Stderr)?, 0, global)
     }
 }
 
-fn summarize(verb: &str, moved: &Moved, global: &Global) -> Result<Exit> {
+/// `held_back` counts the snapshots and reports that may not leave.
+fn summarize(verb: &str, moved: &Moved, held_back: usize, global: &Global) -> Result<Exit> {
     let count = |is: fn(&&Item) -> bool| moved.items.keys().filter(is).count();
     let objects = count(|item| matches!(item, Item::Object(_)));
     let snapshots = count(|item| matches!(item, Item::Snapshot(_)));
@@ -138,10 +193,10 @@ fn summarize(verb: &str, moved: &Moved, global: &Global) -> Result<Exit> {
     let faults: Vec<&str> = moved.faults.iter().map(|fault| fault.message.as_str()).collect();
     if global.json {
         console::json(&json!({
-            "objects": objects, "snapshots": snapshots, "reports": reports, "bytes": bytes,
+            "held_back": held_back, "objects": objects, "snapshots": snapshots, "reports": reports, "bytes": bytes,
             "faults": faults,
         }))?;
-    } else if moved.items.is_empty() && faults.is_empty() {
+    } else if moved.items.is_empty() && faults.is_empty() && held_back == 0 {
         console::line("Already up to date.")?;
     } else {
         let [objects, snapshots, reports, bytes] = [

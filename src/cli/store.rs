@@ -1,4 +1,4 @@
-//! `store`: look at what is kept, check it, get it back, and let it go.
+//! `store`: list, check, restore and delete snapshots.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use retally_base::files::unless_absent;
 use retally_base::limits;
 use retally_base::text::counted;
 use retally_store::snapshot::{Contents, Root};
-use retally_store::{self as store, Fault, Item};
+use retally_store::{self as store, Damage, Item};
 
 /// How long `gc` waits for the commands that are using the store.
 const GC_PATIENCE: Duration = Duration::from_secs(10);
@@ -97,7 +97,7 @@ pub(super) fn locate(global: &Global, contract: &Path) -> Result<PathBuf> {
     Root::of_contract(contract)?.confine(named.unwrap_or(".retally"))
 }
 
-/// A mistyped folder must not pass for a sound store.
+/// Refuses a folder that does not exist, so that a typo is not reported as a sound, empty store.
 fn existing(folder: &Path) -> Result<&Path> {
     folder.is_dir().then_some(folder).ok_or_else(|| {
         Error::could_not_run(format!("there is no store at {}", folder.display()))
@@ -150,6 +150,9 @@ fn list(store: &store::Store) -> Result<Shown> {
         lines.push(format!("{id}  {contract}, {inputs}, {}", HumanBytes(*bytes)));
         lines.extend(reports.iter().map(|it| format!("  {:<9}  {}", it.verdict, it.path)));
     }
+    for id in store.lost_snapshots()? {
+        lines.push(format!("{id}  its manifest is damaged or missing: see `retally store check`"));
+    }
     let order = if snapshots.len() > 1 { ", oldest first" } else { "" };
     let count = counted(snapshots.len(), "snapshot");
     lines.push(format!("{count} in {}{order}", store.folder().display()));
@@ -172,15 +175,19 @@ fn check(store: &store::Store) -> Result<Shown> {
     let mut named = BTreeSet::new();
     for fault in &checked.faults {
         match fault {
-            Fault::Damaged(item) => {
+            Damage::Corrupt(item) => {
                 lines.push(format!("damaged  {item} does not hash to its name, and is set aside"));
                 damaged.push(item.to_string());
             }
-            Fault::Missing { snapshot, path, object } => {
+            Damage::MissingObject { snapshot, path, object } => {
                 if named.insert((snapshot, path)) {
                     lines.push(format!("missing  {path}, from snapshot {}", snapshot.short()));
                 }
                 missing.push(json!({ "snapshot": snapshot, "path": path, "object": object }));
+            }
+            Damage::MissingManifest(snapshot) => {
+                lines.push(format!("missing  the manifest of snapshot {}", snapshot.short()));
+                missing.push(json!({ "snapshot": snapshot }));
             }
         }
     }
@@ -207,7 +214,7 @@ fn check_out(store: &store::Store, id: &str, folder: &Path) -> Result<Shown> {
     let manifest = store.manifest(id)?;
     let contents = Contents::of(store, &manifest)?;
     contents.check_out(folder, &Stderr)?;
-    let contract = contents.layout.place(&manifest.contract).display().to_string();
+    let contract = contents.contract.display().to_string();
     let (files, place) = (contents.files.len(), folder.display().to_string());
     let mut lines = vec![
         format!("Snapshot {} is in {place}: {}", id.short(), counted(files, "file")),
@@ -223,7 +230,7 @@ fn check_out(store: &store::Store, id: &str, folder: &Path) -> Result<Shown> {
 }
 
 fn forget(store: &store::Store, id: &str) -> Result<Shown> {
-    let id = store.find_snapshot(id)?;
+    let id = store.find_snapshot_to_forget(id)?;
     let reports = store.forget(id)?;
     let gone = format!("snapshot {} and {}", id.short(), counted(reports, "report"));
     let lines = vec![format!("Forgot {gone}; `retally store gc` frees the space")];

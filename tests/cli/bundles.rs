@@ -20,7 +20,7 @@ fn bundle(project: &Project) -> Vec<u8> {
     fs::read(project.path("b.zip")).unwrap()
 }
 
-fn unzip(archive: &[u8]) -> Entries {
+pub fn unzip(archive: &[u8]) -> Entries {
     let mut zip = ZipArchive::new(Cursor::new(archive)).unwrap();
     let read = |index| {
         let (mut entry, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
@@ -168,6 +168,16 @@ fn a_bundle_replaces_nothing_but_a_bundle() {
     assert!(bundle(&project) == bundle(&project));
     project.run(&["bundle", "--output", "model.bin"]).exits(2).says("model.bin");
     assert_eq!(project.read("model.bin"), "weights");
+    // Another zip archive, and a bag that some other program made.
+    for name in ["raw.csv", "bag/bagit.txt"] {
+        let mine = zip(&[(name.into(), b"mine".to_vec())].into());
+        project
+            .write("mine.zip", &mine)
+            .run(&["bundle", "--output", "mine.zip"])
+            .exits(2)
+            .says("mine.zip");
+        assert_eq!(fs::read(project.path("mine.zip")).unwrap(), mine);
+    }
 }
 
 #[test]

@@ -5,6 +5,9 @@ use std::os::unix::process::CommandExt;
 
 use crate::project::{Project, Run, sha256};
 
+/// A contract needs a claim or an input to be valid.
+const A_CLAIM: &str = "[claims.one]\nvalue = '1'";
+
 /// Runs under caps on data and processor time, so that a missing limit kills the process.
 fn capped(project: &Project, arguments: &[&str]) -> Run {
     let mut command = project.command(&[&["--threads", "2"], arguments].concat());
@@ -45,9 +48,12 @@ fn with_file(name: &str, bytes: impl AsRef<[u8]>) -> Project {
 fn a_contract_or_write_up_past_16_mib_is_refused() {
     let long = "word ".repeat((16 << 20) / 5 + 1);
     capped(Project::new().contract(&format!("# {long}")), &["verify"]).exits(2).says("16 MiB");
-    capped(Project::new().write("a.md", long).contract("writeups = ['a.md']"), &["verify"])
-        .exits(2)
-        .says("16 MiB");
+    capped(
+        Project::new().write("a.md", long).contract(&format!("writeups = ['a.md']\n{A_CLAIM}")),
+        &["verify"],
+    )
+    .exits(2)
+    .says("16 MiB");
 }
 
 #[test]
@@ -157,7 +163,7 @@ fn a_pdf_cannot_unpack_without_end() {
     write!(pdf, "xref\n0 5\n{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{start}\n%%EOF")
         .unwrap();
     let project = Project::new();
-    project.write("a.pdf", pdf).contract("writeups = ['a.pdf']");
+    project.write("a.pdf", pdf).contract(&format!("writeups = ['a.pdf']\n{A_CLAIM}"));
     capped(&project, &["verify", "--max-memory", "32M"]).exits(2).says("--max-memory");
 }
 
@@ -173,14 +179,16 @@ fn a_pipe_is_refused_without_waiting_on_it() {
     );
     capped(&project, &["verify", "--input", "d=pipe.md"]).exits(2).says("pipe.md");
     capped(&project, &["verify", "pipe.md"]).exits(2).says("pipe.md");
-    capped(project.contract("writeups = ['pipe.md']"), &["verify"]).exits(2).says("pipe.md");
+    capped(project.contract(&format!("writeups = ['pipe.md']\n{A_CLAIM}")), &["verify"])
+        .exits(2)
+        .says("pipe.md");
 }
 
 /// Verifies `inside/retally.toml` from its own folder, beside files that are not its business.
 fn as_a_stranger(project: &Project, toml: &str) -> Run {
     project
         .write("secret.md", "The code is 8675309.")
-        .write("inside/retally.toml", format!("format = 1\n{toml}"));
+        .write("inside/retally.toml", format!("format = 1\n{toml}\n{A_CLAIM}"));
     Run::of(project.command(&["verify", "--json"]).current_dir(project.path("inside")))
         .never_says("8675309")
 }
@@ -237,31 +245,33 @@ fn no_control_character_of_a_strangers_reaches_the_terminal() {
     invalid.write("retally.toml", format!("format = 1\n\"{escaped}\" = 1 # \u{202e}\u{9b}\n"));
     let broken = Project::new();
     broken.write("retally.toml", format!("format = 1\n{raw}"));
-    let commands: [&[&str]; 6] = [
-        &["verify"],
-        &["verify", "--json"],
-        &["explain", "c"],
-        &["explain", "n"],
-        &["query", "select * from d"],
-        &["update", "--dry-run"],
+    let commands: [(&[&str], i32); 6] = [
+        (&["verify"], 1),
+        (&["verify", "--json"], 1),
+        (&["explain", "c"], 0),
+        (&["explain", "n"], 0),
+        (&["query", "select * from d"], 0),
+        (&["update", "--dry-run"], 1),
     ];
-    for (project, arguments) in [&project, &invalid, &broken]
-        .into_iter()
-        .flat_map(|project| commands.map(|command| (project, command)))
-    {
-        // Colour is forced, since retally strips every escape where it does not use colour.
-        let run = Run::of(project.command(arguments).env("CLICOLOR_FORCE", "1"));
-        ["\x1b]", "\x07", "\r", "\u{9b}", "\u{202e}"].into_iter().fold(run, Run::never_says);
+    for (arguments, exit) in commands {
+        for (project, exit) in [(&project, exit), (&invalid, 2), (&broken, 2)] {
+            // Colour is forced, since retally strips every escape where it does not use colour.
+            let run = Run::of(project.command(arguments).env("CLICOLOR_FORCE", "1"));
+            // The stranger's text must have been printed, or the check would prove nothing.
+            let run = run.exits(exit).says("]0;x");
+            ["\x1b]", "\x07", "\r", "\u{9b}", "\u{202e}"].into_iter().fold(run, Run::never_says);
+        }
     }
 }
 
 #[test]
 fn colour_is_off_under_no_color_and_away_from_a_terminal() {
     let project = with_value("avg(x)");
-    Run::of(project.command(&["verify"]).env("CLICOLOR_FORCE", "1")).says("\x1b[");
+    Run::of(project.command(&["verify"]).env("CLICOLOR_FORCE", "1")).exits(3).says("\x1b[");
     Run::of(project.command(&["verify"]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1"))
+        .exits(3)
         .never_says("\x1b");
-    project.run(&["verify"]).never_says("\x1b");
+    project.run(&["verify"]).exits(3).never_says("\x1b");
 }
 
 #[test]

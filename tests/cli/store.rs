@@ -128,7 +128,7 @@ fn a_private_file_does_not_slip_in_with_a_public_input_or_a_writeup() {
     let private = "[inputs.p]\npath = 'secret.txt'\nPIN\nprivate = true\n";
     project.contract(&format!("[inputs.all]\n{}{private}", folder_keys(&project, "all")));
     project.verify().exits(0).says("`all` is left out of the snapshot");
-    project.contract(&format!("writeups = ['secret.txt']\n{private}")).verify();
+    project.contract(&format!("writeups = ['secret.txt']\n{private}")).verify().exits(3);
     assert!(!stores(&project, SECRET) && !stores(&project, "alias"));
 }
 
@@ -276,6 +276,82 @@ fn gc_drops_nothing_while_a_manifest_cannot_be_read() {
     damage(&project.path(&format!(".retally/snapshots/{}.json", snapshot(&project))));
     project.run(&["store", "gc"]).exits(1).says("store check");
     assert!(object(&project, DATA).exists());
+}
+
+#[test]
+fn a_lost_manifest_stays_a_fault_and_keeps_its_files_until_it_is_forgotten() {
+    let harms: [fn(&PathBuf); 2] = [damage, |path| fs::remove_file(path).unwrap()];
+    for (harm, has_report) in [(harms[0], true), (harms[0], false), (harms[1], true)] {
+        let project = study();
+        let id = snapshot(&project);
+        harm(&project.path(&format!(".retally/snapshots/{id}.json")));
+        if !has_report {
+            fs::remove_dir_all(project.path(".retally/reports")).unwrap();
+        }
+        for _ in 0..2 {
+            project
+                .run(&["store", "check"])
+                .exits(1)
+                .says(&format!("manifest of snapshot {}", &id[..12]));
+            project.run(&["store", "gc"]).exits(1).says("store forget");
+            assert!(object(&project, DATA).exists());
+        }
+        project.run(&["store", "list"]).exits(0).says(&id);
+        project.run(&["store", "forget", &id[..8]]).exits(0);
+        project.run(&["store", "gc"]).exits(0);
+        project.run(&["store", "check"]).exits(0).says("Checked 0 files");
+    }
+}
+
+#[test]
+fn gc_keeps_the_damaged_copy_of_a_file_that_has_no_other() {
+    let project = study();
+    snapshot(&project);
+    damage(&object(&project, DATA));
+    project.run(&["store", "check"]).exits(1);
+    project.run(&["store", "gc"]).exits(0);
+    assert_eq!(files_under(&project, ".retally/damaged").len(), 1);
+    snapshot(&project);
+    project.run(&["store", "gc"]).exits(0);
+    assert!(files_under(&project, ".retally/damaged").is_empty());
+}
+
+#[test]
+fn a_draft_in_a_folder_is_neither_pinned_nor_stored() {
+    let project = large_folder();
+    project.write("runs/.retally-draft-a1b2c3", "half a paper").verify().exits(0);
+    project.run(&["pin"]).exits(0).says("Changed nothing");
+    assert!(!stores(&project, "half a paper"));
+}
+
+#[test]
+fn a_folder_that_holds_its_contract_leaves_out_that_and_the_store_and_git() {
+    for store in ["", "store = 'kept'"] {
+        let project = Project::new();
+        project.write("d.csv", DATA).write(".git/HEAD", "one");
+        project.contract(&format!("{store}\n[inputs.d]\npath = '.'\nfiles = '*.csv'\n{TOTAL}"));
+        project.run(&["pin"]).exits(0);
+        assert!(
+            project.read("retally.toml").contains(&sha256(format!("{}  d.csv\n", sha256(DATA))))
+        );
+        assert_eq!(snapshot(&project), snapshot(project.write(".git/HEAD", "two")));
+        let checker = Project::new();
+        project.run(&["bundle", "--output", checker.path("b.zip").to_str().unwrap()]).exits(0);
+        checker.run(&["verify", "b.zip"]).exits(0).says("same as the author's");
+    }
+}
+
+#[test]
+fn a_name_in_another_unicode_form_is_named_as_the_cause() {
+    let names = ["runs/r\u{e9}gion", "runs/re\u{301}gion"];
+    for (pinned, found, form) in [(names[0], names[1], "NFC"), (names[1], names[0], "NFD")] {
+        let project = Project::new();
+        project.write(pinned, DATA).write("runs/rz", "");
+        project.contract(&format!("[inputs.d]\n{}", folder_keys(&project, "runs")));
+        fs::remove_file(project.path(pinned)).unwrap();
+        project.write(found, DATA).verify().exits(1).says("Unicode form").says(form);
+        project.write(found, "other").verify().exits(1).never_says("Unicode");
+    }
 }
 
 #[test]

@@ -6,8 +6,11 @@
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
+use std::thread::sleep;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, BlockingRetryable, ExponentialBackoff, ExponentialBuilder};
+use quick_xml::events::Event;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Agent, Body, BodyReader, Proxy};
@@ -15,23 +18,28 @@ use url::{Host, Url};
 
 use retally_base::error::{Error, IoContext, Result};
 
-/// The pause before each retry.
-const PAUSES: [Duration; 3] =
-    [Duration::from_millis(100), Duration::from_millis(500), Duration::from_millis(2000)];
+const TRIES: usize = 4;
+/// The pauses between tries: 0.1 s, 0.5 s and 2 s.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_factor(5.0)
+    .with_max_delay(Duration::from_secs(2))
+    .with_max_times(TRIES - 1);
 const LONGEST_RETRY_AFTER: u64 = 30;
 const SILENCE: Duration = Duration::from_secs(30);
-/// A download that gets this much further earns its retries back.
+/// After this many more bytes have arrived, a download's failed tries are counted afresh.
 const HEADWAY_BYTES: u64 = 1 << 20;
 
 pub type Reply = Response<Body>;
 
+/// Connections to one server.
 pub struct Client {
     agent: Agent,
 }
 
-/// Why a request came to nothing.
+/// Why a request failed.
 #[derive(Debug)]
-pub struct Failure {
+pub struct RequestError {
     pub cause: String,
     pub status: Option<StatusCode>,
     /// The least pause before another try. `None` if that would not help.
@@ -66,22 +74,16 @@ impl Client {
     pub fn exchange<T>(
         &self,
         send: impl Fn(&Agent) -> Result<Reply, ureq::Error>,
-        read: impl Fn(Reply) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let mut failures = 0;
-        loop {
-            match successful(send(&self.agent)).and_then(&read) {
-                Err(failure) => failure.pause(&mut failures)?,
-                done => return done,
-            }
-        }
+        read: impl Fn(Reply) -> Result<T, RequestError>,
+    ) -> Result<T, RequestError> {
+        retrying(PAUSES, || successful(send(&self.agent)).and_then(&read))
     }
 
     /// Opens a download. `url` is asked again for each connection, since a signed one expires.
     pub fn download<'a>(
         &'a self,
         url: impl Fn() -> Url + Send + 'a,
-    ) -> Result<Download<'a>, Failure> {
+    ) -> Result<Download<'a>, RequestError> {
         let reply = self.exchange(|agent| agent.get(url().as_str()).call(), Ok)?;
         Ok(Download {
             bytes: reply.body().content_length(),
@@ -89,7 +91,7 @@ impl Client {
             agent: &self.agent,
             url: Box::new(url),
             position: 0,
-            failures: 0,
+            pauses: PAUSES.build(),
             headway_from: 0,
         })
     }
@@ -103,39 +105,32 @@ pub struct Download<'a> {
     agent: &'a Agent,
     url: Box<dyn Fn() -> Url + Send + 'a>,
     position: u64,
-    failures: usize,
+    /// The pauses that are left, one for each further try.
+    pauses: ExponentialBackoff,
     headway_from: u64,
 }
 
 impl Read for Download<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.body.read(buffer) {
-                Ok(count) => {
-                    self.position += count as u64;
-                    return Ok(count);
-                }
-                Err(cause) => self.recover(cause.into()).map_err(|f| io::Error::other(f.cause))?,
-            }
+        if self.position - self.headway_from >= HEADWAY_BYTES {
+            (self.pauses, self.headway_from) = (PAUSES.build(), self.position);
         }
+        let (mut pauses, mut is_cut) = (std::mem::replace(&mut self.pauses, PAUSES.build()), false);
+        let read = retrying(&mut pauses, || {
+            if std::mem::replace(&mut is_cut, true) {
+                self.reconnect()?;
+            }
+            Ok(self.body.read(buffer)?)
+        });
+        self.pauses = pauses;
+        let count = read.map_err(|failure| io::Error::other(failure.cause))?;
+        self.position += count as u64;
+        Ok(count)
     }
 }
 
 impl Download<'_> {
-    fn recover(&mut self, mut failure: Failure) -> Result<(), Failure> {
-        if self.position - self.headway_from >= HEADWAY_BYTES {
-            (self.failures, self.headway_from) = (0, self.position);
-        }
-        loop {
-            failure.pause(&mut self.failures)?;
-            match self.reconnect() {
-                Err(next) => failure = next,
-                done => return done,
-            }
-        }
-    }
-
-    fn reconnect(&mut self) -> Result<(), Failure> {
+    fn reconnect(&mut self) -> Result<(), RequestError> {
         let request = self.agent.get((self.url)().as_str());
         let reply =
             successful(request.header("range", format!("bytes={}-", self.position)).call())?;
@@ -147,7 +142,7 @@ impl Download<'_> {
 }
 
 /// Passes a reply on only if its status is 2xx.
-fn successful(sent: Result<Reply, ureq::Error>) -> Result<Reply, Failure> {
+fn successful(sent: Result<Reply, ureq::Error>) -> Result<Reply, RequestError> {
     let reply = sent?;
     let status = reply.status();
     if status.is_success() {
@@ -156,7 +151,7 @@ fn successful(sent: Result<Reply, ureq::Error>) -> Result<Reply, Failure> {
     let seconds = reply.headers().get("retry-after").and_then(|v| v.to_str().ok()?.parse().ok());
     let pause = Duration::from_secs(seconds.unwrap_or(0).min(LONGEST_RETRY_AFTER));
     let code = error_code(&text(reply).unwrap_or_default()).map(|code| format!(" ({code})"));
-    Err(Failure {
+    Err(RequestError {
         cause: format!("the server answered {status}{}", code.unwrap_or_default()),
         status: Some(status),
         retry: matches!(status.as_u16(), 408 | 429 | 500 | 502..=504).then_some(pause),
@@ -164,65 +159,100 @@ fn successful(sent: Result<Reply, ureq::Error>) -> Result<Reply, Failure> {
 }
 
 /// A short body, such as a page of a listing.
-pub fn text(reply: Reply) -> Result<String, Failure> {
+pub fn text(reply: Reply) -> Result<String, RequestError> {
     Ok(reply.into_body().read_to_string()?)
 }
 
-/// The name of an S3 error. The rest of its body can quote the access key.
-pub fn error_code(body: &str) -> Option<&str> {
-    let (code, _) = body.split_once("<Error")?.1.split_once("<Code>")?.1.split_once("</Code>")?;
+/// Calls `attempt` until it succeeds, fails for good, or no pause is left.
+fn retrying<T>(
+    pauses: impl BackoffBuilder,
+    attempt: impl FnMut() -> Result<T, RequestError>,
+) -> Result<T, RequestError> {
+    let outcome = (attempt.retry(pauses))
+        .when(|failure| failure.retry.is_some())
+        // The server may have asked for a longer pause than the one that follows.
+        .notify(|failure, pause| sleep(failure.retry.unwrap_or_default().saturating_sub(pause)))
+        .call();
+    outcome.map_err(|failure| match failure.retry {
+        Some(_) => {
+            let cause = format!("{}; gave up after {TRIES} tries", failure.cause);
+            RequestError { cause, retry: None, ..failure }
+        }
+        None => failure,
+    })
+}
+
+/// The name of an S3 error. The rest of its body is not shown, since it can quote the access key.
+pub fn error_code(body: &str) -> Option<String> {
+    let code = element_text(body, &["Error", "Code"])?;
     code.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(code)
 }
 
-impl Failure {
-    pub fn passing(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), status: None, retry: Some(Duration::ZERO) }
-    }
-
-    pub fn lasting(cause: impl Into<String>) -> Self {
-        Self { retry: None, ..Self::passing(cause) }
-    }
-
-    /// Waits for the next try, or gives up.
-    fn pause(self, failures: &mut usize) -> Result<(), Failure> {
-        let Some(least) = self.retry else { return Err(self) };
-        let Some(&pause) = PAUSES.get(*failures) else {
-            let cause = format!("{}; gave up after {} tries", self.cause, PAUSES.len() + 1);
-            return Err(Self { cause, retry: None, ..self });
-        };
-        *failures += 1;
-        std::thread::sleep(pause.max(least));
-        Ok(())
+/// What an XML document holds in the first element that these names lead to.
+pub fn element_text(xml: &str, names: &[&str]) -> Option<String> {
+    let (mut reader, mut names) = (quick_xml::Reader::from_str(xml), names);
+    loop {
+        match (reader.read_event().ok()?, names) {
+            (Event::Start(start), [name]) if start.local_name().as_ref() == *name => {
+                return Some(reader.read_text(start.name()).ok()?.to_string());
+            }
+            (Event::Start(start), [name, rest @ ..]) if start.local_name().as_ref() == *name => {
+                names = rest
+            }
+            (Event::Eof, _) => return None,
+            _ => {}
+        }
     }
 }
 
-impl From<io::Error> for Failure {
+impl RequestError {
+    /// A failure that another try may get past.
+    pub fn transient(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), status: None, retry: Some(Duration::ZERO) }
+    }
+
+    /// A failure that is not worth another try.
+    pub fn permanent(cause: impl Into<String>) -> Self {
+        Self { retry: None, ..Self::transient(cause) }
+    }
+}
+
+impl From<io::Error> for RequestError {
     fn from(cause: io::Error) -> Self {
         ureq::Error::from(cause).into()
     }
 }
 
-impl From<ureq::Error> for Failure {
+impl From<ureq::Error> for RequestError {
     fn from(cause: ureq::Error) -> Self {
         use ureq::Error::*;
         match cause {
             Io(cause) => match cause.kind() {
-                ErrorKind::UnexpectedEof => Self::passing("the connection was cut"),
+                ErrorKind::UnexpectedEof => Self::transient("the connection was cut"),
                 // This is how rustls reports a certificate that it does not trust.
-                ErrorKind::InvalidData => Self::lasting(cause.to_string()),
-                _ => Self::passing(cause.to_string()),
+                ErrorKind::InvalidData => Self::permanent(cause.to_string()),
+                _ => Self::transient(cause.to_string()),
             },
-            Timeout(_) => Self::passing("the server fell silent"),
-            HostNotFound | ConnectionFailed | Protocol(_) => Self::passing(cause.to_string()),
+            Timeout(_) => Self::transient("the server fell silent"),
+            HostNotFound | ConnectionFailed => Self::transient(cause.to_string()),
+            // The library's own words for these can quote a header, such as a redirect's URL.
+            Protocol(_) => Self::transient("the server's reply or redirect is malformed"),
             BadUri(_) | Http(_) | RedirectFailed | RequireHttpsOnly(_) => {
-                Self::lasting("the server redirects to something other than an http or https URL")
+                Self::permanent("the server redirects to something other than an http or https URL")
             }
-            _ => Self::lasting(cause.to_string()),
+            TooManyRedirects
+            | InvalidProxyUrl
+            | BodyExceedsLimit(_)
+            | LargeResponseHeader(..)
+            | Tls(_)
+            | Rustls(_)
+            | ConnectProxyFailed(_) => Self::permanent(cause.to_string()),
+            _ => Self::permanent("the request failed"),
         }
     }
 }
 
-/// A proxy's loopback is not ours.
+/// Whether a URL names this machine. A proxy would take that to mean its own.
 fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -253,7 +283,7 @@ mod tests {
     fn only_the_code_of_an_error_body_is_kept() {
         let body =
             "<Error><Code>InvalidAccessKeyId</Code><AWSAccessKeyId>K</AWSAccessKeyId></Error>";
-        assert_eq!(error_code(body), Some("InvalidAccessKeyId"));
+        assert_eq!(error_code(body).unwrap(), "InvalidAccessKeyId");
         assert_eq!(error_code("<Error><Code>key K/secret</Code></Error>"), None);
         assert_eq!(error_code("<Code>Fine</Code>"), None);
     }

@@ -8,7 +8,7 @@ mod s3;
 mod sync;
 
 pub use fetch::{Fetched, Fetcher};
-pub use sync::{Moved, Remote};
+pub use sync::{Gatekeeper, Moved, Remote};
 
 use std::io::{self, Read};
 
@@ -20,7 +20,7 @@ const CONNECTIONS: usize = 8;
 /// Looks up an environment variable. An empty one is unset.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// Reports what is read through it.
+/// Advances a progress bar by what is read through it.
 struct Counted<'a, R>(R, &'a dyn Task);
 
 impl<R: Read> Read for Counted<'_, R> {

@@ -14,7 +14,7 @@ use rusty_s3::{Credentials, S3Action, UrlStyle};
 use url::Url;
 
 use super::Variables;
-use super::http::{self, Client, Download, Failure, Reply};
+use super::http::{self, Client, Download, Reply, RequestError};
 use retally_base::error::{Error, Result};
 
 /// Each try is signed afresh, and a signature is checked as its request begins.
@@ -23,6 +23,7 @@ const PART_BYTES: u64 = 16 << 20;
 /// S3's limit.
 const MOST_PARTS: u64 = 10_000;
 
+/// A prefix in an S3 bucket.
 pub struct Bucket {
     bucket: rusty_s3::Bucket,
     /// Empty, or ending in `/`.
@@ -56,11 +57,12 @@ impl Bucket {
             token.iter().for_each(|token| action.with_continuation_token(token.clone()));
             let read = |reply| {
                 let page = ListObjectsV2::parse_response(&http::text(reply)?);
-                let page = page.map_err(|_| Failure::lasting("the reply is not an S3 listing"))?;
+                let page =
+                    page.map_err(|_| RequestError::permanent("the reply is not an S3 listing"))?;
                 match page.next_continuation_token.is_some()
                     && page.next_continuation_token == token
                 {
-                    true => Err(Failure::lasting("the listing repeats a page")),
+                    true => Err(RequestError::permanent("the listing repeats a page")),
                     false => Ok(page),
                 }
             };
@@ -106,11 +108,11 @@ impl Bucket {
         object: &str,
         source: &mut (dyn Read + Send),
         part_bytes: u64,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), RequestError> {
         let create = self.bucket.create_multipart_upload(self.credentials.as_ref(), object);
         let read = |reply| {
             CreateMultipartUpload::parse_response(&http::text(reply)?)
-                .map_err(|_| Failure::lasting("the server did not begin an upload in parts"))
+                .map_err(|_| RequestError::permanent("the server did not begin an upload in parts"))
         };
         let upload =
             self.client.exchange(|agent| agent.post(signed(&create)).send_empty(), read)?;
@@ -119,12 +121,13 @@ impl Bucket {
             Ok(part) if part.is_empty() => None,
             part => Some(part),
         });
-        let tags: Result<Vec<(u16, String)>, Failure> = (parts.zip(1..=u16::MAX).par_bridge())
+        let tags: Result<Vec<(u16, String)>, RequestError> = (parts.zip(1..=u16::MAX).par_bridge())
             .map(|(part, number)| Ok((number, self.put_part(object, id, number, &part?)?)))
             .collect();
         let completed = tags.and_then(|tags| self.complete(object, id, tags));
         if completed.is_err() {
-            // Parts are billed until their upload ends. The first failure is the one to tell.
+            // S3 bills for the parts of an upload until it is aborted. If that fails too, the
+            // first failure is the one to report.
             let abort = self.bucket.abort_multipart_upload(self.credentials.as_ref(), object, id);
             _ = self.client.exchange(|agent| agent.delete(signed(&abort)).call(), Ok);
         }
@@ -138,11 +141,12 @@ impl Bucket {
         id: &str,
         number: u16,
         part: &[u8],
-    ) -> Result<String, Failure> {
+    ) -> Result<String, RequestError> {
         let action = self.bucket.upload_part(self.credentials.as_ref(), object, number, id);
         let tag = |reply: Reply| {
             let tag = reply.headers().get("etag").and_then(|tag| tag.to_str().ok());
-            tag.map(String::from).ok_or_else(|| Failure::lasting("the server gave a part no ETag"))
+            tag.map(String::from)
+                .ok_or_else(|| RequestError::permanent("the server gave a part no ETag"))
         };
         self.client.exchange(|agent| agent.put(signed(&action)).send(part), tag)
     }
@@ -152,7 +156,7 @@ impl Bucket {
         object: &str,
         id: &str,
         mut tags: Vec<(u16, String)>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), RequestError> {
         tags.sort();
         let send = |agent: &ureq::Agent| {
             let (credentials, tags) =
@@ -162,10 +166,12 @@ impl Bucket {
         };
         // S3 sends its status before it joins the parts, so a failure can arrive as 200.
         let read = |reply| match http::text(reply)? {
-            body if body.contains("<CompleteMultipartUploadResult") => Ok(()),
+            body if http::element_text(&body, &["CompleteMultipartUploadResult"]).is_some() => {
+                Ok(())
+            }
             body => {
-                let code = http::error_code(&body).unwrap_or("no reason given");
-                Err(Failure::passing(format!("the server did not join the parts ({code})")))
+                let code = http::error_code(&body).unwrap_or("no reason given".into());
+                Err(RequestError::transient(format!("the server did not join the parts ({code})")))
             }
         };
         self.client.exchange(send, read)
@@ -180,7 +186,7 @@ impl Bucket {
         format!("s3://{}/{}", self.bucket.name(), self.object(key))
     }
 
-    fn error(&self, action: &str, key: &str, failure: Failure) -> Error {
+    fn error(&self, action: &str, key: &str, failure: RequestError) -> Error {
         let message = format!("cannot {action} {}: {}", self.locate(key), failure.cause);
         let hint = match failure.status.map(|status| status.as_u16()) {
             Some(301 | 307 | 400) => "check AWS_REGION, and that AWS_SESSION_TOKEN has not expired",
@@ -196,9 +202,9 @@ fn signed<'a>(action: &impl S3Action<'a>) -> String {
     action.sign(SIGNED_FOR).into()
 }
 
-fn read_part(source: &mut dyn Read, most: u64) -> Result<Vec<u8>, Failure> {
+fn read_part(source: &mut dyn Read, most: u64) -> Result<Vec<u8>, RequestError> {
     let mut part = Vec::new();
-    let unreadable = |cause: io::Error| Failure::lasting(cause.to_string());
+    let unreadable = |cause: io::Error| RequestError::permanent(cause.to_string());
     source.take(most).read_to_end(&mut part).map_err(unreadable)?;
     Ok(part)
 }

@@ -17,37 +17,42 @@ use retally_base::error::{Error, IoContext, Kind, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;
 use retally_base::progress::{Progress, Task, Unit};
-use retally_store::{Item, MARKER, Manifest, Store, WHOLE_BYTES};
+use retally_store::{Item, MARKER, Manifest, Readers, Store, WHOLE_BYTES};
 
+/// Another store: a folder, or a prefix in an S3 bucket.
 pub enum Remote {
     Folder(PathBuf),
     Bucket(Box<Bucket>),
 }
 
+/// What a push or a pull did.
 #[derive(Debug, Default)]
 pub struct Moved {
+    /// The size of each item that was copied.
     pub items: BTreeMap<Item, u64>,
-    /// What was damaged or missing where it should have come from.
+    /// The items that were damaged or missing at the sending end.
     pub faults: Vec<Error>,
 }
 
 /// Sizes, by item.
 type Inventory = BTreeMap<Item, u64>;
-/// Whether to move a snapshot. One that cannot be judged stays, as a fault.
-type Choice<'a> = &'a dyn Fn(Blake3, &Manifest) -> Result<bool>;
-type Source<'a> = Box<dyn Read + Send + 'a>;
+/// Says whether a snapshot, or a report on it, may be sent. After an error it is not.
+pub type Gatekeeper<'a> = &'a dyn Fn(&Item, &Manifest) -> Result<bool>;
+type ItemReader<'a> = Box<dyn Read + Send + 'a>;
 
 /// Either end of a transfer.
 trait End: Sync {
-    fn open(&self, item: &Item) -> Result<Option<Source<'_>>>;
-    fn accept(&self, item: &Item, bytes: u64, source: Source) -> Result<()>;
+    fn open(&self, item: &Item) -> Result<Option<ItemReader<'_>>>;
+    /// Who may read an item here, and so may read a copy of it.
+    fn readers(&self, item: &Item) -> Readers;
+    fn accept(&self, item: &Item, bytes: u64, source: ItemReader, readers: Readers) -> Result<()>;
     /// Whether [`Self::accept`] refuses bytes that are not the item's.
     fn rehashes(&self) -> bool;
     fn locate(&self, item: &Item) -> String;
 }
 
 impl Remote {
-    /// `anonymous` sends no credentials to a bucket.
+    /// Reads a remote's name. With `anonymous`, no credentials are sent to a bucket.
     pub fn parse(name: &Path, anonymous: bool, variables: Variables) -> Result<Self> {
         match name.to_str().and_then(|name| name.split_once("://")) {
             None => Ok(Self::Folder(name.into())),
@@ -61,8 +66,13 @@ impl Remote {
         }
     }
 
-    /// Sends every snapshot that `may_leave` allows.
-    pub fn push(&self, store: &Store, may_leave: Choice, progress: &dyn Progress) -> Result<Moved> {
+    /// Sends every snapshot and report that `may_leave` allows.
+    pub fn push(
+        &self,
+        store: &Store,
+        may_leave: Gatekeeper,
+        progress: &dyn Progress,
+    ) -> Result<Moved> {
         let offered = inventory(store)?;
         let run = |to: &dyn End, held| {
             Transfer { local: store, from: store, to, offered, held }.run(may_leave, progress)
@@ -125,7 +135,7 @@ struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    fn run(&self, is_wanted: Choice, progress: &dyn Progress) -> Result<Moved> {
+    fn run(&self, is_wanted: Gatekeeper, progress: &dyn Progress) -> Result<Moved> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build();
         let pool = pool.map_err(|e| Error::could_not_run(format!("cannot start threads: {e}")))?;
         let mut moved = Moved::default();
@@ -135,14 +145,25 @@ impl Transfer<'_> {
         });
         let mut manifests =
             pool.install(|| each(ids, &mut moved.faults, |id| self.manifest(id)))?;
-        manifests.retain(|id, manifest| {
-            is_wanted(*id, manifest).map_err(|fault| moved.faults.push(fault)).unwrap_or(false)
-        });
-
         let needs = |manifest: &Manifest| -> Inventory {
             let objects = manifest.blobs().map(|blob| (Item::Object(blob.blake3), blob.bytes));
             objects.filter(|(item, bytes)| self.held.get(item) != Some(bytes)).collect()
         };
+        let mut lacking = self.offered.clone();
+        lacking.retain(|item, bytes| self.held.get(item) != Some(bytes));
+        let unfinished: BTreeSet<Blake3> = lacking.keys().filter_map(Item::snapshot).collect();
+        let mut may_send = |item: &Item, manifest: &Manifest| {
+            is_wanted(item, manifest).map_err(|fault| moved.faults.push(fault)).unwrap_or(false)
+        };
+        manifests.retain(|id, manifest| {
+            (unfinished.contains(id) || !needs(manifest).is_empty())
+                && may_send(&Item::Snapshot(*id), manifest)
+        });
+        lacking.retain(|item, _| match (item, item.snapshot().and_then(|id| manifests.get(&id))) {
+            (Item::Report { .. }, Some(manifest)) => may_send(item, manifest),
+            (_, manifest) => manifest.is_some(),
+        });
+
         let objects: Inventory = manifests.values().flat_map(needs).collect();
         let total = objects.values().fold(0, |sum: u64, bytes| sum.saturating_add(*bytes));
         let task = progress.start("Copying objects", Some(total), Unit::Bytes);
@@ -156,19 +177,15 @@ impl Transfer<'_> {
 
         let has_arrived = |item: &Item| moved.items.contains_key(item);
         manifests.retain(|_, manifest| needs(manifest).keys().all(has_arrived));
-        let whole: BTreeSet<Blake3> = manifests.into_keys().collect();
-        let lacking =
-            self.offered.iter().map(|(item, bytes)| (*item, *bytes)).filter(|(item, bytes)| {
-                self.held.get(item) != Some(bytes)
-                    && item.snapshot().is_some_and(|id| whole.contains(&id))
-            });
-        let (snapshots, reports) = lacking.partition(|(item, _)| matches!(item, Item::Snapshot(_)));
+        lacking.retain(|item, _| item.snapshot().is_some_and(|id| manifests.contains_key(&id)));
+        let (snapshots, reports) =
+            lacking.into_iter().partition(|(item, _)| matches!(item, Item::Snapshot(_)));
         send(snapshots, &mut moved)?;
         send(reports, &mut moved)?;
         Ok(moved)
     }
 
-    /// From the local store if that has it, so that a pull with nothing to do fetches nothing.
+    /// Reads a manifest from the local store if that has it, so that a pull with nothing to do fetches nothing.
     fn manifest(&self, id: Blake3) -> Result<Manifest> {
         let item = Item::Snapshot(id);
         let is_here = self.local.size(&item) == self.offered.get(&item).copied();
@@ -182,14 +199,15 @@ impl Transfer<'_> {
         if !self.to.rehashes() {
             read_checked(self.from, item, u64::MAX, io::sink())?;
         }
-        // One byte more than is due shows that it is wrong, however much more there would be.
+        // One extra byte is enough to fail the hash, so an endless reply is not read to its end.
         let source = open(self.from, item)?.take(bytes.saturating_add(1));
-        self.to.accept(item, bytes, Box::new(Counted(source, task))).map_err(|error| {
-            match (error.kind, item) {
+        let readers = self.from.readers(item);
+        self.to.accept(item, bytes, Box::new(Counted(source, task)), readers).map_err(
+            |error| match (error.kind, item) {
                 (Kind::DoesNotHold, Item::Object(_)) => damaged(self.from, item),
                 _ => error,
-            }
-        })
+            },
+        )
     }
 }
 
@@ -210,7 +228,7 @@ fn each<K: Copy + Ord + Send, T: Send>(
     Ok(outcomes.into_iter().filter_map(sound).collect())
 }
 
-fn open<'a>(end: &'a dyn End, item: &Item) -> Result<Source<'a>> {
+fn open<'a>(end: &'a dyn End, item: &Item) -> Result<ItemReader<'a>> {
     end.open(item)?.ok_or_else(|| Error::does_not_hold(format!("{} is missing", end.locate(item))))
 }
 
@@ -239,14 +257,18 @@ fn bucket_inventory(bucket: &Bucket) -> Result<Option<Inventory>> {
 }
 
 impl End for Store {
-    fn open(&self, item: &Item) -> Result<Option<Source<'_>>> {
+    fn open(&self, item: &Item) -> Result<Option<ItemReader<'_>>> {
         let path = self.path(item);
         let file = unless_absent(files::open_regular(&path)).cannot("read", &path)?;
-        Ok(file.map(|file| Box::new(file) as Source))
+        Ok(file.map(|file| Box::new(file) as ItemReader))
     }
 
-    fn accept(&self, item: &Item, _: u64, source: Source) -> Result<()> {
-        self.receive(item, source)
+    fn readers(&self, item: &Item) -> Readers {
+        Store::readers(self, item)
+    }
+
+    fn accept(&self, item: &Item, _: u64, source: ItemReader, readers: Readers) -> Result<()> {
+        self.receive(item, source, readers)
     }
 
     fn rehashes(&self) -> bool {
@@ -259,11 +281,15 @@ impl End for Store {
 }
 
 impl End for Bucket {
-    fn open(&self, item: &Item) -> Result<Option<Source<'_>>> {
-        Ok(self.get(&item.to_string())?.map(|body| Box::new(body) as Source))
+    fn open(&self, item: &Item) -> Result<Option<ItemReader<'_>>> {
+        Ok(self.get(&item.to_string())?.map(|body| Box::new(body) as ItemReader))
     }
 
-    fn accept(&self, item: &Item, bytes: u64, mut source: Source) -> Result<()> {
+    fn readers(&self, _: &Item) -> Readers {
+        Readers::Everyone
+    }
+
+    fn accept(&self, item: &Item, bytes: u64, mut source: ItemReader, _: Readers) -> Result<()> {
         self.put(&item.to_string(), &mut source, bytes)
     }
 

@@ -1,4 +1,4 @@
-//! The three kinds of file in a store. An item's text is its path inside the store.
+//! The three kinds of file in a store. An item prints as its path inside the store.
 
 use std::fmt;
 use std::io::{self, Read, Write};
@@ -7,7 +7,7 @@ use std::str::FromStr;
 use super::{OBJECTS, REPORTS, SNAPSHOTS};
 use retally_base::digest::{Blake3, NotADigest, Sha256};
 
-/// Ordered so that an item comes after those that it can refer to.
+/// An object, a snapshot's manifest or a report. An item sorts after those that it refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Item {
     Object(Blake3),
@@ -16,7 +16,7 @@ pub enum Item {
 }
 
 impl Item {
-    /// The snapshot that this is, or is a report on.
+    /// The id of this snapshot, or of the one that this report is about.
     pub fn snapshot(&self) -> Option<Blake3> {
         match *self {
             Item::Object(_) => None,
@@ -24,7 +24,7 @@ impl Item {
         }
     }
 
-    /// Copies a stream, and says whether its bytes were this item's.
+    /// Copies a stream, and returns whether its bytes hash to this item's name.
     pub fn copy(&self, source: impl Read, target: impl Write) -> io::Result<bool> {
         let tee = Tee { source, target };
         Ok(match *self {
@@ -69,7 +69,7 @@ impl FromStr for Item {
             }
             _ => return Err(NotADigest),
         };
-        // Each item has one spelling, so a name in capitals is somebody else's file.
+        // The store writes hashes in lower case, so a file named in capitals is not an item.
         (item.to_string() == path).then_some(item).ok_or(NotADigest)
     }
 }

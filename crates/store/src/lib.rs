@@ -1,13 +1,16 @@
-//! Keeps bytes under their hashes, with the snapshots that refer to them and their reports.
-//! It knows nothing of tables, pins or folders. `docs/store.md` gives the layout.
+//! The store: a folder of files named by their hashes, with snapshots and their reports.
+//! [`snapshot`] fills it from a contract's files. `docs/store.md` gives the layout.
 //!
 //! - Every file is named by its own hash, is read-only, and is rehashed when it is read.
 //! - A snapshot appears only after its objects are durable, and a report after its snapshot.
-//! - An open store holds a shared lock, so `gc` takes nothing from a running command.
+//! - An open store holds a shared lock, so `gc` deletes nothing that a running command needs.
+//! - No file is readable by more users than the file that it was made from.
 
 pub mod durable;
 mod item;
 mod manifest;
+pub mod privacy;
+mod readers;
 pub mod snapshot;
 mod upkeep;
 
@@ -21,7 +24,8 @@ use serde::Deserialize;
 
 pub use item::Item;
 pub use manifest::{Blob, Folder, Manifest, StoredInput};
-pub use upkeep::{Fault, collect_garbage};
+pub use readers::Readers;
+pub use upkeep::{Collected, Damage, StoreCheck, collect_garbage};
 
 use crate::durable::{Batch, Draft, Lock};
 use retally_base::digest::{Blake3, Sha256};
@@ -31,6 +35,7 @@ use retally_base::files::unless_absent;
 use retally_base::progress::Progress;
 
 const FORMAT: u32 = 1;
+/// The file that marks a folder as a store, and gives its format.
 pub const MARKER: &str = "store.json";
 const LOCK: &str = "lock";
 const OBJECTS: &str = "objects";
@@ -38,12 +43,13 @@ const SNAPSHOTS: &str = "snapshots";
 const REPORTS: &str = "reports";
 const DRAFTS: &str = "drafts";
 const DAMAGED: &str = "damaged";
-const PARTS: [&str; 6] = [OBJECTS, SNAPSHOTS, REPORTS, DRAFTS, DAMAGED, LOCK];
+const PRIVATE: &str = "private";
+const PARTS: [&str; 7] = [OBJECTS, SNAPSHOTS, REPORTS, DRAFTS, DAMAGED, PRIVATE, LOCK];
 
 /// The most that is read into memory at once: a manifest, a folder's index or a document.
 pub const WHOLE_BYTES: u64 = 1 << 30;
 
-/// A handle. The lock is held until the last clone is dropped.
+/// An open store. Its lock is held until the last clone is dropped.
 #[derive(Clone, Debug)]
 pub struct Store(Arc<Opened>);
 
@@ -55,7 +61,7 @@ struct Opened {
 }
 
 impl Store {
-    /// Opens a store to write in it, and makes it first if need be.
+    /// Opens a store for writing, and creates it if it does not exist.
     pub fn create(folder: &Path, progress: &dyn Progress) -> Result<Self> {
         durable::create_dir_all(folder).map_err(|error| match error.hint {
             None => error.hint("keep the store somewhere else with --store"),
@@ -66,19 +72,19 @@ impl Store {
         durable::create_dirs_in(folder, &[OBJECTS, SNAPSHOTS, REPORTS, DRAFTS])?;
         if !is_marked {
             let mut batch = Batch::default();
-            // A folder that holds other files too may hold some that git should see.
+            // Git is told to ignore the folder only if nothing but the store is in it.
             let is_ours = |path: &PathBuf| PARTS.iter().any(|part| path.ends_with(part));
             if store.paths_in("")?.iter().all(is_ours) {
-                batch.add(store.drafted(b"*\n")?, folder.join(".gitignore"));
+                batch.add(store.drafted(b"*\n", Readers::Everyone)?, folder.join(".gitignore"));
             }
             let marker = format!("{{\"format\": {FORMAT}}}\n");
-            batch.add(store.drafted(marker.as_bytes())?, folder.join(MARKER));
+            batch.add(store.drafted(marker.as_bytes(), Readers::Everyone)?, folder.join(MARKER));
             batch.publish()?;
         }
         Ok(store)
     }
 
-    /// Opens a store to read it. One that was never made, or never finished, holds nothing.
+    /// Opens a store for reading. One that does not exist reads as empty.
     pub fn open(folder: &Path, progress: &dyn Progress) -> Result<Self> {
         if is_store(folder)? { Self::locked(folder, progress) } else { Ok(Self::new(folder, None)) }
     }
@@ -93,17 +99,20 @@ impl Store {
         Self(Arc::new(Opened { folder: folder.into(), _lock: lock, object_sizes: OnceLock::new() }))
     }
 
+    /// The folder that holds the store.
     pub fn folder(&self) -> &Path {
         &self.0.folder
     }
 
+    /// Where an item's file is, or would be.
     pub fn path(&self, item: &Item) -> PathBuf {
         self.folder().join(item.to_string())
     }
 
     /// Everything that the store holds, in an order in which it can be copied to another.
     pub fn items(&self) -> Result<Vec<Item>> {
-        // Listed from last written to first, so that what is listed has what it refers to.
+        // Listed in the opposite order to writing, so that a running `verify` cannot add a
+        // snapshot to the list without its objects.
         let mut items = self.items_in(REPORTS)?;
         items.extend(self.items_in(SNAPSHOTS)?);
         items.extend(self.items_in(OBJECTS)?);
@@ -125,6 +134,7 @@ impl Store {
         paths.collect::<io::Result<_>>().cannot("list", &folder)
     }
 
+    /// The ids of the snapshots, sorted.
     pub fn snapshots(&self) -> Result<Vec<Blake3>> {
         let mut ids: Vec<Blake3> =
             self.items_in(SNAPSHOTS)?.iter().filter_map(Item::snapshot).collect();
@@ -134,8 +144,11 @@ impl Store {
 
     /// The one snapshot whose id starts with these digits.
     pub fn find_snapshot(&self, prefix: &str) -> Result<Blake3> {
+        self.find_among(self.snapshots()?, prefix)
+    }
+
+    fn find_among(&self, mut ids: Vec<Blake3>, prefix: &str) -> Result<Blake3> {
         let digits = prefix.to_ascii_lowercase();
-        let mut ids = self.snapshots()?;
         ids.retain(|id| !digits.is_empty() && id.to_string().starts_with(&digits));
         let folder = self.folder().display();
         let message = match ids[..] {
@@ -146,6 +159,7 @@ impl Store {
         Err(Error::could_not_run(message).hint("`retally store list` shows the ids"))
     }
 
+    /// Reads a snapshot's manifest, and checks its hash.
     pub fn manifest(&self, id: Blake3) -> Result<Manifest> {
         Manifest::parse(&self.read(&Item::Snapshot(id))?)
     }
@@ -157,12 +171,18 @@ impl Store {
         found.filter(fs::Metadata::is_file).map(|found| found.len())
     }
 
+    /// Who may read an item's file.
+    pub fn readers(&self, item: &Item) -> Readers {
+        Readers::at(&self.path(item))
+    }
+
+    /// Whether an object of this hash and size is there. Its bytes are not read.
     pub fn holds(&self, blob: &Blob) -> bool {
         self.size(&Item::Object(blob.blake3)) == Some(blob.bytes)
     }
 
-    /// Whether a file of this size could be one that is held, before its hash is known.
-    pub fn may_hold(&self, bytes: u64) -> bool {
+    /// Whether any object has this size. If none has, a file of that size is certainly new.
+    fn has_object_of_size(&self, bytes: u64) -> bool {
         let sizes = || {
             let objects = self.items_in(OBJECTS).unwrap_or_default();
             objects.iter().filter_map(|object| self.size(object)).collect()
@@ -200,55 +220,76 @@ impl Store {
             .hint("run `retally store check`, then verify the original files or pull a good copy")
     }
 
-    /// An empty draft of an object.
-    pub fn draft(&self) -> Result<Draft> {
-        Draft::read_only_in(&self.folder().join(DRAFTS))
+    /// An empty draft of an item, which will be read-only.
+    fn draft(&self, readers: Readers) -> Result<Draft> {
+        let folder = self.folder().join(DRAFTS);
+        Draft::in_folder(&folder, readers.limit(0o444, &folder))
     }
 
-    fn drafted(&self, bytes: &[u8]) -> Result<Draft> {
-        let mut draft = self.draft()?;
+    fn drafted(&self, bytes: &[u8], readers: Readers) -> Result<Draft> {
+        let mut draft = self.draft(readers)?;
         draft.write_all(bytes).cannot("write in", self.folder())?;
         Ok(draft)
     }
 
     /// Adds an object to a batch, unless the store holds it. `blob` must describe `bytes`.
-    pub fn stage(&self, batch: &mut Batch, blob: &Blob, bytes: &[u8]) -> Result<()> {
+    fn stage(&self, batch: &mut Batch, blob: &Blob, bytes: &[u8], readers: Readers) -> Result<()> {
         if !self.holds(blob) {
-            batch.add(self.drafted(bytes)?, self.path(&Item::Object(blob.blake3)));
+            batch.add(self.drafted(bytes, readers)?, self.path(&Item::Object(blob.blake3)));
         }
         Ok(())
     }
 
+    /// Narrows the mode of an object that was stored when its original had a wider one.
+    fn restrict(&self, blob: &Blob, readers: Readers) -> Result<()> {
+        match readers != Readers::Everyone && self.holds(blob) {
+            true => readers.restrict(&self.path(&Item::Object(blob.blake3))),
+            false => Ok(()),
+        }
+    }
+
     /// Publishes the objects that a manifest adds, and then the manifest.
-    pub fn keep_snapshot(&self, manifest: &Manifest, objects: Batch) -> Result<()> {
+    fn keep_snapshot(&self, manifest: &Manifest, objects: Batch, readers: Readers) -> Result<()> {
         let bytes = manifest.to_bytes();
         let is_synced = !objects.is_empty();
         objects.publish()?;
-        let item = Item::Snapshot(Blake3::of(&bytes));
+        let id = Blake3::of(&bytes);
+        let item = Item::Snapshot(id);
         if self.size(&item) == Some(bytes.len() as u64) {
+            if readers.and(self.readers(&item)) != self.readers(&item) {
+                self.reports_on(id)?.iter().try_for_each(|it| readers.restrict(&self.path(it)))?;
+                readers.restrict(&self.path(&item))?;
+            }
             return Ok(());
         }
         // The command that wrote the objects may not have synced their names yet.
         if !is_synced {
             durable::sync_folder(&self.folder().join(OBJECTS))?;
         }
-        self.drafted(&bytes)?.publish(&self.path(&item))
+        self.drafted(&bytes, readers)?.publish(&self.path(&item))
     }
 
-    /// Keeps a JSON report beside its snapshot, and says where.
+    fn reports_on(&self, snapshot: Blake3) -> Result<Vec<Item>> {
+        let mut reports = self.items_in(REPORTS)?;
+        reports.retain(|report| report.snapshot() == Some(snapshot));
+        Ok(reports)
+    }
+
+    /// Keeps a JSON report, readable by those who can read its snapshot, and gives its path.
     pub fn keep_report(&self, snapshot: Blake3, json: &[u8]) -> Result<PathBuf> {
         let item = Item::Report { snapshot, sha256: Sha256::of(json) };
         if self.size(&item) != Some(json.len() as u64) {
-            self.drafted(json)?.publish(&self.path(&item))?;
+            let readers = self.readers(&Item::Snapshot(snapshot));
+            self.drafted(json, readers)?.publish(&self.path(&item))?;
         }
         Ok(self.path(&item))
     }
 
-    /// Takes in an item from elsewhere. It is refused unless it hashes to its name and
+    /// Adds an item from another store. It is refused unless it hashes to its name and
     /// the store holds everything that it refers to.
-    pub fn receive(&self, item: &Item, source: impl Read) -> Result<()> {
+    pub fn receive(&self, item: &Item, source: impl Read, readers: Readers) -> Result<()> {
         let refuse = |why: String| Err(Error::does_not_hold(format!("{item} {why}")));
-        let mut draft = self.draft()?;
+        let mut draft = self.draft(readers)?;
         if !item.copy(source, &mut draft).cannot("receive", &self.path(item))? {
             return refuse("does not hash to its name".into());
         }
@@ -275,7 +316,8 @@ impl Store {
     }
 }
 
-/// Whether a folder has a store's marker. One that could send a write elsewhere is refused.
+/// Whether a folder has a store's marker. It is refused if one of its parts is a link, since
+/// writing there would then write outside it.
 fn is_store(folder: &Path) -> Result<bool> {
     #[derive(Deserialize)]
     struct Marker {

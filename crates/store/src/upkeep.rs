@@ -1,36 +1,44 @@
-//! Checking a store, and letting things go.
+//! Checking a store, forgetting snapshots and deleting what no snapshot needs.
 //!
-//! Removal runs in the opposite order to writing, so a crash never leaves a broken reference.
+//! - Removal runs in the opposite order to writing, so a crash never leaves a broken reference.
+//! - A snapshot whose manifest is damaged or gone stays a fault until it is restored or forgotten.
+//!   Until then nothing is deleted, since any object could be one of its files.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{DAMAGED, DRAFTS, Item, LOCK, REPORTS, SNAPSHOTS, Store, is_store};
+use super::{DAMAGED, DRAFTS, Item, LOCK, OBJECTS, REPORTS, SNAPSHOTS, Store, is_store};
 use crate::durable::{self, Lock};
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::progress::{Progress, Unit};
 
+/// What [`Store::check`] read, and found wrong.
 #[derive(Debug, Default)]
-pub struct Checked {
+pub struct StoreCheck {
     pub items: usize,
     pub bytes: u64,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Damage>,
 }
 
+/// One thing that is wrong with a store.
 #[derive(Debug, PartialEq)]
-pub enum Fault {
-    /// Its bytes did not hash to its name, so it was set aside.
-    Damaged(Item),
-    /// A kept snapshot needs an object that is not there, for the file or folder `path`.
-    Missing { snapshot: Blake3, path: String, object: Blake3 },
+pub enum Damage {
+    /// An item did not hash to its name, so it was moved to `damaged/`.
+    Corrupt(Item),
+    /// A snapshot needs an object that is not there, for the file or folder `path`.
+    MissingObject { snapshot: Blake3, path: String, object: Blake3 },
+    /// The manifest of this snapshot was moved to `damaged/` or deleted.
+    MissingManifest(Blake3),
 }
 
+/// How much [`collect_garbage`] deleted.
 #[derive(Debug, Default, Serialize)]
 pub struct Collected {
     pub files: usize,
@@ -39,7 +47,7 @@ pub struct Collected {
 
 impl Store {
     /// Rehashes everything, sets aside what is damaged, and follows every reference.
-    pub fn check(&self, progress: &dyn Progress) -> Result<Checked> {
+    pub fn check(&self, progress: &dyn Progress) -> Result<StoreCheck> {
         let items = self.items()?;
         let size = |item: &Item| self.size(item).unwrap_or(0);
         let bytes = items.iter().map(size).sum();
@@ -60,15 +68,16 @@ impl Store {
                 Ok(missing) => faults.extend(missing),
                 Err(error) if error.kind == Kind::DoesNotHold => {
                     self.set_aside(item)?;
-                    faults.push(Fault::Damaged(*item));
+                    faults.push(Damage::Corrupt(*item));
                 }
                 Err(error) => return Err(error),
             }
         }
-        Ok(Checked { items: items.len(), bytes, faults })
+        faults.extend(self.lost_snapshots()?.into_iter().map(Damage::MissingManifest));
+        Ok(StoreCheck { items: items.len(), bytes, faults })
     }
 
-    /// `forget` may run at the same time, and what it has taken is no fault.
+    /// Turns a failed read into `None` if the item is gone: `forget` may be running too.
     pub fn unless_forgotten<T>(&self, item: &Item, read: Result<T>) -> Result<Option<T>> {
         match read {
             Err(_) if self.path(item).symlink_metadata().is_err() => Ok(None),
@@ -76,7 +85,7 @@ impl Store {
         }
     }
 
-    fn missing_from(&self, snapshot: Blake3) -> Result<Vec<Fault>> {
+    fn missing_from(&self, snapshot: Blake3) -> Result<Vec<Damage>> {
         let read = self.unless_forgotten(&Item::Snapshot(snapshot), self.manifest(snapshot))?;
         let Some(manifest) = read else { return Ok(Vec::new()) };
         let documents = manifest.documents.iter().map(|(path, blob)| (path, vec![*blob]));
@@ -84,54 +93,91 @@ impl Store {
         let mut faults = Vec::new();
         for (path, blobs) in documents.chain(inputs) {
             for blob in blobs.iter().filter(|blob| !self.holds(blob)) {
-                faults.push(Fault::Missing { snapshot, path: path.clone(), object: blob.blake3 });
+                faults.push(Damage::MissingObject {
+                    snapshot,
+                    path: path.clone(),
+                    object: blob.blake3,
+                });
             }
         }
         Ok(faults)
     }
 
     fn set_aside(&self, item: &Item) -> Result<()> {
-        let folder = self.folder().join(DAMAGED);
-        durable::create_dir_all(&folder)?;
-        let name = item.to_string().replace('/', "-");
-        self.unless_forgotten(item, durable::rename(&self.path(item), &folder.join(name))).map(drop)
+        durable::create_dir_all(&self.folder().join(DAMAGED))?;
+        let moved = durable::rename(&self.path(item), &self.damaged_path(item));
+        self.unless_forgotten(item, moved).map(drop)
     }
 
-    /// Lets a snapshot and its reports go, and counts the reports. Its objects stay until `gc`.
+    fn damaged_path(&self, item: &Item) -> PathBuf {
+        self.folder().join(DAMAGED).join(item.to_string().replace('/', "-"))
+    }
+
+    /// The items that have a file in `damaged/`.
+    fn damaged_items(&self) -> Result<Vec<Item>> {
+        let item = |path: &PathBuf| path.file_name()?.to_str()?.replacen('-', "/", 1).parse().ok();
+        Ok(self.paths_in(DAMAGED)?.iter().filter_map(item).collect())
+    }
+
+    /// The snapshots that have no manifest, though a report or a damaged manifest names them.
+    pub fn lost_snapshots(&self) -> Result<Vec<Blake3>> {
+        let reports = self.items_in(REPORTS)?.into_iter().map(|item| (item, self.path(&item)));
+        let manifests = self.damaged_items()?.into_iter();
+        let manifests = manifests.filter(|item| matches!(item, Item::Snapshot(_)));
+        let traces = reports.chain(manifests.map(|item| (item, self.damaged_path(&item))));
+        // `forget` removes the manifest last, so a trace that outlives it is not being forgotten.
+        let lost = traces.filter_map(|(item, trace)| {
+            item.snapshot().filter(|&id| {
+                self.size(&Item::Snapshot(id)).is_none() && trace.symlink_metadata().is_ok()
+            })
+        });
+        Ok(lost.collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    /// Like [`Self::find_snapshot`], but it also finds a snapshot whose manifest is lost.
+    pub fn find_snapshot_to_forget(&self, prefix: &str) -> Result<Blake3> {
+        self.find_among([self.snapshots()?, self.lost_snapshots()?].concat(), prefix)
+    }
+
+    /// Removes a snapshot and its reports, and counts the reports. Its objects stay until `gc`.
     pub fn forget(&self, id: Blake3) -> Result<usize> {
-        let mut reports = self.items_in(REPORTS)?;
-        reports.retain(|report| report.snapshot() == Some(id));
-        durable::remove_all(reports.iter().map(|report| self.path(report)))?;
-        durable::remove(&self.path(&Item::Snapshot(id)))?;
+        let (snapshot, reports) = (Item::Snapshot(id), self.reports_on(id)?);
+        let traces = reports.iter().map(|report| self.path(report));
+        durable::remove_all(traces.chain([self.damaged_path(&snapshot)]))?;
+        durable::remove(&self.path(&snapshot))?;
         Ok(reports.len())
     }
 
     fn garbage(&self) -> Result<Vec<PathBuf>> {
-        let kept: BTreeSet<Blake3> = self.snapshots()?.into_iter().collect();
-        let mut needed = HashSet::new();
-        for &id in &kept {
-            needed.extend(self.manifest(id)?.blobs().map(|blob| blob.blake3));
+        if let Some(id) = self.lost_snapshots()?.first().map(Blake3::short) {
+            return Err(Error::does_not_hold(format!(
+                "nothing was deleted: the manifest of snapshot {id} is damaged or missing, \
+                 so its files cannot be told from garbage"
+            ))
+            .hint(format!(
+                "verify the original files or pull a good copy; \
+                 to give the snapshot up, run `retally store forget {id}`"
+            )));
         }
-        let is_needed = |item: &Item| match item {
-            Item::Object(id) => needed.contains(id),
-            Item::Snapshot(snapshot) | Item::Report { snapshot, .. } => kept.contains(snapshot),
-        };
-        // Only names of our own making go, since a store's folder can hold other files.
-        let named = |part: &str, is_ours: &dyn Fn(&str) -> bool| -> Result<Vec<PathBuf>> {
-            let mut paths = self.paths_in(part)?;
-            paths.retain(|path| path.file_name().and_then(|n| n.to_str()).is_some_and(is_ours));
-            Ok(paths)
-        };
-        let mut paths = named(DRAFTS, &|name| durable::is_draft(name))?;
-        paths.extend(named(DAMAGED, &|name| name.replacen('-', "/", 1).parse::<Item>().is_ok())?);
-        let items = self.items()?;
-        paths.extend(items.iter().filter(|item| !is_needed(item)).map(|item| self.path(item)));
+        let mut needed = HashMap::new();
+        for id in self.snapshots()? {
+            needed.extend(self.manifest(id)?.blobs().map(|blob| (Item::Object(blob.blake3), blob)));
+        }
+        // A store's folder can hold other files, so only names that retally writes are deleted.
+        let mut paths = self.paths_in(DRAFTS)?;
+        paths.retain(|path| path.file_name().is_some_and(durable::is_draft));
+        // Until a needed object is restored, its damaged copy may be the only one.
+        let mut damaged = self.damaged_items()?;
+        damaged.retain(|item| needed.get(item).is_none_or(|blob| self.holds(blob)));
+        paths.extend(damaged.iter().map(|item| self.damaged_path(item)));
+        let objects = self.items_in(OBJECTS)?;
+        paths.extend(objects.iter().filter(|it| !needed.contains_key(it)).map(|it| self.path(it)));
         Ok(paths)
     }
 }
 
-/// Drops drafts, what was set aside, and what no kept snapshot refers to.
-/// It needs the store to itself, and waits for that no longer than `patience`.
+/// Deletes drafts, and the objects and damaged files that no snapshot needs.
+/// It waits up to `patience` for other commands to release the store.
 pub fn collect_garbage(
     folder: &Path,
     patience: Duration,
@@ -142,7 +188,7 @@ pub fn collect_garbage(
     }
     let store = Store::new(folder, Some(lock_alone(folder, patience, progress)?));
     let garbage = store.garbage()?;
-    // A snapshot whose removal is not yet durable could come back without its objects.
+    // Otherwise a power loss could bring back a forgotten snapshot whose objects are deleted.
     if !garbage.is_empty() && folder.join(SNAPSHOTS).is_dir() {
         durable::sync_folder(&folder.join(SNAPSHOTS))?;
     }
@@ -151,19 +197,20 @@ pub fn collect_garbage(
     Ok(Collected { files: garbage.len(), bytes })
 }
 
+/// Takes the store's lock exclusively. The system's own wait for a lock has no time limit.
 fn lock_alone(folder: &Path, patience: Duration, progress: &dyn Progress) -> Result<Lock> {
-    let deadline = Instant::now() + patience;
+    const PAUSE: Duration = Duration::from_millis(10);
     let _waiting = progress.start("Waiting for other commands", None, Unit::Items("locks"));
-    loop {
-        if let Some(lock) = Lock::try_exclusive(&folder.join(LOCK))? {
-            return Ok(lock);
-        }
-        if Instant::now() >= deadline {
+    let tries = patience.div_duration_f32(PAUSE) as usize;
+    // The error is `None` while another command holds the lock.
+    let lock = || Lock::try_exclusive(&folder.join(LOCK)).map_err(Some)?.ok_or(None);
+    let pauses = ConstantBuilder::new().with_delay(PAUSE).with_max_times(tries);
+    lock.retry(pauses).when(Option::is_none).call().map_err(|error| {
+        error.unwrap_or_else(|| {
             let message = format!("another command holds the lock of {}", folder.display());
-            return Err(Error::could_not_run(message).hint("run `store gc` when it has finished"));
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
+            Error::could_not_run(message).hint("run `store gc` when it has finished")
+        })
+    })
 }
 
 #[cfg(test)]
@@ -176,7 +223,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let collect = || collect_garbage(scratch.path(), Duration::ZERO, &Silent);
         let store = Store::create(scratch.path(), &Silent).unwrap();
-        let draft = store.draft().unwrap();
+        let draft = store.draft(crate::Readers::Everyone).unwrap();
         let refusal = collect().unwrap_err();
         assert_eq!(refusal.kind, Kind::CouldNotRun);
         assert!(refusal.message.contains("holds the lock") && draft.path().exists());

@@ -1,4 +1,4 @@
-//! Holds inputs to their pins and extractions, and parses those that hold. No other is parsed.
+//! Checks inputs against their pins and extractions, and parses only those that pass.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,17 +11,21 @@ use crate::judge::{Published, References};
 use crate::report;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::table::Table;
-use retally_contract::plan::Usage;
+use retally_contract::plan::{Plan, Usage};
 use retally_contract::{self as contract, Relation, Written};
 use retally_extract::{self as extract, Checked, Provenance};
 use retally_formats::{self as formats, File, Wanted};
+use retally_store::Readers;
 use retally_store::snapshot::{Held, Request, Snapshot, Status};
 
+/// What reading the inputs gave, apart from the tables that the evaluator took.
 #[derive(Default)]
 pub struct Found {
     /// In contract order.
     pub inputs: IndexMap<String, report::Input>,
     pub references: References,
+    /// Who may read all of their files.
+    pub readers: Readers,
 }
 
 struct Supplier<'s, 'a> {
@@ -50,8 +54,7 @@ pub fn supply<'a>(
         false => needed.clone(),
     };
     let is_needed = |name: &str| needed.contains(&Relation::Input(name));
-    let (held, found) =
-        (hold(plan.contract, snapshot, &is_needed, &usage, setting)?, Found::default());
+    let (held, found) = (hold(plan, snapshot, &is_needed, &usage, setting)?, Found::default());
     Supplier { evaluator, snapshot, setting, usage, held, is_valid: true, found }.all()
 }
 
@@ -63,22 +66,20 @@ pub fn supply_unchecked(
 ) -> Result<()> {
     let plan = evaluator.plan;
     let usage = plan.usage(&plan.everything());
-    let held = hold(plan.contract, snapshot, &|name| usage.contains_key(name), &usage, setting)?;
+    let held = hold(plan, snapshot, &|name| usage.contains_key(name), &usage, setting)?;
     let found = Found::default();
     Supplier { evaluator, snapshot, setting, usage, held, is_valid: false, found }.all().map(drop)
 }
 
 fn hold(
-    contract: &contract::Contract,
+    plan: &Plan,
     snapshot: &mut Snapshot,
-    is_needed: &dyn Fn(&str) -> bool,
+    needs: &dyn Fn(&str) -> bool,
     usage: &BTreeMap<&str, Usage>,
     Setting { overrides, budget, progress }: Setting,
 ) -> Result<IndexMap<String, Held>> {
-    let mut inputs = contract.inputs.clone();
-    inputs.retain(|name, _| is_needed(name) || overrides.iter().any(|(moved, _)| moved == name));
     let keep = &|name: &str| usage.contains_key(name);
-    snapshot.hold(&inputs, &Request { overrides, keep, budget, progress })
+    snapshot.hold(plan, &Request { needs, keep, overrides, budget, progress })
 }
 
 impl<'a> Supplier<'_, 'a> {
@@ -111,14 +112,11 @@ impl<'a> Supplier<'_, 'a> {
             .filter(|checked| *checked == Checked::AllButPrivateRows)
             .and_then(|checked| Some(checked.caveat()?.to_string()));
         self.found.references.private.extend(held.private.then(|| name.to_string()));
+        self.found.readers = self.found.readers.and(held.readers);
         let files = match (entry.status, unchecked) {
-            (Status::Ok, None) => {
-                // It may share a file with a private input, and then its cells are that input's too.
-                let private = held.private || input.is_secret();
-                Ok(held.files.into_iter().map(|file| File { private, ..file }).collect())
-            }
+            (Status::Ok, None) => Ok(held.files),
             (Status::Ok, Some(why)) => Err(Halt::Skipped(why)),
-            (Status::Absent, _) if input.is_secret() => {
+            (Status::Absent, _) if held.private => {
                 Err(Halt::Skipped(format!("the private input `{name}` is absent")))
             }
             (Status::Absent, _) => Err(Halt::Error(format!("input `{name}` is absent"))),
@@ -174,7 +172,7 @@ impl<'a> Supplier<'_, 'a> {
         Ok(reading)
     }
 
-    /// The columns that `rounded` and published figures name. A claim's own are checked with it.
+    /// Checks that the columns which `rounded` and published figures name exist.
     fn check_names(&mut self, name: &str, table: &Table) {
         let contract = self.evaluator.plan.contract;
         let mut named: Vec<_> =
@@ -210,25 +208,33 @@ impl<'a> Supplier<'_, 'a> {
             }
         }
         self.evaluator.run(&sources)?;
+        let is_private = |source: &Relation| matches!(source, Relation::Input(name) if self.found.references.private.contains(*name));
+        let has_private_rows = sources.iter().any(is_private);
         let mut tables = |source: &str| match self.evaluator.rows_of(source) {
-            Ok(table) => Ok(Some(table)),
             Err(Halt::Skipped(_)) => Ok(None),
-            Err(Halt::Error(cause)) => Err(Error::does_not_hold(cause)),
+            Ok(table) if !has_private_rows || table.columns.values().all(Result::is_ok) => {
+                Ok(Some(table))
+            }
+            Err(Halt::Error(cause)) if !has_private_rows => Err(Error::does_not_hold(cause)),
+            // This becomes the input's message, which every report shows.
+            _ => Err(Error::does_not_hold(format!("`{source}` is private, and cannot be read"))
+                .hint("`retally extract --check` says why")),
         };
-        let (input, found) =
-            (&plan.contract.inputs[name], held.found.expect("an input that holds was hashed"));
-        extract::provenance(
-            self.snapshot,
-            plan.contract,
-            input,
-            found,
-            &mut tables,
-            self.setting.progress,
-        )
+        let found = held.found.expect("an input that holds was hashed");
+        let (mut input, progress) = (plan.contract.inputs[name].clone(), self.setting.progress);
+        let is_left_out = !self.snapshot.includes(name);
+        // A snapshot or a bundle that lacks an output lacks its receipts too.
+        if is_left_out && self.snapshot.root().is_none() {
+            input.private = Some(true);
+        }
+        let mut check = |snapshot: &Snapshot| {
+            extract::provenance(snapshot, plan.contract, &input, found, &mut tables, progress)
+        };
+        if is_left_out { self.snapshot.reading_privately(check) } else { check(self.snapshot) }
     }
 }
 
-/// Parts a fault of the evidence, which the report tells, from one that stops the run.
+/// Separates a fault in the data, which goes into the report, from an error that stops the run.
 fn evidence<T>(outcome: Result<T>) -> Result<Result<T, String>> {
     match outcome {
         Err(error) if error.kind == Kind::DoesNotHold => Ok(Err(error.to_string())),

@@ -91,6 +91,45 @@ fn a_file_that_differs_is_replaced_only_on_request() {
     assert_eq!((project.read("data/d.csv").as_str(), server.take().len()), ("my work", 0));
     project.run(&["fetch", "--force"]).exits(0).says("replaced");
     assert_eq!(project.read("data/d.csv"), DATA);
+    let old = format!("data/d.csv.{}.old", &blake3::hash(b"my work").to_hex()[..12]);
+    assert_eq!(project.read(&old), "my work");
+}
+
+#[test]
+fn a_hidden_path_is_written_only_on_request() {
+    let (server, project) = (serving_data(), Project::new());
+    project.write(".study/.github/workflows/kept.yml", "").write(".study/.git/HEAD", "");
+    symlink(".github", project.path(".study/plain")).unwrap();
+    let fetch = |path: &str, flags: &[&str]| {
+        project.write(".study/c.toml", format!("format = 1\n{}", input("d", path, &server.url)));
+        project.run(&[&["fetch", ".study/c.toml"], flags].concat())
+    };
+    for path in [".github/workflows/x.yml", "plain/workflows/x.yml", "data/.envrc", "a/../.b/c"] {
+        fetch(path, &["--force"]).exits(2).says(path).says("--hidden");
+    }
+    fetch(".git/hooks/x", &["--hidden"]).exits(2);
+    assert!(server.take().is_empty());
+    fetch("./data/d.csv", &[]).exits(0);
+    fetch(".cache/d.csv", &["--hidden"]).exits(0);
+    assert_eq!(project.read(".study/.cache/d.csv"), DATA);
+}
+
+#[test]
+fn a_malformed_redirect_is_not_printed() {
+    for location in [
+        "http://[bad/d?sig=SECRET",
+        "/a b<c>?sig=SECRET",
+        "/d\u{e9}?sig=SECRET",
+        "http://?sig=SECRET",
+        "ftp:x?sig=SECRET",
+    ] {
+        let server = Server::start(move |_, _| Reply::new(302, "").header("Location", location));
+        wanting(&server.url)
+            .run(&["fetch", "--json"])
+            .exits(2)
+            .says("redirect")
+            .never_says("SECRET");
+    }
 }
 
 #[test]

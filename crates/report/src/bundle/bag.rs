@@ -2,7 +2,7 @@
 //!
 //! - The same files in the same order give the same bytes.
 //! - An archive is refused whole if any entry is a link, or would leave its folder.
-//! - No entry is read without being held to its declared size and to the bag's manifests.
+//! - Every entry that is read is checked against its declared size and the bag's manifests.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -16,11 +16,13 @@ use retally_base::digest::{Sha256, Sha256Hasher};
 use retally_base::error::{Error, IoContext, Result, contain};
 use retally_base::files;
 use retally_base::limits::Budget;
+use retally_store::Readers;
 use retally_store::durable::Draft;
 
+/// The folder of a bag that holds its files.
 pub const PAYLOAD: &str = "data/";
 
-/// Not the archive's own name, which must not change its bytes.
+/// The bag's folder in the archive. It is fixed, so that an archive's bytes do not depend on its name.
 const FOLDER: &str = "retally-bundle/";
 const DECLARATION: &str = "bagit.txt";
 const MANIFEST: &str = "manifest-sha256.txt";
@@ -44,7 +46,9 @@ const DENSE: [&str; 14] = [
     "pt",
 ];
 
+/// Writes a bag into a draft.
 pub struct Writer<'a> {
+    /// For messages.
     path: &'a Path,
     zip: ZipWriter<BufWriter<Draft>>,
     hashes: BTreeMap<String, Sha256>,
@@ -52,9 +56,8 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// Nothing appears at `path` until [`Self::finish`].
-    pub fn create(path: &'a Path) -> Result<Self> {
-        let zip = ZipWriter::new(BufWriter::with_capacity(1 << 18, Draft::beside(path)?));
+    pub fn create(path: &'a Path, draft: Draft) -> Result<Self> {
+        let zip = ZipWriter::new(BufWriter::with_capacity(1 << 18, draft));
         let mut bag = Self { path, zip, hashes: BTreeMap::new(), payload_bytes: 0 };
         bag.add_bytes(DECLARATION, b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n")?;
         Ok(bag)
@@ -65,6 +68,7 @@ impl<'a> Writer<'a> {
         &mut self,
         name: &str,
         bytes: u64,
+        readers: Readers,
         fill: impl FnOnce(&mut dyn Write) -> Result<()>,
     ) -> Result<()> {
         let extension = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
@@ -77,7 +81,7 @@ impl<'a> Writer<'a> {
             .compression_level(level)
             .system(System::Unix)
             .last_modified_time(DateTime::DEFAULT)
-            .unix_permissions(0o644)
+            .unix_permissions(if readers == Readers::Everyone { 0o644 } else { 0o600 })
             // Deflating can grow a file past the 4 GiB that a plain entry holds.
             .large_file(bytes > 3 << 30);
         let started = self.zip.start_file(format!("{FOLDER}{name}"), options);
@@ -91,11 +95,13 @@ impl<'a> Writer<'a> {
 
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.path;
-        self.add(name, bytes.len() as u64, |target| target.write_all(bytes).cannot("write", path))
+        self.add(name, bytes.len() as u64, Readers::Everyone, |target| {
+            target.write_all(bytes).cannot("write", path)
+        })
     }
 
-    /// Writes the manifests, with `info` as the first lines of `bag-info.txt`, and publishes.
-    pub fn finish(mut self, info: &str) -> Result<()> {
+    /// Writes the manifests, with `info` as the first lines of `bag-info.txt`, and ends the archive.
+    pub fn finish(mut self, info: &str) -> Result<Draft> {
         let payload = self.manifest(true);
         let oxum = format!("{}.{}", self.payload_bytes, payload.lines().count());
         self.add_bytes("bag-info.txt", format!("{info}Payload-Oxum: {oxum}\n").as_bytes())?;
@@ -103,7 +109,7 @@ impl<'a> Writer<'a> {
         self.add_bytes(TAG_MANIFEST, self.manifest(false).as_bytes())?;
         let draft =
             self.zip.finish().map_err(io::Error::from).and_then(|out| Ok(out.into_inner()?));
-        draft.cannot("write", self.path)?.publish(self.path)
+        draft.cannot("write", self.path)
     }
 
     fn manifest(&self, of_payload: bool) -> String {
@@ -112,6 +118,17 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// Whether a file is a whole zip archive with a bag in it that has this tag file.
+pub fn has_tag_file(path: &Path, name: &str) -> bool {
+    let zip = files::open_regular(path).ok().and_then(open_zip);
+    zip.and_then(|zip| index(&zip).ok()).is_some_and(|entries| entries.contains_key(name))
+}
+
+fn open_zip(file: File) -> Option<ZipArchive<BufReader<File>>> {
+    contain(|| ZipArchive::new(BufReader::new(file)).ok()).flatten()
+}
+
+/// Reads a bag that anybody may have written.
 pub struct Reader {
     name: String,
     zip: ZipArchive<BufReader<File>>,
@@ -125,12 +142,11 @@ impl Reader {
     /// Checks every name and size, and that the manifests list exactly the payload.
     pub fn open(path: &Path, budget: &Budget) -> Result<Self> {
         let name = path.display().to_string();
-        let (file, archive_bytes) = files::open_listed(path).cannot("read", path)?;
-        let zip = contain(|| ZipArchive::new(BufReader::new(file)).ok()).flatten();
-        let zip = zip.ok_or_else(|| damaged(&name, "it is not a whole zip archive"))?;
-        // What merely fills the archive is streamed; only what it expands to can surprise.
+        let (file, metadata) = files::open_listed(path).cannot("read", path)?;
+        let zip = open_zip(file).ok_or_else(|| damaged(&name, "it is not a whole zip archive"))?;
+        // Entries are streamed, so only their growth beyond the archive's own size is limited.
         let expanded = zip.decompressed_size().unwrap_or(u128::MAX);
-        if expanded > u128::from(archive_bytes) + u128::from(budget.remaining()) {
+        if expanded > u128::from(metadata.len()) + u128::from(budget.remaining()) {
             return Err(budget.exceeded(&format!("expanding {name}")));
         }
         let entries = index(&zip).map_err(|why| damaged(&name, &why))?;
@@ -148,6 +164,12 @@ impl Reader {
 
     pub fn payload(&self) -> Vec<String> {
         self.entries.keys().filter(|name| name.starts_with(PAYLOAD)).cloned().collect()
+    }
+
+    /// Whether the archive gives a file a mode that lets everybody read it.
+    pub fn is_for_everyone(&self, name: &str) -> bool {
+        let entry = self.entries.get(name).and_then(|&index| self.zip.by_index_data(index).ok());
+        entry.and_then(|entry| entry.unix_mode()).is_none_or(|mode| mode & 0o044 == 0o044)
     }
 
     /// Hands a file to `write` piece by piece, and fails at its end unless it is as listed.
@@ -236,7 +258,7 @@ fn index(zip: &ZipArchive<BufReader<File>>) -> Result<BTreeMap<String, usize>, S
     Ok(files.iter().filter_map(inside).collect())
 }
 
-/// On any system, Windows included.
+/// Whether an entry's name stays inside the folder that it is unpacked in, on Windows too.
 fn stays_inside(name: &str) -> bool {
     let drive = name.as_bytes().get(1) == Some(&b':');
     !drive

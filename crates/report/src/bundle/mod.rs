@@ -1,16 +1,15 @@
 //! One archive to hand to a checker: a stored snapshot as ordinary files, and the author's report.
 //!
-//! - A bundle holds only what its snapshot does, so nothing private.
-//! - Nothing in a bundle is believed. Its files are verified as any others are.
+//! - A bundle is written only if its snapshot passes the [`ExportCheck`].
+//! - Nothing in a bundle is trusted: its files are verified like any others.
 
 mod bag;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-
-use tempfile::TempDir;
 
 use bag::PAYLOAD;
 use retally_base::error::{Error, IoContext, Result};
@@ -19,8 +18,10 @@ use retally_base::files::folder_of;
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Unit};
 use retally_base::text::printable;
+use retally_store::durable::{self, Destination, Draft, ScratchFolder};
 use retally_store::snapshot::{Contents, Layout, Snapshot};
-use retally_store::{Manifest, Store};
+use retally_store::{Item, Manifest, Readers, Store};
+use retally_verify::privacy::ExportCheck;
 use retally_verify::report::Report;
 
 /// The snapshot's manifest, whose `format` is the bundle's too.
@@ -29,36 +30,63 @@ const REPORT: &str = "report.json";
 
 /// A bundle's files in a temporary folder, which lasts as long as this does.
 pub struct Unpacked {
-    folder: TempDir,
+    folder: ScratchFolder,
     manifest: Manifest,
     /// What the author says that verifying gave.
     pub report: Report,
 }
 
-/// Writes the snapshot that `report` is about, and counts its files.
+/// Claims the name of a bundle. It is refused if anything but an earlier bundle is there.
+pub fn destination(path: &Path) -> Result<Destination> {
+    Destination::replacing(path, "bundle", |path| bag::has_tag_file(path, SNAPSHOT))
+}
+
+/// Writes the snapshot that `report` is about to `path`, and counts its files.
 pub fn write(
     path: &Path,
     store: &Store,
     report: &Report,
     progress: &dyn Progress,
 ) -> Result<usize> {
-    let manifest = store.manifest(store.find_snapshot(&report.snapshot)?)?;
+    let id = store.find_snapshot(&report.snapshot)?;
+    let manifest = store.manifest(id)?;
     let contents = Contents::of(store, &manifest)?;
-    let total = contents.files.values().map(|file| file.bytes).sum();
+    let obstacles = ExportCheck::new(store)?.bundle_obstacles(&manifest, &contents, report)?;
+    if !obstacles.is_empty() {
+        let lines: Vec<_> = obstacles.iter().map(|obstacle| printable(&obstacle.message)).collect();
+        return Err(Error::could_not_run(format!("nothing was bundled\n{}", lines.join("\n"))));
+    }
+    let files = contents.files.values();
+    let total = files.clone().map(|file| file.bytes).sum();
+    let readers =
+        files.map(|file| file.readers).fold(store.readers(&Item::Snapshot(id)), Readers::and);
     let task = progress.start("Bundling", Some(total), Unit::Bytes);
-    let mut bag = bag::Writer::create(path)?;
+    let destination = destination(path)?;
+    durable::create_dir_all(folder_of(path))?;
+    let draft = Draft::beside_with_mode(path, readers.limit(0o666, folder_of(path)))?;
+    let mut bag = bag::Writer::create(path, draft)?;
     bag.add_bytes("README.txt", readme(&manifest, report).as_bytes())?;
-    bag.add_bytes(REPORT, report.json().as_bytes())?;
+    let json = report.json();
+    bag.add(REPORT, json.len() as u64, readers, |to| {
+        to.write_all(json.as_bytes()).cannot("write", path)
+    })?;
     bag.add_bytes(SNAPSHOT, &manifest.to_bytes())?;
     for (place, file) in &contents.files {
         let name = place.to_str().filter(|name| !name.contains('\\')).ok_or_else(|| {
             Error::could_not_run(format!("{} cannot be a name in a bundle", place.display()))
                 .hint("give it a name in UTF-8, with no backslash")
         })?;
-        bag.add(&format!("{PAYLOAD}{name}"), file.bytes, |target| contents.copy(file, target))?;
+        bag.add(&format!("{PAYLOAD}{name}"), file.bytes, file.readers, |target| {
+            contents.copy(file, target)
+        })?;
         task.advance(file.bytes);
     }
-    bag.finish(&format!("External-Identifier: {}\n", report.snapshot))?;
+    let draft = bag.finish(&format!("External-Identifier: {}\n", report.snapshot))?;
+    // The new bundle takes the mode of the one that it replaces.
+    if path.exists() {
+        readers.restrict(path)?;
+    }
+    destination.publish(draft)?;
     Ok(contents.files.len())
 }
 
@@ -75,20 +103,21 @@ impl Unpacked {
         let mut bag = bag::Reader::open(path, budget)?;
         let manifest = Manifest::parse(&bag.read(SNAPSHOT, budget)?)?;
         let report = Report::parse(&bag.read(REPORT, budget)?, "the bundle's report")?;
-        let folder = tempfile::Builder::new().prefix("retally-bundle-").tempdir();
-        let folder = folder.cannot("unpack in", &std::env::temp_dir())?;
+        let (folder, readers) = (ScratchFolder::new("retally-bundle-")?, Readers::at(path));
         let task = progress.start("Unpacking", None, Unit::Bytes);
         let places = places(&manifest);
         for name in bag.payload() {
             let place = Path::new(&name[PAYLOAD.len()..]);
-            // A reader must not take a file that nothing checks for one that was checked.
+            // Whoever unzips the bundle would take such a file for one that was verified.
             if !place.ancestors().any(|within| places.contains(within)) {
                 return Err(bag.damaged(&format!("{name} is no part of its snapshot")));
             }
-            // These files end with the command, so nothing is gained by making them durable.
+            // These files are deleted when the command ends, so they are not synced.
             let target = folder.path().join(place);
-            let created =
-                fs::create_dir_all(folder_of(&target)).and_then(|()| File::create_new(&target));
+            let readers = if bag.is_for_everyone(&name) { readers } else { Readers::Owner };
+            let mode = readers.limit(0o644, folder.path());
+            let create = |()| File::options().write(true).create_new(true).mode(mode).open(&target);
+            let created = fs::create_dir_all(folder_of(&target)).and_then(create);
             let mut file = created.cannot("unpack", &target)?;
             bag.copy(&name, |piece| {
                 task.advance(piece.len() as u64);
@@ -99,6 +128,7 @@ impl Unpacked {
         Ok(Self { folder, manifest, report })
     }
 
+    /// A snapshot that reads the unpacked files.
     pub fn snapshot(&self) -> Result<Snapshot> {
         Snapshot::unpacked(self.folder.path(), self.manifest.clone())
     }

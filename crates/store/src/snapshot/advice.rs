@@ -1,33 +1,43 @@
-//! Words for an input that is absent or changed: the likely cause, and the way back.
+//! Messages about an input that is absent or changed: the likely cause, and how to restore it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::hold::Candidate;
+use unicode_normalization::UnicodeNormalization;
+
+use super::candidate::Candidate;
 use super::listing::{Listing, Member};
-use super::scan::{Hashes, Scanner, listing_line};
-use super::secrets::is_pinned_by;
+use super::scan::{Hashes, Scan, Scanner};
 use super::stream::read_at;
 use crate::{Store, StoredInput};
-use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
+use retally_base::digest::{Blake3, Blake3Hasher, Sha256Hasher};
 use retally_base::progress::Silent;
+use retally_contract::Pins;
 
 /// A larger input is not read a second time only to explain why it differs.
 const EXPLAINED_BYTES: u64 = 1 << 30;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.";
 
-/// A path as a report may show it, which is never an absolute one.
+type Normalize = fn(&str) -> String;
+/// macOS and some archivers store an accented letter in a name as two characters.
+const NAME_FORMS: [(&str, Normalize); 2] = [
+    ("composed (NFC)", |name| name.nfc().collect()),
+    ("decomposed (NFD)", |name| name.nfd().collect()),
+];
+
+/// A path for a report: an absolute one is cut down to its last name.
 pub fn shown(path: &str) -> &str {
     let name = Path::new(path).file_name().and_then(|name| name.to_str());
     if Path::new(path).is_absolute() { name.unwrap_or("the top folder") } else { path }
 }
 
+/// Says that an input is absent, and how to get it.
 pub fn absent(candidate: &Candidate) -> String {
     let (input, name) = (candidate.input, candidate.name);
     let path = shown(&input.path);
     if input.pins.sealed.is_some() {
         format!("{path} is sealed, and absent")
-    } else if input.private {
+    } else if candidate.secrecy.is_private() {
         format!("{path} is private, and absent")
     } else if candidate.path.is_none() {
         format!(
@@ -43,12 +53,14 @@ pub fn absent(candidate: &Candidate) -> String {
     }
 }
 
+/// Says how an input differs from its pins. `matches` tells whether other hashes would pass.
 pub fn changed(
     candidate: &Candidate,
     listing: &Listing,
-    found: &Hashes,
+    scan: &Scan,
     matches: &dyn Fn(&Hashes) -> bool,
 ) -> String {
+    let found = scan.hashes;
     let (pins, path) = (&candidate.input.pins, shown(&candidate.input.path));
     if candidate.path.is_none() {
         return format!("the store's copy of {path} is damaged; run `retally store check`");
@@ -62,6 +74,14 @@ pub fn changed(
             );
         }
     }
+    for (form, normalize) in NAME_FORMS {
+        if listing.is_folder && matches(&with_names(listing, scan, normalize)) {
+            return format!(
+                "{path} has changed, but only in the Unicode form of a file's name, which was \
+                 {form} when it was pinned; rename the file, or run `retally pin`"
+            );
+        }
+    }
     if candidate.is_outside {
         return format!("{path} has changed: it does not match its pin");
     }
@@ -70,7 +90,13 @@ pub fn changed(
         return format!("{path} has changed: it {verb} a Git LFS pointer; run `git lfs pull`");
     }
     let differs = |kind: &str, found: String, pin: String| {
-        format!("{path} has changed: its {kind} is {found}…, and the contract pins {pin}…")
+        match candidate.secrecy.is_private() {
+            // A small change could be guessed from the new hash.
+            true => format!("{path} has changed: it does not match its {kind} pin"),
+            false => {
+                format!("{path} has changed: its {kind} is {found}…, and the contract pins {pin}…")
+            }
+        }
     };
     match (&pins.sha256, found.sha256, &pins.blake3) {
         (Some(pin), Some(found), _) if pin.value != found => {
@@ -83,7 +109,7 @@ pub fn changed(
     }
 }
 
-/// A folder that holds the store changes with every run.
+/// Advice for a folder input that holds the store, and so changes with every run.
 pub fn holds_the_store(candidate: &Candidate, store: &Store) -> Option<String> {
     let listing = candidate.listing.as_ref()?;
     let (folder, store) = (listing.path.canonicalize().ok()?, store.folder().canonicalize().ok()?);
@@ -94,12 +120,12 @@ pub fn holds_the_store(candidate: &Candidate, store: &Store) -> Option<String> {
 }
 
 /// How to get an input back, if a snapshot in the store has the bytes that it pins.
-pub fn way_back(candidate: &Candidate, store: &Store) -> Option<String> {
+pub fn how_to_restore(candidate: &Candidate, store: &Store) -> Option<String> {
     let pins = &candidate.input.pins;
     let is_pinned = |stored: &StoredInput| {
         is_pinned_by(stored, pins) && stored.blobs().iter().all(|blob| store.holds(blob))
     };
-    if candidate.is_private {
+    if candidate.secrecy.is_private() {
         return None;
     }
     let find =
@@ -119,7 +145,13 @@ pub fn way_back(candidate: &Candidate, store: &Store) -> Option<String> {
     ))
 }
 
-/// Names the first few files in which a folder differs from its stored self.
+/// Whether a stored input has the bytes that one of these pins names.
+fn is_pinned_by(stored: &StoredInput, pins: &Pins) -> bool {
+    pins.sha256.as_ref().is_some_and(|pin| Some(pin.value) == stored.sha256)
+        || pins.blake3.as_ref().is_some_and(|pin| pin.value == stored.blake3)
+}
+
+/// Names the first few files in which a folder differs from its stored copy.
 fn differences(store: &Store, stored: &StoredInput, now: &Listing) -> Option<String> {
     const NAMED: usize = 5;
     if !now.is_folder || stored.folder.is_none() || stored.bytes > EXPLAINED_BYTES {
@@ -160,25 +192,27 @@ fn is_lfs_pointer(listing: &Listing, member: &Member) -> bool {
     read && start == LFS_POINTER
 }
 
-/// The hashes that a listing would have if every line of its text files ended alike.
-fn with_line_ending(listing: &Listing, ending: &[u8]) -> Option<Hashes> {
-    let (mut sha256, mut blake3) = (Sha256Hasher::default(), Blake3Hasher::default());
-    for member in &listing.members {
-        let hashes = member_with_line_ending(listing, member, ending)?;
-        if !listing.is_folder {
-            return Some(Hashes { sha256: Some(hashes.0), blake3: hashes.1, bytes: 0 });
-        }
-        sha256.update(&listing_line(hashes.0.0, &member.name));
-        blake3.update(&listing_line(hashes.1.0, &member.name));
-    }
-    Some(Hashes { sha256: Some(sha256.finish()), blake3: blake3.finish(), bytes: 0 })
+/// The hashes that a folder would have if its files' names were normalised.
+fn with_names(listing: &Listing, scan: &Scan, normalize: Normalize) -> Hashes {
+    let renamed = |member: &Member| match str::from_utf8(&member.name) {
+        Ok(name) if !name.is_ascii() => normalize(name).into_bytes(),
+        _ => member.name.clone(),
+    };
+    let hashes = scan.entries.iter().map(|entry| entry.hashes);
+    let files: BTreeMap<_, _> = listing.members.iter().map(renamed).zip(hashes).collect();
+    let files = files.iter().map(|(name, hashes)| (&name[..], *hashes));
+    Hashes::of_folder(files, scan.hashes.sha256.is_some())
 }
 
-fn member_with_line_ending(
-    listing: &Listing,
-    member: &Member,
-    ending: &[u8],
-) -> Option<(Sha256, Blake3)> {
+/// The hashes that a listing would have if every line of its text files had this ending.
+fn with_line_ending(listing: &Listing, ending: &[u8]) -> Option<Hashes> {
+    let converted = (listing.members.iter())
+        .map(|member| Some((&*member.name, member_with_line_ending(listing, member, ending)?)));
+    let files: Vec<_> = converted.collect::<Option<_>>()?;
+    Some(if listing.is_folder { Hashes::of_folder(files, true) } else { files[0].1 })
+}
+
+fn member_with_line_ending(listing: &Listing, member: &Member, ending: &[u8]) -> Option<Hashes> {
     const BLOCK: u64 = 64 << 10;
     let extent = listing.open(member).ok()?;
     let (mut sha256, mut blake3) = (Sha256Hasher::default(), Blake3Hasher::default());
@@ -209,5 +243,5 @@ fn member_with_line_ending(
         sha256.update(&converted);
         blake3.update(&converted);
     }
-    Some((sha256.finish(), blake3.finish()))
+    Some(Hashes { sha256: Some(sha256.finish()), blake3: blake3.finish(), bytes: done })
 }

@@ -4,112 +4,94 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::index;
+use super::layout::Layout;
 use super::listing::globs;
 use super::root::Root;
 use super::stream::PIECE;
 use crate::durable::{self, Batch, Draft};
-use crate::{Blob, Item, Manifest, Store};
+use crate::{Blob, Item, Manifest, Readers, Store};
 use retally_base::digest::{Blake3, Blake3Hasher};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::folder_of;
 use retally_base::progress::{Progress, Unit};
 use retally_contract::Input;
 
-/// Gives every path of a snapshot a place inside one folder, whatever it says.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    /// The contract goes as deep as its paths climb.
-    contract_folder: PathBuf,
-}
-
-impl Layout {
-    pub fn of(manifest: &Manifest) -> Self {
-        let paths = manifest.documents.keys().chain(manifest.inputs.values().map(|i| &i.path));
-        let depth = paths.map(|path| normalize(path).0).max().unwrap_or(0);
-        Self { contract_folder: std::iter::repeat_n("contract", depth).collect() }
-    }
-
-    /// A relative path without `..`. An absolute one goes under `absolute/`.
-    pub fn place(&self, path: &str) -> PathBuf {
-        let (climbs, rest) = normalize(path);
-        match Path::new(path).is_absolute() {
-            true => Path::new("absolute").join(rest),
-            false => {
-                let start = self.contract_folder.ancestors().nth(climbs).unwrap_or(Path::new(""));
-                start.components().chain(rest.components()).collect()
-            }
-        }
-    }
-}
-
-/// How many folders a relative path climbs, and where it goes from there.
-fn normalize(path: &str) -> (usize, PathBuf) {
-    let (mut climbs, mut rest) = (0, PathBuf::new());
-    for part in Path::new(path).components() {
-        match part {
-            Component::Normal(name) => rest.push(name),
-            Component::ParentDir => climbs += usize::from(!rest.pop()),
-            _ => {}
-        }
-    }
-    (if Path::new(path).is_absolute() { 0 } else { climbs }, rest)
-}
-
 /// The files of a stored snapshot.
 pub struct Contents<'a> {
     store: &'a Store,
     pub layout: Layout,
+    /// The contract's place.
+    pub contract: PathBuf,
     /// By their place in the layout.
-    pub files: BTreeMap<PathBuf, StoredFile>,
-    /// The places of folder inputs, which can be empty.
-    folders: Vec<PathBuf>,
+    pub files: BTreeMap<PathBuf, StoredFile<'a>>,
+    /// The place and the index of each folder input. A folder may have no files.
+    folders: Vec<(PathBuf, Blob)>,
+    /// The pack that was read last, since neighbouring files share one.
     last_pack: std::cell::RefCell<Option<(Blob, Vec<u8>)>>,
 }
 
+/// One file of a stored snapshot.
 #[derive(Clone, Copy, Debug)]
-pub struct StoredFile {
+pub struct StoredFile<'a> {
+    /// The input that it belongs to. `None` for the contract, a write-up or another document.
+    pub input: Option<&'a str>,
     pub bytes: u64,
+    pub readers: Readers,
     part: Blob,
     offset: u64,
 }
 
 impl<'a> Contents<'a> {
-    pub fn of(store: &'a Store, manifest: &Manifest) -> Result<Self> {
+    /// Lists a snapshot's files. It reads the index of each folder, and no other object.
+    pub fn of(store: &'a Store, manifest: &'a Manifest) -> Result<Self> {
         let layout = Layout::of(manifest);
-        let whole = |part: Blob| StoredFile { bytes: part.bytes, part, offset: 0 };
+        let whole = |input, part: Blob| {
+            let readers = store.readers(&Item::Object(part.blake3));
+            StoredFile { input, bytes: part.bytes, readers, part, offset: 0 }
+        };
         let documents = manifest.documents.iter();
         let mut files: BTreeMap<_, _> =
-            documents.map(|(path, blob)| (layout.place(path), whole(*blob))).collect();
+            documents.map(|(path, blob)| (layout.place(path), whole(None, *blob))).collect();
         let mut folders = Vec::new();
-        for input in manifest.inputs.values() {
-            let place = layout.place(&input.path);
+        for (name, input) in &manifest.inputs {
+            let (name, place) = (Some(name.as_str()), layout.place(&input.path));
             let Some(folder) = &input.folder else {
-                files.insert(place, whole(Blob { blake3: input.blake3, bytes: input.bytes }));
+                files.insert(place, whole(name, Blob { blake3: input.blake3, bytes: input.bytes }));
                 continue;
             };
-            for (name, at) in index::read(store, folder)? {
-                let file =
-                    StoredFile { bytes: at.bytes, part: folder.parts[at.part], offset: at.offset };
-                files.insert(place.join(OsStr::from_bytes(&name)), file);
+            let parts: Vec<_> = folder.parts.iter().map(|part| whole(name, *part)).collect();
+            for (member, at) in index::read(store, folder)? {
+                let file = StoredFile { bytes: at.bytes, offset: at.offset, ..parts[at.part] };
+                files.insert(place.join(OsStr::from_bytes(&member)), file);
             }
-            folders.push(place);
+            folders.push((place, folder.index));
         }
-        Ok(Self { store, layout, files, folders, last_pack: Default::default() })
+        let contract = layout.place(&manifest.contract);
+        Ok(Self { store, layout, contract, files, folders, last_pack: Default::default() })
     }
 
     /// Whether a file lies at an input's path, or under it and outside its `exclude`.
-    pub fn has_a_file_of(&self, input: &Input) -> Result<bool> {
-        // A path that climbs further than any of the snapshot's has no place of its own.
-        if normalize(&input.path).0 > self.layout.contract_folder.iter().count() {
+    pub(super) fn has_a_file_of(&self, input: &Input) -> Result<bool> {
+        if !self.layout.can_place(&input.path) {
             return Ok(false);
         }
         let excluded = globs(input.exclude.iter().map(String::as_str))?;
         let place = self.layout.place(&input.path);
-        let mut inner = self.files.keys().filter_map(|file| file.strip_prefix(&place).ok());
+        let files = self.files.keys().filter(|file| **file != self.contract);
+        let mut inner = files.filter_map(|file| file.strip_prefix(&place).ok());
         Ok(inner.any(|name| name.as_os_str().is_empty() || !excluded.is_match(name)))
+    }
+
+    /// A file's hash. Only a file in a pack has to be read for it.
+    pub fn hash(&self, file: &StoredFile) -> Result<Blake3> {
+        if file.bytes == file.part.bytes {
+            return Ok(file.part.blake3);
+        }
+        let mut hasher = Blake3Hasher::default();
+        self.copy(file, &mut hasher).map(|()| hasher.finish())
     }
 
     /// Writes a file's bytes, and fails if the object that holds them is damaged.
@@ -141,6 +123,13 @@ impl<'a> Contents<'a> {
                 Error::could_not_run(format!("{place} is a link that leads out of {folder}"))
             })
         };
+        for (place, index) in &self.folders {
+            let path = confine(place)?;
+            if !path.exists() {
+                durable::create_dir_all(&path)?;
+                self.store.readers(&Item::Object(index.blake3)).restrict(&path)?;
+            }
+        }
         let mut batch = Batch::default();
         for (place, file) in &self.files {
             let path = confine(place)?;
@@ -148,44 +137,21 @@ impl<'a> Contents<'a> {
                 self.demand_same(file, &path)?;
             } else {
                 durable::create_dir_all(folder_of(&path))?;
-                let mut draft = Draft::beside(&path)?;
+                let mode = file.readers.limit(0o666, folder_of(&path));
+                let mut draft = Draft::beside_with_mode(&path, mode)?;
                 self.copy(file, &mut draft)?;
                 batch.add(draft, path);
             }
             task.advance(file.bytes);
         }
-        self.folders.iter().try_for_each(|place| durable::create_dir_all(&confine(place)?))?;
         batch.publish()
     }
 
     fn demand_same(&self, file: &StoredFile, path: &Path) -> Result<()> {
-        let mut stored = Blake3Hasher::default();
-        self.copy(file, &mut stored)?;
-        if Blake3::of_file(path)? == stored.finish() {
+        if Blake3::of_file(path)? == self.hash(file)? {
             return Ok(());
         }
         Err(Error::could_not_run(format!("{} is already there, and differs", path.display()))
             .hint("check out into a new folder, or move that file away"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_path_gets_a_place_inside() {
-        let mut manifest = Manifest::new("c.toml".into());
-        manifest.documents.insert("../../post.md".into(), Blob::of(b""));
-        let layout = Layout::of(&manifest);
-        for (path, place) in [
-            ("c.toml", "contract/contract/c.toml"),
-            ("./a/../../data/d.csv", "contract/data/d.csv"),
-            ("../../post.md", "post.md"),
-            ("../../../../x", "x"),
-            ("/../srv/d.csv", "absolute/srv/d.csv"),
-        ] {
-            assert_eq!(layout.place(path), Path::new(place));
-        }
     }
 }

@@ -5,6 +5,7 @@ use std::io::Write;
 use crate::{Blob, Folder, Item, Store};
 use retally_base::error::{Error, Result};
 
+/// Where one file's bytes are among a stored folder's objects.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
     /// Counts the folder's parts from 0.
@@ -26,7 +27,8 @@ pub fn read(store: &Store, folder: &Folder) -> Result<Vec<(Vec<u8>, Place)>> {
     })
 }
 
-/// An index can come from a stranger's store, so it must be one that a listing could have made.
+/// `None` unless the names are sorted and plain, and each file lies within its part. An index can
+/// come from a stranger's store, and its names become paths in a checkout.
 fn parse(index: &[u8], parts: &[Blob]) -> Option<Vec<(Vec<u8>, Place)>> {
     let mut files: Vec<(Vec<u8>, Place)> = Vec::new();
     for line in index.split_inclusive(|&byte| byte == b'\n') {

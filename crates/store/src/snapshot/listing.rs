@@ -10,26 +10,36 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
 use super::index::{self, Place};
-use crate::{Item, Store, StoredInput};
+use crate::{Item, Readers, Store, StoredInput, durable};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;
 
-#[derive(Debug)]
+/// What `retally seal` adds to a file's name to name its salt.
+pub const SALT_SUFFIX: &str = ".salt";
+
+/// The files of an input, before any is read.
+#[derive(Debug, Default)]
 pub struct Listing {
     /// The file or the folder.
     pub path: PathBuf,
     pub is_folder: bool,
-    /// Sorted by name. A file is its own one member, with an empty name.
+    /// Sorted by name. An input that is one file has one member, with an empty name.
     pub members: Vec<Member>,
     /// The members that are links.
     pub links: Vec<PathBuf>,
+    /// The names in the folder that end like a salt's, whether or not they are excluded.
+    pub(super) salt_names: Vec<Vec<u8>>,
+    /// Who may enter the folders that the files are in.
+    pub(super) readers: Readers,
     /// The objects that hold a stored folder.
     parts: Vec<PathBuf>,
 }
 
+/// One file of a [`Listing`].
 #[derive(Debug, Default)]
 pub struct Member {
+    /// Its path inside the folder.
     pub name: Vec<u8>,
     place: Option<Place>,
 }
@@ -39,10 +49,11 @@ pub struct Extent {
     pub file: File,
     pub offset: u64,
     pub bytes: u64,
+    pub readers: Readers,
 }
 
 impl Listing {
-    /// `None` if nothing is at `path`.
+    /// Lists a file or a folder. `None` if nothing is at `path`.
     pub fn on_disk(path: &Path, exclude: &[String]) -> Result<Option<Self>> {
         let Some(found) = unless_absent(fs::metadata(path)).cannot("read", path)? else {
             return Ok(None);
@@ -54,7 +65,8 @@ impl Listing {
         Ok(Some(Self::of_file(path.into())))
     }
 
-    pub fn stored(store: &Store, input: &StoredInput) -> Result<Self> {
+    /// Lists an input of a stored snapshot.
+    pub(super) fn stored(store: &Store, input: &StoredInput) -> Result<Self> {
         let Some(folder) = &input.folder else {
             return Ok(Self::of_file(store.path(&Item::Object(input.blake3))));
         };
@@ -63,21 +75,20 @@ impl Listing {
             path: input.path.clone().into(),
             is_folder: true,
             members: members.map(|(name, place)| Member { name, place: Some(place) }).collect(),
-            links: Vec::new(),
             parts: folder.parts.iter().map(|part| store.path(&Item::Object(part.blake3))).collect(),
+            ..Self::default()
         })
     }
 
     fn of_file(path: PathBuf) -> Self {
-        let members = vec![Member::default()];
-        Self { path, is_folder: false, members, links: Vec::new(), parts: Vec::new() }
+        Self { path, members: vec![Member::default()], ..Self::default() }
     }
 
     fn of_folder(folder: &Path, exclude: &[String]) -> Result<Self> {
         let excluded = globs(exclude.iter().map(String::as_str))?;
-        // Nothing under such a folder can be listed, so it need not be entered, or be readable.
+        // A folder that is excluded whole is not entered, so it need not be readable.
         let pruned = globs(exclude.iter().filter_map(|glob| glob.strip_suffix("/**")))?;
-        // Spelled plainly, the folder is the same bytes at the start of every path in the walk.
+        // Without repeated or final slashes, the folder is a byte prefix of each path in the walk.
         let folder = &folder.components().collect::<PathBuf>();
         let prefix = folder.join("").as_os_str().len();
         let inner = |path: &'_ Path| path.as_os_str().as_bytes().get(prefix..).map(<[u8]>::to_vec);
@@ -86,23 +97,53 @@ impl Listing {
             !entry.file_type().is_dir()
                 || !inner(entry.path()).is_some_and(|name| matches(&pruned, &name))
         });
-        let (mut members, mut links) = (Vec::new(), Vec::new());
+        let mut listing = Self { path: folder.into(), is_folder: true, ..Self::default() };
+        listing.readers = Readers::at(folder);
         for entry in walk {
             let entry = entry.map_err(io::Error::from).cannot("list", folder)?;
             let (kind, path) = (entry.file_type(), entry.path());
+            if kind.is_dir() {
+                listing.readers = listing.readers.and(Readers::at(path));
+                continue;
+            }
             let name = inner(path).unwrap_or_default();
-            if kind.is_dir() || matches(&excluded, &name) {
+            if name.ends_with(SALT_SUFFIX.as_bytes()) {
+                listing.salt_names.push(name.clone());
+            }
+            // A draft is what an interrupted command left half written, and is never data.
+            if matches(&excluded, &name) || durable::is_draft(entry.file_name()) {
                 continue;
             }
             if let Some(fault) = unlistable(path, kind, &name) {
                 return Err(Error::could_not_run(format!("{} {fault}", path.display()))
                     .hint("a folder input holds only files: remove it, or add it to `exclude`"));
             }
-            links.extend(kind.is_symlink().then(|| path.to_owned()));
-            members.push(Member { name, place: None });
+            listing.links.extend(kind.is_symlink().then(|| path.to_owned()));
+            listing.members.push(Member { name, place: None });
         }
-        members.sort_unstable_by(|left, right| left.name.cmp(&right.name));
-        Ok(Self { path: folder.into(), is_folder: true, members, links, parts: Vec::new() })
+        listing.members.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+        Ok(listing)
+    }
+
+    /// The indices of the members at or under a path inside the folder.
+    pub(super) fn members_at<'a>(&'a self, inner: &'a [u8]) -> impl Iterator<Item = usize> {
+        let first = self.members.partition_point(|member| *member.name < *inner);
+        let rests = self.members[first..].iter().map_while(move |it| it.name.strip_prefix(inner));
+        let is_under = |rest: &[u8]| matches!(rest, [] | [b'/', ..]);
+        (first..).zip(rests).filter_map(move |(index, rest)| is_under(rest).then_some(index))
+    }
+
+    /// Whether a member lies in `folder`, once links are resolved.
+    pub(super) fn has_a_file_in(&self, folder: &Path) -> bool {
+        let (Ok(own), Ok(folder)) = (self.path.canonicalize(), folder.canonicalize()) else {
+            return false;
+        };
+        let mut targets = self.links.iter().flat_map(|link| link.canonicalize());
+        let holds_members =
+            |inner: &Path| self.members_at(inner.as_os_str().as_bytes()).count() > 0;
+        own.starts_with(&folder)
+            || folder.strip_prefix(&own).is_ok_and(holds_members)
+            || targets.any(|target| target.starts_with(&folder))
     }
 
     /// The file that holds a member's bytes.
@@ -114,18 +155,21 @@ impl Listing {
         }
     }
 
+    /// The [`Self::source`] of each member.
     pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
         self.members.iter().map(|member| self.source(member))
     }
 
-    pub fn open(&self, member: &Member) -> Result<Extent> {
+    pub(super) fn open(&self, member: &Member) -> Result<Extent> {
         let path = self.source(member);
-        let (file, size) = files::open_listed(&path).cannot("read", &path)?;
-        let (offset, bytes) = member.place.map_or((0, size), |place| (place.offset, place.bytes));
-        Ok(Extent { file, offset, bytes })
+        let (file, metadata) = files::open_listed(&path).cannot("read", &path)?;
+        let whole = (0, metadata.len());
+        let (offset, bytes) = member.place.map_or(whole, |place| (place.offset, place.bytes));
+        Ok(Extent { file, offset, bytes, readers: self.readers.and(Readers::of(&metadata)) })
     }
 }
 
+/// Why a folder's entry cannot be part of an input, if it cannot.
 fn unlistable(path: &Path, kind: walkdir::FileType, name: &[u8]) -> Option<&'static str> {
     if memchr::memchr2(b'\n', b'\\', name).is_some() {
         return Some("has a newline or a backslash in its name");

@@ -1,13 +1,15 @@
-//! Holds inputs to their pins and seals, and puts them in the store with the contract's documents.
+//! Checks inputs against their pins and seals, and stores them with the contract's documents.
 //!
-//! - The bytes that are hashed are the bytes that are stored and handed on. No file time is read.
-//! - A changed input is neither handed on nor stored. A private or sealed one is never stored.
-//! - The id depends on the files alone: not on the store, the machine or a private input.
+//! - The bytes that are hashed are the very bytes that are stored and parsed. No file time is read.
+//! - A changed input is neither parsed nor stored. A private one is parsed, but never stored.
+//! - A snapshot's id depends on its public files alone: not on the store or the machine.
 
 mod advice;
+mod candidate;
 mod checkout;
 mod hold;
 mod index;
+mod layout;
 mod listing;
 mod origin;
 mod root;
@@ -18,53 +20,71 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-pub use checkout::{Contents, Layout};
+pub use checkout::{Contents, StoredFile};
 pub use hold::{Held, Status};
+pub use layout::Layout;
 pub use listing::Listing;
 pub use root::Root;
-pub use scan::{Hashes, listing_line};
+pub use scan::{Hashes, hash_listing, hash_path, listing_line};
 pub use seal::{commitment_at, seal};
-pub use secrets::exposed_input;
 
 use crate::durable::Batch;
-use crate::{Blob, Manifest, Store};
-use hold::{Candidate, Deposit};
+use crate::privacy::{PrivateRecord, private_inputs};
+use crate::{Blob, Manifest, Readers, Store};
+use candidate::{Candidate, Secrecy};
+use hold::{Deposit, Inspection};
 use origin::{Origin, read_file};
 use retally_base::digest::Blake3;
 use retally_base::error::{Error, Result};
 use retally_base::limits::{self, Budget};
 use retally_base::progress::{Progress, Unit};
 use retally_base::text::suggest;
-use retally_contract::Input;
+use retally_contract::plan::Plan;
 use secrets::Secrets;
 
-/// A snapshot in the making. Nothing enters the store until [`Snapshot::finish`].
+/// The files that one run reads. Nothing enters the store until [`Snapshot::finish`].
 pub struct Snapshot {
     origin: Origin,
     contract_name: String,
     contract: Arc<[u8]>,
-    documents: Mutex<BTreeMap<String, Arc<[u8]>>>,
-    deposits: BTreeMap<String, Deposit>,
+    documents: Mutex<Documents>,
+    /// The secrecy that [`Self::document`] gives to what it reads.
+    reading: Secrecy,
+    deposits: BTreeMap<String, (Deposit, Secrecy)>,
     secrets: Secrets,
-    /// Last, so that its lock outlives the drafts.
+    /// The last field, so that the drafts are dropped before the store's lock is.
     store: Option<Store>,
 }
 
-/// What a caller wants of [`Snapshot::hold`].
+type Documents = BTreeMap<String, (Arc<[u8]>, Secrecy)>;
+
+/// Which inputs [`Snapshot::hold`] reads, and how.
 pub struct Request<'a> {
+    /// Whether to read an input, by its name.
+    pub needs: &'a dyn Fn(&str) -> bool,
+    /// Whether to keep an input's bytes for parsing. The others are only hashed and stored.
+    pub keep: &'a dyn Fn(&str) -> bool,
     /// `--input NAME=PATH`, with paths from the current folder.
     pub overrides: &'a [(String, PathBuf)],
-    /// Whether an input's bytes are needed, by its name. The others are only streamed.
-    pub keep: &'a dyn Fn(&str) -> bool,
     pub budget: &'a Budget,
     pub progress: &'a dyn Progress,
+}
+
+/// What [`Snapshot::finish`] gives.
+pub struct FinishedSnapshot {
+    pub id: Blake3,
+    /// The id if only the files that the contract itself marks were left out. A report that
+    /// withholds nothing gives this one.
+    pub unfiltered_id: Blake3,
+    /// The paths of the documents that were left out because they are private.
+    pub private_documents: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -78,16 +98,17 @@ impl Snapshot {
         Ok(Self::new(Origin::Disk(Root::of_contract(path)?), name.into(), contract))
     }
 
-    /// Starts from a stored snapshot, whose id may be cut short. Only an override is read from disk.
+    /// Starts from a stored snapshot. The first digits of its `id` are enough.
     pub fn stored(store: &Store, id: &str) -> Result<Self> {
         let manifest = store.manifest(store.find_snapshot(id)?)?;
         Self::of_manifest(manifest.contract.clone(), Origin::Stored(store.clone(), manifest))
     }
 
-    /// Starts from the files of a manifest, as [`Contents`] places them under `folder`.
+    /// Starts from a manifest whose files lie under `folder`, in its [`Layout`].
     pub fn unpacked(folder: &Path, manifest: Manifest) -> Result<Self> {
         let (name, layout) = (manifest.contract.clone(), Layout::of(&manifest));
-        Self::of_manifest(name, Origin::Unpacked(Root::at(folder)?, layout, manifest))
+        let root = Root::at(folder)?.with_contract(&layout.place(&name));
+        Self::of_manifest(name, Origin::Unpacked(root, layout, manifest))
     }
 
     fn of_manifest(name: String, origin: Origin) -> Result<Self> {
@@ -99,8 +120,9 @@ impl Snapshot {
     }
 
     fn new(origin: Origin, contract_name: String, contract: Arc<[u8]>) -> Self {
-        let (documents, deposits, secrets) = Default::default();
-        Self { origin, contract_name, contract, documents, deposits, secrets, store: None }
+        let (documents, deposits, secrets, store) = Default::default();
+        let reading = Secrecy::Public;
+        Self { origin, contract_name, contract, documents, reading, deposits, secrets, store }
     }
 
     /// The contract's file name, without its folder.
@@ -108,19 +130,17 @@ impl Snapshot {
         &self.contract_name
     }
 
+    /// The contract as it was read.
     pub fn contract_bytes(&self) -> &[u8] {
         &self.contract
     }
 
-    /// `None` unless the contract is on the disk.
+    /// The contract's root. `None` for a stored snapshot or a bundle.
     pub fn root(&self) -> Option<&Root> {
-        match &self.origin {
-            Origin::Disk(root) => Some(root),
-            _ => None,
-        }
+        self.origin.root()
     }
 
-    /// Has the snapshot kept. Call it before [`Self::hold`]. Without it, nothing is written.
+    /// Names the store to write to. Call it before [`Self::hold`]. Without it, nothing is written.
     pub fn keep_in(&mut self, store: &Store) {
         self.store = Some(store.clone());
     }
@@ -128,61 +148,83 @@ impl Snapshot {
     /// Reads a file that has no pin, by its path from the contract's folder, and makes it part
     /// of the snapshot. `None` if it is absent. One outside the root, or over `limit`, is refused.
     pub fn document(&self, path: &str, limit: u64) -> Result<Option<Arc<[u8]>>> {
-        let mut documents = self.documents.lock().expect("reading does not panic");
-        if let Some(bytes) = documents.get(path) {
+        let mut documents = self.documents();
+        if let Some((bytes, secrecy)) = documents.get_mut(path) {
+            *secrecy = self.reading.min(*secrecy);
             return Ok(Some(bytes.clone()));
         }
         let bytes = self.origin.read(path, limit)?;
-        documents.extend(bytes.clone().map(|bytes| (path.to_owned(), bytes)));
+        documents.extend(bytes.clone().map(|bytes| (path.to_owned(), (bytes, self.reading))));
         Ok(bytes)
     }
 
-    /// Has [`Self::document`] give these bytes, to try out an edit before it is written.
-    pub fn assume(&self, path: &str, bytes: &[u8]) {
-        self.documents.lock().expect("reading does not panic").insert(path.into(), bytes.into());
+    /// Runs `read`, and leaves the documents that nothing else reads out of the snapshot.
+    pub fn reading_privately<T>(&mut self, read: impl FnOnce(&Self) -> T) -> T {
+        self.reading = Secrecy::Derived;
+        let outcome = read(self);
+        self.reading = Secrecy::Public;
+        outcome
     }
 
-    /// Holds every input to its pins, in parallel. An input with no pin is taken as it is.
-    pub fn hold(
-        &mut self,
-        inputs: &IndexMap<String, Input>,
-        request: &Request,
-    ) -> Result<IndexMap<String, Held>> {
-        let Request { budget, progress, .. } = *request;
-        let candidates = self.candidates(inputs, request)?;
-        let size = |listing: &Listing| listing.path.metadata().ok().filter(|_| !listing.is_folder);
-        let listings = candidates.iter().flat_map(|candidate| &candidate.listing);
-        let total = listings.map(|listing| Some(size(listing)?.len())).sum();
-        let task = progress.start("Hashing inputs", total, Unit::Bytes);
-        let store = self.store.as_ref();
-        let hold = |candidate: &Candidate| candidate.hold(store, budget, &*task);
-        // The scope moves this thread's share into the pool, where a join costs no wake-up.
-        let outcomes: Vec<_> = rayon::scope(|_| candidates.par_iter().map(hold).collect());
-        drop(task);
+    /// Makes [`Self::document`] give these bytes, to try out an edit before it is written.
+    pub fn assume(&self, path: &str, bytes: &[u8]) {
+        self.documents().insert(path.into(), (bytes.into(), Secrecy::Public));
+    }
+
+    fn documents(&self) -> MutexGuard<'_, Documents> {
+        self.documents.lock().expect("reading does not panic")
+    }
+
+    /// Checks inputs against their pins, in parallel. An input with no pin is taken as it is.
+    pub fn hold(&mut self, plan: &Plan, request: &Request) -> Result<IndexMap<String, Held>> {
+        let mut candidates = self.candidates(plan, request)?;
+        let inspections = self.inspect(&candidates, request)?;
+        self.secrets.mark_by_content(plan, &mut candidates, &inspections);
         let mut all = IndexMap::new();
-        for (candidate, outcome) in candidates.iter().zip(outcomes) {
-            let (held, deposit) = outcome?;
-            if let Some(store) =
-                store.filter(|_| held.status != Status::Ok && self.root().is_some())
-            {
+        for (candidate, Inspection { mut held, deposit, .. }) in candidates.iter().zip(inspections)
+        {
+            held.private = candidate.secrecy.is_private();
+            held.files.iter_mut().for_each(|file| file.private = held.private);
+            let store = self.store.as_ref().filter(|_| self.root().is_some());
+            if let Some(store) = store.filter(|_| held.status != Status::Ok) {
                 let advice = advice::holds_the_store(candidate, store);
-                advice
-                    .or_else(|| advice::way_back(candidate, store))
-                    .inspect(|it| progress.warn(it));
+                let advice = advice.or_else(|| advice::how_to_restore(candidate, store));
+                advice.inspect(|advice| request.progress.warn(advice));
             }
+            let deposit = deposit.map(|deposit| (deposit, self.stored_secrecy(candidate)));
             self.deposits.extend(deposit.map(|deposit| (candidate.name.to_owned(), deposit)));
             all.insert(candidate.name.to_owned(), held);
         }
+        let warnings = self.secrets.warnings.drain(..).filter(|_| self.store.is_some());
+        warnings.for_each(|warning| request.progress.warn(&warning));
         Ok(all)
     }
 
-    /// Lists every input before any is read, so that a pipe is refused at once, and so that
-    /// the private files are known before anything is drafted.
-    fn candidates<'a>(
-        &mut self,
-        inputs: &'a IndexMap<String, Input>,
-        request: &Request,
-    ) -> Result<Vec<Candidate<'a>>> {
+    /// Hashes the contract's private files that `store` has no record of, and gives their records.
+    pub fn unrecorded_secrets(
+        mut self,
+        plan: &Plan,
+        store: &Store,
+        progress: &dyn Progress,
+    ) -> Result<Vec<PrivateRecord>> {
+        let budget = &Budget::default();
+        let request =
+            &Request { needs: &|_| true, keep: &|_| false, overrides: &[], budget, progress };
+        let is_recorded = |candidate: &Candidate| {
+            let record = secrets::record_pin(candidate.input).map(|pin| store.private_record(pin));
+            matches!(record, Some(Ok(Some(record))) if !record.hashes.is_empty())
+        };
+        let mut candidates = self.candidates(plan, request)?;
+        candidates.retain(|candidate| candidate.secrecy.is_private() && !is_recorded(candidate));
+        let inspections = self.inspect(&candidates, request)?;
+        self.secrets.mark_by_content(plan, &mut candidates, &inspections);
+        self.secrets.new_records(store)
+    }
+
+    /// Lists every input before any is read, so that a pipe is refused at once, and no file that
+    /// is private by its place is ever drafted.
+    fn candidates<'a>(&mut self, plan: &Plan<'a>, request: &Request) -> Result<Vec<Candidate<'a>>> {
+        let (inputs, private) = (&plan.contract.inputs, private_inputs(plan));
         if let Some((name, _)) = request.overrides.iter().find(|(n, _)| !inputs.contains_key(n)) {
             let error =
                 Error::could_not_run(format!("--input: the contract has no input `{name}`"));
@@ -192,78 +234,127 @@ impl Snapshot {
         for (name, input) in inputs {
             let moved = request.overrides.iter().rfind(|(moved, _)| moved == name);
             let (path, listing) = match moved {
-                Some((_, path)) => (Some(path.clone()), Listing::on_disk(path, &input.exclude)?),
-                None => self.origin.find(name, input)?,
+                Some((_, path)) => (Some(path.clone()), self.origin.find_moved(path, input)?),
+                None if (request.needs)(name) => self.origin.find(name, input)?,
+                None => continue,
             };
-            let is_outside = self.root().zip(listing.as_ref()).is_some_and(|(root, listing)| {
-                !root.holds(&listing.path) || !listing.links.iter().all(|link| root.holds(link))
-            });
+            let is_outside =
+                self.root().zip(listing.as_ref()).is_some_and(|(root, it)| !root.encloses(it));
             if is_outside && moved.is_none() && !input.is_pinned() {
                 let message =
                     format!("input `{name}` has no pin, and leads outside the contract's root");
                 return Err(Error::could_not_run(message).hint("pin it with `retally pin`"));
             }
-            let (is_private, is_kept) = (input.is_secret(), (request.keep)(name));
-            if is_private {
-                self.secrets.add(name, path.as_deref(), listing.as_ref());
-                // What `--input` has stood in for is no less private.
+            let mut secrecy = Secrecy::Public;
+            if input.is_secret() {
+                secrecy = Secrecy::Marked;
+                self.secrets.add_files(name, path.as_deref(), listing.as_ref());
+                // The file at the contract's own path is private too, even when `--input` is used.
                 if let Some((path, listing)) =
                     moved.and_then(|_| self.origin.find(name, input).ok())
                 {
-                    self.secrets.add(name, path.as_deref(), listing.as_ref());
+                    self.secrets.add_files(name, path.as_deref(), listing.as_ref());
                 }
+            } else if private.contains(name.as_str()) {
+                secrecy = Secrecy::Derived;
             }
-            candidates.push(Candidate {
-                name,
-                input,
-                listing,
-                path,
-                is_private,
-                is_outside,
-                is_kept,
-            });
+            let is_kept = (request.keep)(name);
+            candidates.push(Candidate { name, input, listing, path, secrecy, is_outside, is_kept });
         }
-        for candidate in candidates.iter_mut().filter(|candidate| !candidate.is_private) {
-            let owner = candidate.listing.as_ref().and_then(|l| self.secrets.owner_within(l));
-            candidate.is_private = owner.is_some();
-            if let Some(owner) = owner.filter(|_| self.store.is_some()) {
-                request.progress.warn(&format!(
-                    "input `{}` is left out of the snapshot, because it shares a file with the \
-                     private input `{owner}`; part them with `exclude`",
-                    candidate.name
-                ));
-            }
-        }
+        self.secrets.mark_by_place(plan, self.origin.root(), &mut candidates);
         Ok(candidates)
     }
 
-    /// Leaves out an input that matched its pins but has turned out to be changed all the same.
+    fn inspect(&self, candidates: &[Candidate], request: &Request) -> Result<Vec<Inspection>> {
+        let Request { budget, progress, .. } = *request;
+        let size = |listing: &Listing| listing.path.metadata().ok().filter(|_| !listing.is_folder);
+        let listings = candidates.iter().flat_map(|candidate| &candidate.listing);
+        let total = listings.map(|listing| Some(size(listing)?.len())).sum();
+        let task = progress.start("Hashing inputs", total, Unit::Bytes);
+        let inspect = |candidate: &Candidate| {
+            let store =
+                self.store.as_ref().filter(|_| !self.stored_secrecy(candidate).is_private());
+            hold::inspect(candidate, store, budget, &*task)
+        };
+        // Inside a scope the calling code runs on the pool, so its joins wake no other thread.
+        let outcomes: Vec<_> = rayon::scope(|_| candidates.par_iter().map(inspect).collect());
+        // Collected in order, so that the error does not depend on which thread fails first.
+        outcomes.into_iter().collect()
+    }
+
+    /// An input that a stored snapshot or a bundle holds stays in it, so that its id is the same.
+    fn stored_secrecy(&self, candidate: &Candidate) -> Secrecy {
+        match candidate.secrecy {
+            Secrecy::Derived if self.origin.has_stored(candidate.name) => Secrecy::Public,
+            secrecy => secrecy,
+        }
+    }
+
+    /// Whether an input matched its pins and is part of the snapshot.
+    pub fn includes(&self, input: &str) -> bool {
+        self.deposits.get(input).is_some_and(|(_, secrecy)| !secrecy.is_private())
+    }
+
+    /// Leaves out an input that matched its pins but is stale for another reason.
     pub fn discard(&mut self, input: &str) {
         self.deposits.remove(input);
     }
 
-    /// Gives the id. If there is a store, this waits until the snapshot is durable in it.
-    pub fn finish(self) -> Result<Blake3> {
+    /// Computes the id. If there is a store, this returns once the snapshot is durable in it.
+    pub fn finish(self) -> Result<FinishedSnapshot> {
+        let mut documents = std::mem::take(&mut *self.documents());
+        documents.insert(self.contract_name.clone(), (self.contract, Secrecy::Public));
         let mut manifest = Manifest::new(self.contract_name.clone());
-        let mut objects = Batch::default();
-        for (name, Deposit { input, drafts }) in self.deposits {
+        let (mut unfiltered, mut private_documents) = (manifest.clone(), BTreeSet::new());
+        let (mut objects, mut readers) = (Batch::default(), Readers::Everyone);
+        for (name, (Deposit { input, copies }, secrecy)) in self.deposits {
+            if secrecy != Secrecy::Marked {
+                unfiltered.inputs.insert(name.clone(), input.clone());
+            }
+            if secrecy.is_private() {
+                continue;
+            }
+            if let Some(store) = &self.store {
+                input.blobs().iter().try_for_each(|blob| store.restrict(blob, copies.readers))?;
+            }
             manifest.inputs.insert(name, input);
-            objects.append(drafts);
+            objects.append(copies.drafts);
+            readers = readers.and(copies.readers);
         }
-        let mut documents = self.documents.into_inner().expect("reading does not panic");
-        if let Origin::Disk(root) = &self.origin {
-            documents.retain(|path, _| self.secrets.owner_of(&root.locate(path)).is_none());
-        }
-        documents.insert(self.contract_name, self.contract);
-        for (path, bytes) in documents {
+        for (path, (bytes, mut secrecy)) in documents {
             let blob = Blob::of(&bytes);
-            self.store.iter().try_for_each(|store| store.stage(&mut objects, &blob, &bytes))?;
+            if let Some(root) = self.origin.root().filter(|_| path != self.contract_name) {
+                secrecy = secrecy.max(self.secrets.secrecy_of(&root.locate(&path), blob.blake3));
+            }
+            if secrecy != Secrecy::Marked {
+                unfiltered.documents.insert(path.clone(), blob);
+            }
+            if secrecy.is_private() {
+                private_documents.insert(path);
+                continue;
+            }
+            if let Some(store) = &self.store {
+                let own = self.origin.readers(&path);
+                store.restrict(&blob, own)?;
+                store.stage(&mut objects, &blob, &bytes, own)?;
+                readers = readers.and(own);
+            }
             manifest.documents.insert(path, blob);
         }
         if let Some(store) = &self.store {
-            store.keep_snapshot(&manifest, objects)?;
+            // A stored snapshot or a bundle speaks of another time or place than this store's files.
+            if self.origin.root().is_some() {
+                self.secrets.forget_published(store)?;
+                let records = self.secrets.new_records(store)?;
+                records.iter().try_for_each(|record| store.keep_private_record(record))?;
+            }
+            store.keep_snapshot(&manifest, objects, readers)?;
         }
-        Ok(manifest.id())
+        Ok(FinishedSnapshot {
+            id: manifest.id(),
+            unfiltered_id: unfiltered.id(),
+            private_documents,
+        })
     }
 }
 
@@ -272,18 +363,4 @@ pub fn lists(folder: &Path, exclude: &[String], file: &Path) -> bool {
     let folder = folder.canonicalize().ok().filter(|folder| file.starts_with(folder));
     let listing = folder.and_then(|folder| Listing::on_disk(&folder, exclude).ok().flatten());
     listing.is_some_and(|listing| listing.sources().any(|source| source == file))
-}
-
-/// Hashes a file, or a folder's listing, as a pin would. `None` if nothing is there.
-pub fn hash_path(
-    path: &Path,
-    exclude: &[String],
-    wants_sha256: bool,
-    progress: &dyn Progress,
-) -> Result<Option<Hashes>> {
-    let Some(listing) = &Listing::on_disk(path, exclude)? else { return Ok(None) };
-    let total = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
-    let task = &*progress.start(&format!("Hashing {}", path.display()), total, Unit::Bytes);
-    let scanner = scan::Scanner { listing, wants_sha256, keep: None, store: None, task };
-    Ok(Some(rayon::scope(|_| scanner.scan())?.hashes))
 }

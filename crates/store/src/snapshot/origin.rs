@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checkout::Layout;
+use super::layout::Layout;
 use super::listing::Listing;
 use super::root::Root;
 use crate::durable;
-use crate::{Item, Manifest, Store};
+use crate::{Item, Manifest, Readers, Store};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::files::unless_absent;
 use retally_base::text::thousands;
 use retally_contract::Input;
 
+/// The working files, a stored snapshot or an unpacked bundle.
 pub enum Origin {
     Disk(Root),
     Stored(Store, Manifest),
@@ -42,18 +43,57 @@ impl Origin {
         }
     }
 
-    /// Where on the disk an input should be, if anywhere, and what there is of it.
+    /// Who may read a document that exists.
+    pub fn readers(&self, path: &str) -> Readers {
+        match self {
+            Origin::Disk(root) => {
+                let path = root.locate(path);
+                Readers::at(&path).and(root.readers_to(&path))
+            }
+            Origin::Unpacked(root, layout, _) => Readers::at(&root.locate(layout.place(path))),
+            Origin::Stored(store, manifest) => (manifest.documents.get(path))
+                .map_or(Readers::Owner, |blob| store.readers(&Item::Object(blob.blake3))),
+        }
+    }
+
+    /// The root of the working files. `None` for a stored snapshot or a bundle.
+    pub fn root(&self) -> Option<&Root> {
+        match self {
+            Origin::Disk(root) => Some(root),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a stored snapshot or a bundle that holds the input.
+    pub fn has_stored(&self, input: &str) -> bool {
+        match self {
+            Origin::Disk(_) => false,
+            Origin::Stored(_, manifest) | Origin::Unpacked(.., manifest) => {
+                manifest.inputs.contains_key(input)
+            }
+        }
+    }
+
+    /// Lists an input that `--input` says is at `path`.
+    pub fn find_moved(&self, path: &Path, input: &Input) -> Result<Option<Listing>> {
+        match self {
+            Origin::Disk(root) => root.listing_at(path, input),
+            _ => Root::at(Path::new("."))?.listing_at(path, input),
+        }
+    }
+
+    /// The path on the disk where an input was looked for, if any, and its files, if it is there.
     pub fn find(&self, name: &str, input: &Input) -> Result<(Option<PathBuf>, Option<Listing>)> {
-        let path = match self {
-            Origin::Disk(root) if input.is_pinned() => root.locate(&input.path.value),
-            Origin::Disk(root) => root.confine(&input.path.value)?,
+        let (root, path) = match self {
+            Origin::Disk(root) if input.is_pinned() => (root, root.locate(&input.path.value)),
+            Origin::Disk(root) => (root, root.confine(&input.path.value)?),
             Origin::Unpacked(root, layout, manifest) if manifest.inputs.contains_key(name) => {
                 let path = root.confine(layout.place(&input.path))?;
                 // An archive need not keep a folder that is empty.
                 if manifest.inputs[name].folder.as_ref().is_some_and(|f| f.parts.is_empty()) {
                     durable::create_dir_all(&path)?;
                 }
-                path
+                (root, path)
             }
             Origin::Stored(store, manifest) => {
                 let stored = manifest.inputs.get(name);
@@ -62,12 +102,12 @@ impl Origin {
             }
             Origin::Unpacked(..) => return Ok((None, None)),
         };
-        let listing = Listing::on_disk(&path, &input.exclude)?;
+        let listing = root.listing_at(&path, input)?;
         Ok((Some(path), listing))
     }
 }
 
-/// Messages call the file `named`, since a report may quote them.
+/// Reads a file if it exists. Messages call it `named`, since a report holds no absolute path.
 pub fn read_file(path: &Path, named: &Path, limit: u64) -> Result<Option<Arc<[u8]>>> {
     let read = unless_absent(files::read_at_most(path, limit)).cannot("read", named)?;
     read.map(|bytes| bytes.map(Arc::from).ok_or_else(|| too_large(named, limit))).transpose()

@@ -1,21 +1,27 @@
-//! The folder that a contract may not leave with an unpinned read or with a write.
+//! A contract's root: the folder outside which it may write nothing, and read only pinned files.
 
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::listing::{Listing, globs};
+use crate::{MARKER, Readers, SNAPSHOTS};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files::folder_of;
+use retally_contract::Input;
 
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
+/// Resolves a contract's paths, and knows which of them stay inside its root.
 #[derive(Clone, Debug)]
 pub struct Root {
     /// The contract's folder as the user named it, which keeps messages short.
     folder: PathBuf,
     /// Absolute, and free of links.
     boundary: PathBuf,
+    /// The contract's file, with the links in its folder resolved.
+    contract: Option<PathBuf>,
 }
 
 impl Root {
@@ -31,12 +37,19 @@ impl Root {
         });
         let work_tree = real.ancestors().find(|folder| folder.join(".git").exists());
         let boundary = work_tree.or(current.as_deref()).unwrap_or(&real).to_owned();
-        Ok(Self { folder: contract.parent().unwrap_or(Path::new("")).into(), boundary })
+        let folder = contract.parent().unwrap_or(Path::new("")).into();
+        Ok(Self { folder, boundary, contract: contract.file_name().map(|name| real.join(name)) })
     }
 
     /// A root that is exactly this folder.
     pub fn at(folder: &Path) -> Result<Self> {
-        Ok(Self { folder: folder.into(), boundary: folder.canonicalize().cannot("read", folder)? })
+        let boundary = folder.canonicalize().cannot("read", folder)?;
+        Ok(Self { folder: folder.into(), boundary, contract: None })
+    }
+
+    /// Says where under a root made by [`Self::at`] the contract is.
+    pub(super) fn with_contract(self, place: &Path) -> Self {
+        Self { contract: Some(self.boundary.join(place)), ..self }
     }
 
     /// Where a path of the contract leads. It may lie outside, as a pinned input can.
@@ -63,6 +76,66 @@ impl Root {
     /// Whether a path on the disk, which need not exist, is inside once links are resolved.
     pub fn holds(&self, located: &Path) -> bool {
         resolve(located).is_ok_and(|real| real.starts_with(&self.boundary))
+    }
+
+    /// Whether every file of a listing is inside.
+    pub fn encloses(&self, listing: &Listing) -> bool {
+        self.holds(&listing.path) && listing.links.iter().all(|link| self.holds(link))
+    }
+
+    /// Whether a path of the contract passes through a name that starts with a dot, once links are
+    /// resolved. The folders that hold the contract itself do not count.
+    pub fn is_hidden(&self, path: &str) -> Result<bool> {
+        let own = resolve(&self.folder).cannot("resolve", &self.folder)?;
+        let real = resolve(&self.locate(path)).cannot("resolve", path.as_ref())?;
+        let shared = own.iter().zip(&real).take_while(|(own, other)| own == other).count();
+        Ok(real.iter().skip(shared).any(|name| name.as_encoded_bytes().starts_with(b".")))
+    }
+
+    /// Lists the files that an input's pin covers. `None` if it is absent.
+    pub fn listing(&self, input: &Input) -> Result<Option<Listing>> {
+        self.listing_at(&self.locate(&input.path.value), input)
+    }
+
+    /// Like [`Self::listing`], for an input that is at `path` instead.
+    pub(super) fn listing_at(&self, path: &Path, input: &Input) -> Result<Option<Listing>> {
+        let listing = Listing::on_disk(path, &self.exclusions(path, &input.exclude))?;
+        Ok(listing.map(|mut listing| {
+            let paths = listing.links.iter().chain([&listing.path]);
+            listing.readers =
+                paths.map(|it| self.readers_to(it)).fold(listing.readers, Readers::and);
+            listing
+        }))
+    }
+
+    /// Who may enter the folders between the contract's own and a path on the disk.
+    pub(super) fn readers_to(&self, located: &Path) -> Readers {
+        Readers::on_the_way(&self.folder, located)
+    }
+
+    /// The globs that a folder's listing leaves out: `exclude`, and if the contract would
+    /// otherwise be listed, the contract, the stores beside it and `.git`. Those change with each
+    /// pin, run or commit, so a pin that covered them could never match.
+    pub fn exclusions(&self, folder: &Path, exclude: &[String]) -> Vec<String> {
+        let mut all = exclude.to_vec();
+        let (Some(contract), Ok(folder)) = (&self.contract, folder.canonicalize()) else {
+            return all;
+        };
+        let inner = |path: &Path| Some(path.strip_prefix(&folder).ok()?.to_str()?.to_owned());
+        let is_listed = |name: &String| {
+            globs(exclude.iter().map(String::as_str)).is_ok_and(|globs| !globs.is_match(name))
+        };
+        let Some(name) = inner(contract).filter(|name| !name.is_empty()).filter(is_listed) else {
+            return all;
+        };
+        let siblings = fs::read_dir(folder_of(contract)).into_iter().flatten().flatten();
+        let stores = siblings
+            .map(|entry| entry.path())
+            .filter(|path| path.join(MARKER).is_file() && path.join(SNAPSHOTS).is_dir())
+            .chain([contract.with_file_name(".retally")])
+            .filter_map(|store| Some(format!("{}/**", globset::escape(&inner(&store)?))));
+        all.extend(stores.chain([globset::escape(&name), "**/.git".into(), "**/.git/**".into()]));
+        all
     }
 }
 

@@ -1,11 +1,13 @@
-//! Reads a listing once: hashes it, keeps what will be parsed, and drafts what a store lacks.
+//! Reads an input's files once, to hash them, keep those that will be parsed, and copy those that
+//! the store lacks.
 //!
-//! The small files of a large folder are packed end to end, so that they share objects and syncs.
-//! Where a pack ends depends on names and sizes alone, so the same folder makes the same objects
-//! on any machine, and one edit leaves the other packs as they were.
+//! The small files of a large folder are joined into packs, each of which is one object. Where a
+//! pack ends depends only on names and sizes, so a folder gives the same objects on any machine,
+//! and editing one file changes about one pack.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -17,19 +19,44 @@ use super::index::{self, Place};
 use super::listing::{Listing, Member};
 use super::stream::{PIECE, Stream, read_at};
 use crate::durable::Batch;
-use crate::{Blob, Folder, Item, Store};
+use crate::{Blob, Folder, Item, Readers, Store};
 use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::limits::Budget;
-use retally_base::progress::Task;
+use retally_base::progress::{Progress, Task, Unit};
 use retally_contract::Pins;
 
-/// A folder of no more files than this keeps each as an object of its own.
+/// A folder with this many files or fewer is not packed.
 const LOOSE_FILES: usize = 32;
 const PACK_BYTES: usize = 4 << 20;
-/// A table of so many bytes is worth a thread, to wait on the disk while it is parsed.
+/// The copy of a table this large is synced on its own thread while the table is parsed.
 const SYNCED_WHILE_PARSED: u64 = 16 << 20;
 
+/// Hashes a file, or a folder's listing, as a pin would. `None` if nothing is there.
+pub fn hash_path(
+    path: &Path,
+    exclude: &[String],
+    wants_sha256: bool,
+    progress: &dyn Progress,
+) -> Result<Option<Hashes>> {
+    let listing = Listing::on_disk(path, exclude)?;
+    listing.map(|listing| hash_listing(&listing, wants_sha256, progress)).transpose()
+}
+
+/// Hashes the files of a listing, as a pin would.
+pub fn hash_listing(
+    listing: &Listing,
+    wants_sha256: bool,
+    progress: &dyn Progress,
+) -> Result<Hashes> {
+    let path = &listing.path;
+    let total = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+    let task = &*progress.start(&format!("Hashing {}", path.display()), total, Unit::Bytes);
+    let scanner = Scanner { listing, wants_sha256, keep: None, store: None, task };
+    Ok(rayon::scope(|_| scanner.scan())?.hashes)
+}
+
+/// One pass over a listing. Without `keep` and `store`, it only hashes.
 pub struct Scanner<'a> {
     pub listing: &'a Listing,
     pub wants_sha256: bool,
@@ -46,99 +73,134 @@ pub struct Keep<'a> {
     pub charged: AtomicU64,
 }
 
+/// What a [`Scanner`] found.
 pub struct Scan {
     pub hashes: Hashes,
     pub folder: Option<Folder>,
     /// One for each member.
     pub entries: Vec<Entry>,
-    pub drafts: Batch,
+    pub copies: Copies,
 }
 
-/// Of a file, or of a folder's listing.
+/// The drafts of the objects that the store lacks, and who may read all of the files.
+#[derive(Default)]
+pub struct Copies {
+    pub drafts: Batch,
+    pub readers: Readers,
+}
+
+/// The hashes of a file, or of a folder's listing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hashes {
-    /// Where it was asked for.
+    /// Present if it was asked for.
     pub sha256: Option<Sha256>,
     pub blake3: Blake3,
-    /// In the file, or in all the folder's files.
+    /// The size of the file, or of all the folder's files.
     pub bytes: u64,
 }
 
 impl Hashes {
-    /// Whether each hash that is pinned is the one found. A seal is another matter.
+    /// The hashes of a folder whose files, in order, have these names and hashes.
+    pub(super) fn of_folder<'a>(
+        files: impl IntoIterator<Item = (&'a [u8], Hashes)>,
+        wants_sha256: bool,
+    ) -> Self {
+        let (mut sha256, mut blake3, mut bytes) =
+            (Sha256Hasher::default(), Blake3Hasher::default(), 0);
+        for (name, hashes) in files {
+            hashes.sha256.iter().for_each(|hash| sha256.update(&listing_line(hash.0, name)));
+            blake3.update(&listing_line(hashes.blake3.0, name));
+            bytes += hashes.bytes;
+        }
+        Self { sha256: wants_sha256.then(|| sha256.finish()), blake3: blake3.finish(), bytes }
+    }
+
+    /// Whether these are the hashes that `pins` gives. It does not check a seal.
     pub fn satisfy(&self, pins: &Pins) -> bool {
         pins.sha256.as_ref().is_none_or(|pin| Some(pin.value) == self.sha256)
             && pins.blake3.as_ref().is_none_or(|pin| pin.value == self.blake3)
     }
 }
 
+/// What was found of one file.
 pub struct Entry {
     pub hashes: Hashes,
     pub kept: Option<Vec<u8>>,
     part: Blob,
     offset: u64,
-    /// It looked like an object that the store holds, so it was not copied, but it is another.
-    is_owed: bool,
+    /// It was not copied, because an object of its size is in the store, but it proved to be new.
+    needs_copy: bool,
 }
 
 impl Scanner<'_> {
     pub fn scan(&self) -> Result<Scan> {
         let members = &self.listing.members;
-        let drafts = Mutex::default();
+        let copies = Mutex::new(Copies { readers: self.listing.readers, ..Copies::default() });
         let is_packed = members.len() > LOOSE_FILES;
         // Filled in place, since a folder can have millions of files.
         let mut slots: Vec<Option<Entry>> = members.iter().map(|_| None).collect();
         let mut rest = &mut slots[..];
         let runs: Vec<_> = members
-            .split_inclusive(|member| !is_packed || ends_a_run(&member.name))
+            .split_inclusive(|member| !is_packed || ends_a_pack(&member.name))
             .map(|run| (run, rest.split_off_mut(..run.len()).expect("a slot for each member")))
             .collect();
         let runs = runs.into_par_iter().with_max_len(1);
-        runs.try_for_each(|(run, slots)| self.small_files(run, slots, &drafts))?;
+        runs.try_for_each(|(run, slots)| self.small_files(run, slots, &copies))?;
         // A queue, so that no more files are open and buffered than there are threads.
         let large = slots.iter_mut().zip(members).filter(|(slot, _)| slot.is_none());
         large.par_bridge().try_for_each(|(slot, member)| {
-            self.large_file(member, &drafts).map(|entry| *slot = Some(entry))
+            self.large_file(member, &copies).map(|entry| *slot = Some(entry))
         })?;
         let entries: Vec<Entry> =
             slots.into_iter().map(|slot| slot.expect("a file is small or large")).collect();
         let (hashes, folder) = match self.listing.is_folder {
-            true => (self.listed(&entries), Some(self.indexed(&entries, &drafts)?)),
+            true => {
+                let files =
+                    members.iter().zip(&entries).map(|(it, entry)| (&*it.name, entry.hashes));
+                let hashes = Hashes::of_folder(files, self.wants_sha256);
+                (hashes, Some(self.write_index(&entries, &copies)?))
+            }
             false => (entries[0].hashes, None),
         };
-        Ok(Scan { hashes, folder, entries, drafts: drafts.into_inner().expect(UNPOISONED) })
+        Ok(Scan { hashes, folder, entries, copies: copies.into_inner().expect(UNPOISONED) })
     }
 
-    /// Leaves `None` for each large file.
+    /// Reads a run of members into packs. The slot of a large file is left `None`.
     fn small_files(
         &self,
         run: &[Member],
         slots: &mut [Option<Entry>],
-        drafts: &Mutex<Batch>,
+        copies: &Mutex<Copies>,
     ) -> Result<()> {
-        let (mut pack, mut first) = (Vec::new(), 0);
+        let (mut pack, mut readers, mut first) = (Vec::new(), Readers::Everyone, 0);
         for (last, member) in run.iter().enumerate() {
-            slots[last] = self.small_file(member, &mut pack)?;
+            slots[last] = self.small_file(member, &mut pack, &mut readers)?;
             if pack.len() >= PACK_BYTES || last + 1 == run.len() {
                 let packed = &mut slots[first..=last];
                 if packed.iter().any(Option::is_some) {
                     let part = Blob::of(&pack);
                     packed.iter_mut().flatten().for_each(|entry| entry.part = part);
-                    self.stage(&part, &pack, drafts)?;
+                    self.stage(&part, &pack, readers, copies)?;
                     self.task.advance(part.bytes);
                 }
-                first = last + 1;
+                (readers, first) = (Readers::Everyone, last + 1);
                 pack.clear();
             }
         }
         Ok(())
     }
 
-    fn small_file(&self, member: &Member, pack: &mut Vec<u8>) -> Result<Option<Entry>> {
+    fn small_file(
+        &self,
+        member: &Member,
+        pack: &mut Vec<u8>,
+        readers: &mut Readers,
+    ) -> Result<Option<Entry>> {
         let extent = self.listing.open(member)?;
         if extent.bytes > PIECE as u64 {
             return Ok(None);
         }
+        *readers = readers.and(extent.readers);
         let start = pack.len();
         pack.resize(start + extent.bytes as usize, 0);
         let bytes = &mut pack[start..];
@@ -148,18 +210,18 @@ impl Scanner<'_> {
         let (part, sha256) = (Blob::of(bytes), self.wants_sha256.then(|| Sha256::of(bytes)));
         let hashes = Hashes { sha256, blake3: part.blake3, bytes: part.bytes };
         let kept = self.keeps(member, extent.bytes)?.then(|| bytes.to_vec());
-        Ok(Some(Entry { hashes, kept, part, offset: start as u64, is_owed: false }))
+        Ok(Some(Entry { hashes, kept, part, offset: start as u64, needs_copy: false }))
     }
 
-    fn large_file(&self, member: &Member, drafts: &Mutex<Batch>) -> Result<Entry> {
+    fn large_file(&self, member: &Member, copies: &Mutex<Copies>) -> Result<Entry> {
         let (extent, path) = (self.listing.open(member)?, self.listing.source(member));
         let (offset, bytes) = (extent.offset, extent.bytes);
         if bytes <= PIECE as u64 {
             return Err(changed_meanwhile(&path));
         }
         let mut kept = self.keeps(member, bytes)?.then(|| large_buffer(bytes as usize));
-        let copies_to = self.store.filter(|store| !store.may_hold(bytes));
-        let mut draft = copies_to.map(Store::draft).transpose()?;
+        let copies_to = self.store.filter(|store| !store.has_object_of_size(bytes));
+        let mut draft = copies_to.map(|store| store.draft(extent.readers)).transpose()?;
         let stream = Stream { file: &extent.file, offset, bytes, path: &path, task: self.task };
         let is_whole = |file: &std::fs::File| file.metadata().is_ok_and(|m| m.len() == bytes);
         let clone = draft.as_ref().filter(|_| is_whole(&extent.file));
@@ -173,40 +235,42 @@ impl Scanner<'_> {
         };
         let part = Blob { blake3, bytes };
         let lacking = self.store.filter(|store| !store.holds(&part));
-        let is_owed = lacking.is_some() && draft.is_none();
+        let mut staged = Batch::default();
+        let needs_copy = lacking.is_some() && draft.is_none();
         if let Some((store, draft)) = lacking.zip(draft) {
-            let (mut staged, path) = (Batch::default(), store.path(&Item::Object(blake3)));
+            let path = store.path(&Item::Object(blake3));
             match kept.is_some() && bytes >= SYNCED_WHILE_PARSED {
                 true => staged.add_and_start_sync(draft, path),
                 false => staged.add(draft, path),
             }
-            drafts.lock().expect(UNPOISONED).append(staged);
         }
-        Ok(Entry { hashes: Hashes { sha256, blake3, bytes }, kept, part, offset: 0, is_owed })
+        copies.lock().expect(UNPOISONED).add(staged, extent.readers);
+        Ok(Entry { hashes: Hashes { sha256, blake3, bytes }, kept, part, offset: 0, needs_copy })
     }
 
-    /// Drafts the large files that the scan passed over, now that their input is known to be good.
-    pub fn settle(&self, scan: &mut Scan) -> Result<()> {
+    /// Copies the large files that the scan did not. Call it once the input has matched its pins.
+    pub fn copy_remaining(&self, scan: &mut Scan) -> Result<()> {
         let Some(store) = self.store else { return Ok(()) };
-        let owed = scan.entries.iter().zip(&self.listing.members).filter(|(e, _)| e.is_owed);
-        for (entry, member) in owed {
+        let Copies { drafts, readers } = &mut scan.copies;
+        let files = scan.entries.iter().zip(&self.listing.members);
+        for (entry, member) in files.filter(|(entry, _)| entry.needs_copy) {
             if let Some(bytes) = &entry.kept {
-                store.stage(&mut scan.drafts, &entry.part, bytes)?;
+                store.stage(drafts, &entry.part, bytes, *readers)?;
                 continue;
             }
             let (extent, path) = (self.listing.open(member)?, self.listing.source(member));
             let (file, offset, bytes) = (&extent.file, extent.offset, entry.part.bytes);
-            let mut draft = store.draft()?;
+            let mut draft = store.draft(*readers)?;
             let stream = Stream { file, offset, bytes, path: &path, task: self.task };
             if stream.run(false, None, Some(&mut draft))?.1 != entry.part.blake3 {
                 return Err(changed_meanwhile(&path));
             }
-            scan.drafts.add(draft, store.path(&Item::Object(entry.part.blake3)));
+            drafts.add(draft, store.path(&Item::Object(entry.part.blake3)));
         }
         Ok(())
     }
 
-    /// Whether to keep a member's bytes. If so, they have been charged for.
+    /// Whether to keep a member's bytes. If so, they are reserved in the budget.
     fn keeps(&self, member: &Member, bytes: u64) -> Result<bool> {
         let wanted = |keep: &&Keep| {
             !self.listing.is_folder || keep.members.is_match(OsStr::from_bytes(&member.name))
@@ -217,29 +281,20 @@ impl Scanner<'_> {
         Ok(true)
     }
 
-    fn stage(&self, blob: &Blob, bytes: &[u8], drafts: &Mutex<Batch>) -> Result<()> {
+    fn stage(
+        &self,
+        blob: &Blob,
+        bytes: &[u8],
+        readers: Readers,
+        copies: &Mutex<Copies>,
+    ) -> Result<()> {
         let mut staged = Batch::default();
-        self.store.map_or(Ok(()), |store| store.stage(&mut staged, blob, bytes))?;
-        drafts.lock().expect(UNPOISONED).append(staged);
+        self.store.map_or(Ok(()), |store| store.stage(&mut staged, blob, bytes, readers))?;
+        copies.lock().expect(UNPOISONED).add(staged, readers);
         Ok(())
     }
 
-    fn listed(&self, entries: &[Entry]) -> Hashes {
-        let (mut sha256, mut blake3) = (Sha256Hasher::default(), Blake3Hasher::default());
-        for (Entry { hashes, .. }, Member { name, .. }) in entries.iter().zip(&self.listing.members)
-        {
-            hashes.sha256.iter().for_each(|hash| sha256.update(&listing_line(hash.0, name)));
-            blake3.update(&listing_line(hashes.blake3.0, name));
-        }
-        let bytes = entries.iter().map(|entry| entry.hashes.bytes).sum();
-        Hashes {
-            sha256: self.wants_sha256.then(|| sha256.finish()),
-            blake3: blake3.finish(),
-            bytes,
-        }
-    }
-
-    fn indexed(&self, entries: &[Entry], drafts: &Mutex<Batch>) -> Result<Folder> {
+    fn write_index(&self, entries: &[Entry], copies: &Mutex<Copies>) -> Result<Folder> {
         let (mut parts, mut lines) =
             (IndexSet::<Blob, foldhash::fast::RandomState>::default(), vec![]);
         for (entry, member) in entries.iter().zip(&self.listing.members) {
@@ -248,8 +303,16 @@ impl Scanner<'_> {
             index::push_line(&mut lines, &member.name, place);
         }
         let index = Blob::of(&lines);
-        self.stage(&index, &lines, drafts)?;
+        let readers = copies.lock().expect(UNPOISONED).readers;
+        self.stage(&index, &lines, readers, copies)?;
         Ok(Folder { index, parts: parts.into_iter().collect() })
+    }
+}
+
+impl Copies {
+    fn add(&mut self, drafts: Batch, readers: Readers) {
+        self.drafts.append(drafts);
+        self.readers = self.readers.and(readers);
     }
 }
 
@@ -262,17 +325,18 @@ pub fn listing_line(hash: [u8; 32], name: &[u8]) -> Vec<u8> {
     [&digits[..], b"  ", name, b"\n"].concat()
 }
 
-/// One name in 256, wherever it stands in the folder.
-fn ends_a_run(name: &[u8]) -> bool {
+/// Whether this name ends a pack; true for about 1 in 256.
+fn ends_a_pack(name: &[u8]) -> bool {
     blake3::hash(name).as_bytes()[0] == 0
 }
 
-fn changed_meanwhile(path: &std::path::Path) -> Error {
+fn changed_meanwhile(path: &Path) -> Error {
     Error::could_not_run(format!("{} changed while it was being read", path.display()))
         .hint("run the command again when nothing is writing to it")
 }
 
-/// Zeroed memory, in huge pages where there are any: faulting in small ones costs more than reading.
+/// Allocates zeroed memory, and asks for huge pages. With small pages, the page faults take
+/// longer than reading the file.
 fn large_buffer(bytes: usize) -> Vec<u8> {
     let buffer = vec![0u8; bytes];
     #[cfg(target_os = "linux")]

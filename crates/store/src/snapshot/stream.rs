@@ -1,7 +1,7 @@
 //! One pass over a large file, on all cores and in bounded memory.
 //!
-//! BLAKE3 is a tree, so pieces are read and hashed side by side, each while it is in cache.
-//! SHA-256 and the copy are serial: they take one window while the next is being read.
+//! BLAKE3 is a tree hash, so pieces of the file are read and hashed in parallel. SHA-256 and the
+//! copy need the bytes in order: they work on one window of pieces while the next is read.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -17,12 +17,14 @@ use retally_base::digest::{Blake3, Sha256, Sha256Hasher};
 use retally_base::error::{IoContext, Result};
 use retally_base::progress::Task;
 
-/// A power of two, so that a piece is a subtree. A stream must be longer than one.
+/// The bytes that one thread hashes at a time: a power of two, so that a piece is a subtree of
+/// BLAKE3's tree. A [`Stream`] must be longer than one piece.
 pub const PIECE: usize = 256 << 10;
 const WINDOW: usize = 8 * PIECE;
-/// The disk is set to work each time this much has been copied.
+/// Writing to the disk is started each time this much has been copied.
 const WRITEBACK: u64 = 4 * WINDOW as u64;
 
+/// A range of an open file, to be read once.
 pub struct Stream<'a> {
     pub file: &'a File,
     pub offset: u64,
@@ -32,8 +34,8 @@ pub struct Stream<'a> {
     pub task: &'a dyn Task,
 }
 
-/// What takes the bytes in order.
-struct Lanes<'a> {
+/// The consumers that need the bytes in order.
+struct InOrder<'a> {
     sha256: Option<Sha256Hasher>,
     copy: Option<&'a mut Draft>,
     done: u64,
@@ -52,10 +54,11 @@ impl Stream<'_> {
             self.hash_only(&mut tree).cannot("read", self.path)?;
             return Ok((None, tree.root()));
         }
-        let mut lanes = Lanes { sha256: wants_sha256.then(Sha256Hasher::default), copy, done: 0 };
+        let mut in_order =
+            InOrder { sha256: wants_sha256.then(Sha256Hasher::default), copy, done: 0 };
         let mut step = |last: &[u8], next: &mut [u8]| {
-            let start = lanes.done + last.len() as u64;
-            let (taken, read) = rayon::join(|| lanes.take(last), || self.fill(next, start));
+            let start = in_order.done + last.len() as u64;
+            let (taken, read) = rayon::join(|| in_order.take(last), || self.fill(next, start));
             read.cannot("read", self.path)?.into_iter().for_each(|piece| tree.push(piece));
             taken
         };
@@ -75,7 +78,7 @@ impl Stream<'_> {
             }
             step(&last, &mut [])?;
         }
-        Ok((lanes.sha256.map(Sha256Hasher::finish), tree.root()))
+        Ok((in_order.sha256.map(Sha256Hasher::finish), tree.root()))
     }
 
     fn hash_only(&self, tree: &mut Tree) -> io::Result<()> {
@@ -115,7 +118,7 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     })
 }
 
-impl Lanes<'_> {
+impl InOrder<'_> {
     fn take(&mut self, window: &[u8]) -> Result<()> {
         self.done += window.len() as u64;
         let hash = || self.sha256.iter_mut().for_each(|hasher| hasher.update(window));
@@ -139,7 +142,7 @@ struct Tree {
 }
 
 impl Tree {
-    /// Merging waits for the next piece, because the last merge of all is a different one.
+    /// Merges only the earlier pieces, since BLAKE3 computes the final merge differently.
     fn push(&mut self, piece: ChainingValue) {
         self.merge_down_to(self.pieces.count_ones() as usize);
         self.subtrees.push(piece);

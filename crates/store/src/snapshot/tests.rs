@@ -26,8 +26,9 @@ fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
 fn held(contract: &Path, budget: &Budget) -> Result<(Snapshot, Held)> {
     let mut snapshot = Snapshot::of_contract(contract)?;
     let contract = Contract::parse(snapshot.contract_name(), snapshot.contract_bytes())?;
-    let request = Request { overrides: &[], keep: &|_| true, budget, progress: &Silent };
-    let held = snapshot.hold(&contract.inputs, &request)?.swap_remove("d").unwrap();
+    let request =
+        Request { needs: &|_| true, keep: &|_| true, overrides: &[], budget, progress: &Silent };
+    let held = snapshot.hold(&Plan::new(&contract)?, &request)?.swap_remove("d").unwrap();
     Ok((snapshot, held))
 }
 
@@ -40,7 +41,7 @@ fn the_published_vectors_hold() {
     let (snapshot, held) = held(&scratch.path().join("retally.toml"), &Budget::default()).unwrap();
     assert_eq!(held.status, Status::Ok);
     assert_eq!(held.blake3.unwrap().to_string(), FOLDER_BLAKE3);
-    assert_eq!(snapshot.finish().unwrap().to_string(), SNAPSHOT);
+    assert_eq!(snapshot.finish().unwrap().id.to_string(), SNAPSHOT);
     let mut salt = [0; 32];
     salt[31] = 7;
     assert_eq!(seal::commitment(salt, Sha256::of(b"one\n")).to_string(), SEAL);
@@ -56,7 +57,7 @@ fn packs_end_where_the_names_say() {
     files.push(("c.toml", "format = 1\n[inputs.d]\npath = 'd'\n"));
     let scratch = folder_of(&files);
     let (snapshot, _) = held(&scratch.path().join("c.toml"), &Budget::default()).unwrap();
-    let parts = &snapshot.deposits["d"].input.folder.as_ref().unwrap().parts;
+    let parts = &snapshot.deposits["d"].0.input.folder.as_ref().unwrap().parts;
     assert_eq!(*parts, [32, 114, 15, 439].map(|count| Blob::of(&vec![b'x'; count])));
 }
 

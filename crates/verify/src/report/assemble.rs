@@ -42,6 +42,7 @@ pub struct Unread {
     pub message: String,
 }
 
+/// Judges the claims and builds the whole report, with nothing withheld yet.
 pub fn assemble(evidence: Evidence) -> Report {
     let Evidence { plan, outcomes, inputs, registration, standings, .. } = evidence;
     let contract = plan.contract;
@@ -70,7 +71,7 @@ pub fn assemble(evidence: Evidence) -> Report {
         title: contract.title.clone(),
         verdict,
         reasons,
-        summary: summary(&inputs, &writeups, &claims),
+        summary: Summary::of(&inputs, &writeups, &claims),
         snapshot: evidence.snapshot,
         results_digest: results_digest(&inputs, &claims),
         contract: Hashed {
@@ -97,10 +98,13 @@ pub fn assemble(evidence: Evidence) -> Report {
         cover_all: contract.cover_all,
         writeups,
         claims,
+        withheld: false,
+        owners_copy: None,
     }
 }
 
 impl Input {
+    /// An input's entry, from what the contract declares and what was found.
     pub fn new(declared: &contract::Input, held: &Held, read: Option<Reading>) -> Self {
         let contract::Pins { sha256, blake3, sealed } = &declared.pins;
         Self {
@@ -114,7 +118,7 @@ impl Input {
                 blake3: blake3.as_deref().copied(),
                 sealed: sealed.as_deref().copied(),
             },
-            private: declared.is_secret(),
+            private: held.private,
             message: held.message.clone(),
             read,
             extraction: None,
@@ -122,6 +126,7 @@ impl Input {
     }
 }
 
+/// A write-up's entry in a report.
 pub fn writeup_entry(
     read: &Result<writeup::Writeup, Unread>,
     coverage: judge::Coverage,
@@ -268,41 +273,45 @@ fn interval_keys(interval: &Interval) -> Map<String, Json> {
     keys.into_iter().filter(|(_, value)| !value.is_null()).map(|(k, v)| (k.into(), v)).collect()
 }
 
-fn summary(
-    inputs: &IndexMap<String, Input>,
-    writeups: &IndexMap<String, Writeup>,
-    claims: &[Claim],
-) -> Summary {
-    let with = |status| claims.iter().filter(|claim| claim.status == status).count();
-    let on = |basis| claims.iter().filter(|claim| claim.basis == basis).count();
-    let mut notes = Vec::new();
-    if claims.is_empty() && !inputs.is_empty() {
-        notes.push("the contract has no claims, so it checks hashes alone".into());
-    }
-    for (name, _) in inputs.iter().filter(|(_, input)| input.is_excused()) {
-        notes.push(format!("the private input `{name}` is absent, so its hash was not checked"));
-    }
-    for claim in claims {
-        for figure in claim.figures.iter().filter(|figure| figure.by_tolerance) {
-            notes.push(format!(
-                "`{}` holds only through its `tolerance`: {}",
-                claim.label(),
-                figure.describe()
-            ));
+impl Summary {
+    /// Counts a report's entries, and gathers the notes that qualify its verdict.
+    pub(crate) fn of(
+        inputs: &IndexMap<String, Input>,
+        writeups: &IndexMap<String, Writeup>,
+        claims: &[Claim],
+    ) -> Self {
+        let with = |status| claims.iter().filter(|claim| claim.status == status).count();
+        let on = |basis| claims.iter().filter(|claim| claim.basis == basis).count();
+        let mut notes = Vec::new();
+        if claims.is_empty() && !inputs.is_empty() {
+            notes.push("the contract has no claims, so it checks hashes alone".into());
         }
-    }
-    Summary {
-        claims: claims.len(),
-        confirmed: with(Status::Confirmed),
-        consistent: with(Status::Consistent),
-        computed: with(Status::Computed),
-        skipped: with(Status::Skipped),
-        refuted: with(Status::Refuted),
-        error: with(Status::Error),
-        constant: on(Basis::Constant),
-        copied: on(Basis::Copied),
-        recomputed: on(Basis::Recomputed),
-        unchecked: writeups.values().map(|writeup| writeup.coverage.unchecked.len()).sum(),
-        notes,
+        for (name, _) in inputs.iter().filter(|(_, input)| input.is_excused()) {
+            notes
+                .push(format!("the private input `{name}` is absent, so its hash was not checked"));
+        }
+        for claim in claims {
+            for figure in claim.figures.iter().filter(|figure| figure.by_tolerance) {
+                notes.push(format!(
+                    "`{}` holds only through its `tolerance`: {}",
+                    claim.label(),
+                    figure.describe()
+                ));
+            }
+        }
+        Self {
+            claims: claims.len(),
+            confirmed: with(Status::Confirmed),
+            consistent: with(Status::Consistent),
+            computed: with(Status::Computed),
+            skipped: with(Status::Skipped),
+            refuted: with(Status::Refuted),
+            error: with(Status::Error),
+            constant: on(Basis::Constant),
+            copied: on(Basis::Copied),
+            recomputed: on(Basis::Recomputed),
+            unchecked: writeups.values().map(|writeup| writeup.coverage.unchecked.len()).sum(),
+            notes,
+        }
     }
 }

@@ -9,6 +9,8 @@ use super::{Claim, Input};
 use retally_base::digest::Sha256;
 use retally_base::value::Scalar;
 
+/// The digest of a report's inputs and entries. Withheld results are not among them, so they
+/// cannot be guessed from it.
 pub fn results_digest(inputs: &IndexMap<String, Input>, claims: &[Claim]) -> Sha256 {
     Sha256::of(digested(inputs, claims).as_bytes())
 }

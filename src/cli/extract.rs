@@ -76,14 +76,15 @@ impl Extract {
             job.check_command()?;
             let folder =
                 self.output.as_ref().map_or_else(|| job.output(), |it| Ok(job.folder_at(it)))?;
-            let (splits, private) = self.splits(&plan, job.extraction, global)?;
+            let (splits, found) = self.splits(&plan, job.extraction, global)?;
             let echo = |line: &str| console::note(&format!("| {line}"));
             let options = Options {
                 jobs: self.jobs.into(),
                 repair: self.repair,
                 reuse: &self.reuse,
                 shard: self.shard,
-                private,
+                private: !found.references.private.is_empty(),
+                readers: found.readers,
                 echo: if self.worker_log { Some(&echo) } else { None },
                 progress: &Stderr,
             };
@@ -133,13 +134,13 @@ impl Extract {
         Err(Error { hint, ..Error::could_not_run(message) })
     }
 
-    /// Holds the extraction's inputs to their pins, and says too whether any of them is private.
+    /// Holds the extraction's inputs to their pins, and reads its rows.
     fn splits(
         &self,
         plan: &Plan,
         extraction: &Extraction,
         global: &Global,
-    ) -> Result<(Vec<Split>, bool)> {
+    ) -> Result<(Vec<Split>, verify::Found)> {
         let (contract, budget) = (plan.contract, global.budget());
         let setting = Setting { overrides: &[], budget: &budget, progress: &Stderr };
         let mut snapshot = Snapshot::of_contract(&self.contract.path)?;
@@ -158,7 +159,7 @@ impl Extract {
             }
         };
         let splits = extraction.splits.iter().map(split).collect::<Result<_>>()?;
-        Ok((splits, !found.references.private.is_empty()))
+        Ok((splits, found))
     }
 
     /// This command as each Slurm job runs it, short of the flags that tell the jobs apart.

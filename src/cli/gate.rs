@@ -129,7 +129,7 @@ impl Gate {
         let mut snapshot = Snapshot::of_contract(&self.contract.path)?;
         let contract = verify::contract(&mut snapshot, setting)?;
         let verified = verify::run(&contract, snapshot, setting)?;
-        let now = verified.report;
+        let now = verified.report.counterpart(report);
         let recomputed = &serde_json::from_str(&now.json()).expect("a report is JSON");
         let today = Today {
             contract: &now.contract,

@@ -209,7 +209,11 @@ impl Verify {
                 attest::sign(key, path, text.as_bytes())?;
             }
         }
-        console::print(&if global.json { json } else { retally_report::terminal(&report) })?;
+        console::print(&if global.json {
+            json
+        } else {
+            retally_report::terminal(report.for_owner())
+        })?;
         bundle.inspect(|bundle| super::bundle::compare(&bundle.report, &report));
         Ok(exit(report.verdict, self.allow_partial))
     }

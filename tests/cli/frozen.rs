@@ -1,4 +1,4 @@
-//! A store, a bundle, a report and a signature of format 1, as the first release wrote them.
+//! A store, a bundle, a report and a signature of format 1, as version 0.1.0 wrote them.
 
 use serde_json::Value;
 

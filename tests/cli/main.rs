@@ -14,6 +14,7 @@ mod judging;
 mod manual;
 mod overwriting;
 mod printed;
+mod privacy;
 mod project;
 mod quote_properties;
 mod registration;

@@ -45,6 +45,7 @@ fn run(root: &Path, reuse: &[PathBuf]) -> Result<()> {
         member: None,
         bytes: read("rows.csv"),
         private: false,
+        readers: Default::default(),
     }];
     let all = Wanted { all: true, ..Wanted::default() };
     let (table, _) = formats::read(rows, &contract.inputs["rows"].read, &all, &Default::default())?;

@@ -11,15 +11,15 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
     open_listed(path).map(|(file, _)| file)
 }
 
-/// Opens what was a regular file a moment ago, and gives its size. It cannot block on a pipe.
-pub fn open_listed(path: &Path) -> io::Result<(File, u64)> {
+/// Opens what was a regular file a moment ago, and gives its metadata. It cannot block on a pipe.
+pub fn open_listed(path: &Path) -> io::Result<(File, fs::Metadata)> {
     let file = File::options()
         .read(true)
         .custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32)
         .open(path)?;
     let metadata = file.metadata()?;
     demand_regular(&metadata)?;
-    Ok((file, metadata.len()))
+    Ok((file, metadata))
 }
 
 /// Reads a whole regular file. `None` if it is larger than `limit`.

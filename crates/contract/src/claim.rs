@@ -34,6 +34,8 @@ pub struct Claim {
     pub percent: bool,
     pub permutations: Option<u64>,
     pub review: bool,
+    /// Whether reports withhold the results that no figure states. `None` follows its inputs.
+    pub private: Option<bool>,
     pub tolerance: Option<Tolerance>,
     pub known: Option<Known>,
     /// Set if the claim is a hole of a `[printed]` entry.
@@ -113,6 +115,7 @@ impl Claim {
                 .unwrap_or(false),
             interval: fields.read("interval", |item| item.one_of("interval", &names.intervals)),
             review: fields.flag("review"),
+            private: fields.read("private", Item::flag),
             tolerance: fields.read("tolerance", Tolerance::read),
             reported: None,
             reported_interval: None,

@@ -19,7 +19,8 @@ pub struct Input {
     pub pins: Pins,
     /// Globs, known to compile.
     pub exclude: Vec<String>,
-    pub private: bool,
+    /// `None` leaves it public, unless it is sealed or is made from a private input.
+    pub private: Option<bool>,
     pub url: Option<String>,
     pub extraction: Option<Spanned<String>>,
     pub read: ReadOptions,
@@ -39,7 +40,7 @@ pub struct Pins {
 impl Input {
     /// Whether it may be absent, and must stay out of stores, bundles and messages.
     pub fn is_secret(&self) -> bool {
-        self.private || self.pins.sealed.is_some()
+        self.private == Some(true) || self.pins.sealed.is_some()
     }
 
     pub fn is_pinned(&self) -> bool {
@@ -82,7 +83,7 @@ impl Input {
                 sealed: fields.read("sealed", Item::digest),
             },
             exclude: fields.each("exclude", glob),
-            private: fields.flag("private"),
+            private: fields.read("private", Item::flag),
             url: fields.read("url", Item::string),
             extraction: fields
                 .read("extraction", |item| item.one_of("extraction", &names.extractions)),

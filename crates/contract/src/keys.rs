@@ -101,7 +101,7 @@ pub const INPUT: Shape = Fields(&[
     key("blake3", Text, "The expected BLAKE3"),
     key("sealed", Text, "The commitment that `retally seal` printed"),
     key("exclude", ONE_OR_MORE, "Globs left out of a folder's listing"),
-    key("private", Flag, "It may be absent, and its cells enter no store, bundle or report"),
+    key("private", Flag, "Whether it may be absent, and stays out of stores, bundles and reports"),
     key("url", Text, "Where `retally fetch` gets it"),
     key("extraction", Text, "The extraction whose output this is"),
     key("format", Choice(format_names), "How to read it, if not by its extension"),
@@ -146,6 +146,7 @@ pub const CLAIM: Shape = Fields(&[
     key("percent", Flag, "Its figures are hundredths"),
     key("permutations", Integer, "How many assignments the author sampled for an exact test"),
     key("review", Flag, "A guess that a person has yet to review"),
+    key("private", Flag, "Whether reports leave out the results that no figure states"),
     key("tolerance", TOLERANCE, "How far a figure may be from the value"),
     key("known", Any, "Why a refuted figure is a known erratum"),
 ], &["value"]);
@@ -165,6 +166,7 @@ pub const PRINTED: Shape = Fields(&[
     key("bold", Either(&BEST, &Named(&BEST)), "Which end is printed in bold, or that by heading"),
     key("bold_within", Choice(|| names(BoldScope::NAMES)), "The cells that compete for bold"),
     key("review", Flag, "A guess that a person has yet to review"),
+    key("private", Flag, "Whether reports leave out the results that no figure states"),
     key("tolerance", TOLERANCE, "How far a figure may be from its value"),
     key("known", Any, "Why a refuted figure is a known erratum"),
 ], &[]);

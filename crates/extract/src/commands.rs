@@ -19,7 +19,7 @@ use retally_store::durable;
 
 /// Brings a folder up to date: resumes, reuses, computes and, unless it is a shard, consolidates.
 pub fn extract(job: &Job, splits: &[Split], folder: &Folder, options: &Options) -> Result<Summary> {
-    let Options { progress, private, echo, .. } = *options;
+    let Options { progress, private, readers, echo, .. } = *options;
     job.check_apart_from(folder)?;
     // Once before the lock too, so that a stranger's folder does not even gain a lock file.
     folder.bound_run(&job.recipe)?;
@@ -49,7 +49,7 @@ pub fn extract(job: &Job, splits: &[Split], folder: &Folder, options: &Options) 
             durable::publish(&folder.path.join(RUN), document.as_bytes()).map(|()| run)?
         }
     };
-    let writer = Writer { folder, run: &run, product: &extraction.product, private };
+    let writer = Writer { folder, run: &run, product: &extraction.product, private, readers };
     writer.sweep("")?;
     works.iter_mut().try_for_each(|work| work.prepare(&writer, progress))?;
     let pending = works.iter_mut().flat_map(|work| work.pending(options.shard)).collect();

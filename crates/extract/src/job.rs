@@ -52,8 +52,7 @@ impl<'a> Job<'a> {
         let mut watched = Vec::new();
         for name in &extraction.uses {
             let input = &site.contract.inputs[name.as_str()];
-            let path = site.root.locate(&input.path.value);
-            let listing = Listing::on_disk(&path, &input.exclude)?;
+            let listing = site.root.listing(input)?;
             let files = listing.iter().flat_map(|it| it.members.iter().map(|file| it.source(file)));
             let watch = |path: PathBuf| (name.as_str(), path.clone(), stamp(&path));
             watched.extend(files.clone().take(WATCHED_FILES).map(watch));

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::worker::Echo;
 use retally_base::progress::Progress;
+use retally_store::Readers;
 
 /// The flags of `extract`, and where it reports progress.
 pub struct Options<'a> {
@@ -14,6 +15,8 @@ pub struct Options<'a> {
     pub shard: Option<Shard>,
     /// Whether the worker reads a private input, whose cells no message may quote.
     pub private: bool,
+    /// Who may read every file that the worker reads, and so may read its output.
+    pub readers: Readers,
     pub echo: Option<Echo<'a>>,
     pub progress: &'a dyn Progress,
 }

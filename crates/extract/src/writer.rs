@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
+use std::path::Path;
 
 use super::arrays::{self, Npz};
 use super::records;
@@ -15,6 +16,7 @@ use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
 use retally_base::progress::{Progress, Unit};
 use retally_contract::Product;
+use retally_store::Readers;
 use retally_store::durable::{self, Batch, Draft, Lock, is_draft};
 
 /// Where `--repair` puts what it sets aside. No split can have this name.
@@ -35,6 +37,7 @@ pub struct Writer<'a> {
     pub run: &'a Run,
     pub product: &'a Product,
     pub private: bool,
+    pub readers: Readers,
 }
 
 /// A finished chunk of another folder: its position, that folder, and what its receipt says.
@@ -180,7 +183,7 @@ impl Writer<'_> {
         fill: impl FnOnce(&mut BufWriter<Sink>) -> Result<Option<Tally>>,
     ) -> Result<Drafted> {
         let path = self.folder.path.join(&piece.data);
-        let (draft, hasher) = (Draft::beside(&path)?, Blake3Hasher::default());
+        let (draft, hasher) = (self.draft_beside(&path)?, Blake3Hasher::default());
         let sink = Sink { draft, hasher, bytes: 0, outcome: Ok(()) };
         let mut buffered = BufWriter::with_capacity(128 << 10, sink);
         let tally = fill(&mut buffered)?;
@@ -190,9 +193,13 @@ impl Writer<'_> {
         Ok(Drafted { draft: sink.draft, content })
     }
 
+    fn draft_beside(&self, path: &Path) -> Result<Draft> {
+        Draft::beside_with_mode(path, self.readers.limit(0o666, files::folder_of(path)))
+    }
+
     fn draft_receipt(&self, piece: &DataAndReceipt, receipt: &Receipt) -> Result<Draft> {
         let path = self.folder.path.join(&piece.receipt);
-        let mut draft = Draft::beside(&path)?;
+        let mut draft = self.draft_beside(&path)?;
         draft.write_all(receipt.document().as_bytes()).cannot("write", &path)?;
         Ok(draft)
     }

@@ -21,6 +21,7 @@ pub fn explain(
     name: &str,
 ) -> Result<Explained> {
     run_then(contract, snapshot, setting, |Verified { report, writeups }, evaluator, references| {
+        let report = report.into_owners();
         let is_of_the_interval = |check: &&Check| check.states != Slot::Value;
         let figures = report
             .claims

@@ -7,6 +7,7 @@ pub mod evaluate;
 mod explain;
 mod inputs;
 pub mod judge;
+pub mod privacy;
 pub mod registration;
 pub mod report;
 
@@ -40,6 +41,7 @@ pub struct Setting<'a> {
 }
 
 pub struct Verified {
+    /// Fit to hand on. [`Report::for_owner`] gives what it withholds.
     pub report: Report,
     pub writeups: Writeups,
 }
@@ -86,7 +88,7 @@ fn run_then<T>(
     let writeups = documents::writeups(contract, &snapshot)?;
     let (registration, standings) = registration::check(&plan, &snapshot)?;
     let mut evaluator = Evaluator::new(&plan, setting.budget, setting.progress);
-    let Found { inputs, references } = inputs::supply(
+    let Found { inputs, references, .. } = inputs::supply(
         &mut evaluator,
         &mut snapshot,
         &everything,
@@ -94,7 +96,8 @@ fn run_then<T>(
         setting,
     )?;
     evaluator.run(&everything)?;
-    let report = report::assemble(Evidence {
+    let snapshot = snapshot.finish()?;
+    let whole = report::assemble(Evidence {
         plan: &plan,
         outcomes: &evaluator.outcomes(),
         inputs,
@@ -102,9 +105,10 @@ fn run_then<T>(
         references: &references,
         registration,
         standings,
-        snapshot: snapshot.finish()?.to_string(),
+        snapshot: snapshot.id.to_string(),
         verifier: VERIFIER.clone()?,
     });
+    let report = privacy::for_others(whole, contract, &snapshot);
     then(Verified { report, writeups }, &evaluator, &references)
 }
 

@@ -9,8 +9,10 @@ use regex::Regex;
 use super::amendment::{Amendment, Change, Left};
 use super::strings::within_quotes;
 use retally_base::error::Result;
+use retally_contract::plan::Plan;
 use retally_contract::{Contract, Input, Pins, Source};
-use retally_store::snapshot::{self, Hashes, Listing, Root, Snapshot, Status};
+use retally_store::privacy::private_inputs;
+use retally_store::snapshot::{self, Hashes, Snapshot, Status};
 use retally_verify::registration;
 use retally_verify::{self as verify, Setting};
 use retally_writeup::{Splice, spliced};
@@ -34,6 +36,7 @@ pub fn repin(
     let mut leave = |name: &str, why: String| {
         amendment.left.push(Left { place: place(name), what: format!("input `{name}`"), why })
     };
+    let private = private_inputs(&Plan::draft(contract).0);
     let mut moves = IndexMap::new();
     for (name, input) in &contract.inputs {
         if input.pins.sealed.is_some() {
@@ -41,20 +44,19 @@ pub fn repin(
         }
         let promised =
             registered.as_ref().and_then(|then| then.inputs.get(name)).map(|then| &then.pins);
-        match snapshot::hash_path(
-            &root.locate(&*input.path),
-            &input.exclude,
-            true,
-            setting.progress,
-        )? {
-            None if input.private && input.is_pinned() => {}
+        let listing = root.listing(input)?;
+        let hash = |listing| snapshot::hash_listing(listing, true, setting.progress);
+        // A stranger may have named any file.
+        let leads_outside = || listing.as_ref().is_some_and(|listing| !root.encloses(listing));
+        match listing.as_ref().map(hash).transpose()? {
+            None if private.contains(name.as_str()) && input.is_pinned() => {}
             None => leave(name, format!("{} is absent", *input.path)),
             // If a registered pin was moved here by hand, it is `verify` that asks for the reason.
             Some(today) if input.is_pinned() && admits(&input.pins, &today) => {}
             Some(today) if promised.is_some_and(|pins| !admits(pins, &today)) => {
                 leave(name, REGISTERED.into());
             }
-            Some(_) if !outside.contains(name) && leads_outside(root, input)? => {
+            Some(_) if !outside.contains(name) && leads_outside() => {
                 let path = &*input.path;
                 let why = format!(
                     "{path} leads outside the contract's root, and a pin would let it into \
@@ -89,13 +91,6 @@ pub fn repin(
         amendment.changes.extend(moved.into_iter().map(change));
     }
     Ok(text)
-}
-
-/// Whether an input, or a link in its folder, leaves the root. A stranger may have named any file.
-fn leads_outside(root: &Root, input: &Input) -> Result<bool> {
-    let path = root.locate(&*input.path);
-    let links = Listing::on_disk(&path, &input.exclude)?.map(|listing| listing.links);
-    Ok(links.iter().flatten().chain([&path]).any(|path| !root.holds(path)))
 }
 
 fn admits(pins: &Pins, today: &Hashes) -> bool {

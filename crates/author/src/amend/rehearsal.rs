@@ -56,7 +56,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     pub fn report(&self) -> &Report {
-        &self.verified.report
+        self.verified.report.for_owner()
     }
 
     /// Makes a pass. A figure that would still be refuted once it is rewritten is left as it is.

@@ -70,11 +70,6 @@ impl Draft {
         Self::create(folder_of(path), mode).cannot("write", path)
     }
 
-    /// A draft whose name is not known yet. Once published, it is read-only.
-    pub fn read_only_in(folder: &Path) -> Result<Self> {
-        Self::in_folder(folder, 0o444)
-    }
-
     /// A draft whose name is not known yet, created with `mode` less the umask.
     pub fn in_folder(folder: &Path, mode: u32) -> Result<Self> {
         Self::create(folder, mode).cannot("write in", folder)

@@ -15,8 +15,8 @@ pub use assemble::{Evidence, Unread, assemble, writeup_entry};
 pub use digest::results_digest;
 pub use faults::FileProblem;
 pub use model::{
-    Claim, Definition, Hashed, Input, Pins, Registration, Report, Runtime, Standing, Summary,
-    Verifier, Writeup,
+    Claim, Definition, Hashed, Input, OwnersCopy, Pins, Registration, Report, Runtime, Standing,
+    Summary, Verifier, Writeup,
 };
 
 use retally_base::error::{Error, Result};

@@ -43,6 +43,22 @@ pub struct Report {
     pub writeups: IndexMap<String, Writeup>,
     /// In contract order, each claim's groups together.
     pub claims: Vec<Claim>,
+    /// Whether anything that rests on a private input is left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withheld: bool,
+    /// What was left out. A saved report does not keep it.
+    #[serde(skip)]
+    pub(crate) owners_copy: Option<Box<OwnersCopy>>,
+}
+
+/// A report before its private parts were withheld.
+#[derive(Clone, Debug)]
+pub struct OwnersCopy {
+    pub(crate) report: Report,
+    /// The snapshot's id with the `unmarked_inputs` in it.
+    pub(crate) unfiltered_snapshot: String,
+    /// The inputs that are private though the contract does not mark them.
+    pub(crate) unmarked_inputs: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -126,7 +142,7 @@ pub struct Input {
     pub bytes: Option<u64>,
     #[serde(default)]
     pub pins: Pins,
-    /// Whether it may be absent: it is private or sealed.
+    /// Whether it is private or sealed, or holds or is made from such an input.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -250,3 +250,69 @@ fn a_quote_does_not_match_inside_a_longer_name_that_its_claim_leaves_out() {
         project.write("post.md", others).verify().exits(1).says("matches nowhere");
     }
 }
+
+#[test]
+fn a_share_is_not_that_many_per_cent() {
+    // Four of five are right, and 4 of 5 tries hit. Every value below is 0.8.
+    let csv = "right,guess,truth,hits,tries,rate\n1,a,a,1,1,0.8\n1,b,b,3,4,0.8\n\
+               1,a,a,0,0,0.8\n1,b,b,0,0,0.8\n0,a,b,0,0,0.8\n";
+    let beneath = "[tables.t]\nsql = 'select avg(\"right\") as share, avg(rate) as rate from d'\n\
+                   [claims.wrong]\nfrom = 'd'\nvalue = 'avg(guess <> truth)'";
+    let project = |from: &str, value: &str, post: &str, keys: &str| {
+        let project = Project::new();
+        project.write("d.csv", csv).write("post.md", post).contract(&format!(
+            "writeups = 'post.md'\n[inputs.d]\npath = 'd.csv'\nPIN\n{beneath}\n\
+             [claims.c]\n{from}\nvalue = '{value}'\nquote = 'It is {{}}'\n{keys}"
+        ));
+        project
+    };
+    let (data, table) = ("from = 'd'", "from = 't'");
+    for (from, value) in [
+        (data, "avg(\"right\")"),
+        (data, "round(avg(case when guess = truth then 1 else 0 end), 2)"),
+        (data, "1.0 * sum(\"right\") / count(*)"),
+        (data, "sum(hits) / sum(tries)"),
+        (data, "sum(rate) filter (where \"right\") / sum(rate)"),
+        (table, "share"),
+        ("", "1 - :wrong"),
+    ] {
+        let run =
+            project(from, value, "It is 0.8%.", "").verify().exits(1).says("`percent = true`");
+        assert_eq!(run.claim("c")["status"], "error", "{value}");
+        project(from, value, "It is 80%.", "percent = true").verify().exits(0);
+    }
+    for (post, exit) in [("It is 0.8 per cent.", 1), ("It is < 5%.", 1), ("It is 0.8 of them.", 0)]
+    {
+        project(data, "avg(\"right\")", post, "").verify().exits(exit);
+    }
+    for (from, value) in
+        [(data, "avg(rate)"), (table, "rate"), (data, "100 * avg(\"right\") / 100")]
+    {
+        project(from, value, "It is 0.8%.", "").verify().exits(0);
+    }
+    project(data, "count(*)", "It is 5.0 million.", "")
+        .replace("retally.toml", "{}", "{} million")
+        .verify()
+        .exits(1)
+        .says("is a count");
+}
+
+#[test]
+fn a_value_that_no_data_could_change_is_a_constant() {
+    let beneath = "[tables.t]\nsql = 'select model, 4 as four from d'\n\
+                   [claims.fixed]\nfrom = 'd'\nvalue = 'min(4)'";
+    for (from, value, exit) in [
+        ("d", "max(4)", 3),
+        ("d", "2 * avg(2) filter (where v > 0)", 3),
+        ("d", "max(:fixed)", 3),
+        ("t", "max(four)", 3),
+        ("claims.fixed", "value", 3),
+        ("d", "sum(1)", 0),
+        ("t", "count(four)", 0),
+    ] {
+        let claim =
+            format!("{beneath}\n[claims.c]\nfrom = '{from}'\nvalue = '{value}'\nreported = 4");
+        let run = Project::with_csv(SCORES, &claim).verify().exits(exit);
+        assert_eq!(run.claim("c")["basis"] == "constant", exit == 3, "{value}");
+    }
+}

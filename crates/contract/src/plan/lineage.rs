@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Plan;
 use crate::{Claim, Input, Relation};
-use retally_sql::{self as sql, Query};
+use retally_sql::{self as sql, Node, Query};
 
 impl<'a> Plan<'a> {
     /// Whether a claim's value is made from this column of this input, or of a copy of the input.
@@ -52,14 +52,10 @@ fn is_same_table(one: &Input, other: &Input) -> bool {
     is_same_file && one.read.sheet == other.read.sheet && one.read.pointer == other.read.pointer
 }
 
-/// The columns that a query's column comes from: the last name before each `as COLUMN`, or else
-/// the column itself. That follows a renaming or a lone aggregate, which is all that can turn a
-/// column into an equal one.
+/// The columns that go into a query's column: those of its definitions, or else itself.
 fn made_from(query: &Query, column: String) -> Vec<String> {
-    let text = query.text.to_ascii_lowercase();
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let words: Vec<&str> = words.filter(|word| !word.bytes().all(|b| b.is_ascii_digit())).collect();
-    let defining = words.windows(3).filter(|three| three[1..] == ["as", &column]);
-    let sources: Vec<String> = defining.map(|three| three[0].to_owned()).collect();
-    if sources.is_empty() { vec![column] } else { sources }
+    let definitions = query.definitions(&column);
+    let columns = definitions.iter().flatten().flat_map(Node::columns);
+    let unqualified = columns.filter_map(|name| name.rsplit('.').next()).map(String::from);
+    if definitions.is_empty() { vec![column] } else { unqualified.collect() }
 }

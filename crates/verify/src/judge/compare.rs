@@ -3,10 +3,10 @@
 use super::cause;
 use super::finding::{Check, Mark, Status};
 use super::numbers::{beside, in_units, within};
-use super::stated::{Rules, Stated};
+use super::stated::{HUNDREDTH, Rules, Stated};
 use super::statement::{Said, Statement};
 use super::target::{Leeway, Target};
-use crate::evaluate::{Estimate, Halt};
+use crate::evaluate::{Estimate, Halt, Quantity};
 use retally_base::text::counted;
 use retally_base::value::Scalar;
 
@@ -34,7 +34,12 @@ pub fn check(statement: &Statement, estimate: &Estimate, rules: Rules) -> Check 
         (_, Scalar::Text(_)) => return failed("the value is text, and this is not"),
         (Said::Stars(count), _) => stars(statement, *count, &target, rules),
         _ => match Stated::of(statement, &target.result, rules) {
-            Some(stated) => number(statement, &stated, &target),
+            Some(stated) => match number(statement, &stated, &target) {
+                check if check.status.holds() => {
+                    unit_at_odds(&stated, rules).map_or(check, |why| failed(&why))
+                }
+                check => check,
+            },
             None => return failed("the value is a number, and this is not a finite number"),
         },
     };
@@ -71,6 +76,35 @@ pub fn unjudged(statement: &Statement, status: Status, message: Option<String>) 
         wanted: None,
         labels: statement.labels.clone(),
         message,
+    }
+}
+
+/// Why a figure whose digits agree is still not the value: its printed unit makes it another number.
+fn unit_at_odds(stated: &Stated, rules: Rules) -> Option<String> {
+    let unit = stated.figure?.unit.filter(|_| stated.unit == 1.0)?;
+    let in_printed_unit = in_units(stated.result, unit.scale);
+    if stated.holds(in_printed_unit) {
+        return None;
+    }
+    let value = beside(in_printed_unit, in_printed_unit);
+    match rules.quantity {
+        Quantity::Share if unit.scale < 1.0 => {
+            let remedy = match (unit.scale == HUNDREDTH, &rules.claim.hole) {
+                (true, None) => "set `percent = true`".into(),
+                (true, Some(_)) => "put `%` straight after the hole, or multiply it by 100".into(),
+                (false, _) => format!("multiply the value by {}", in_units(1.0, unit.scale)),
+            };
+            Some(format!(
+                "the value is a share, which is {value} {} as the figure is printed; {remedy}",
+                unit.text
+            ))
+        }
+        // A lone letter may be no unit, as in "12 T cells".
+        Quantity::Count if unit.scale > 1.0 && unit.text.len() > 2 => Some(format!(
+            "the value is a count, which is {value} {} as the figure is printed; divide it by {}",
+            unit.text, unit.scale
+        )),
+        _ => None,
     }
 }
 

@@ -88,7 +88,8 @@ fn judge_claims<'a>(
     let mut judged = IndexMap::new();
     for ((name, claim), quoted) in contract.claims.iter().zip(quoted) {
         let (name, _) = outcomes.get_key_value(name).expect("every claim has an outcome");
-        let entries = match &outcomes[claim.results_from(name)].groups {
+        let outcome = &outcomes[claim.results_from(name)];
+        let entries = match &outcome.groups {
             Err(halt) => vec![entry::halted(halt, &quoted)],
             Ok(groups) if groups.is_empty() => {
                 vec![entry::halted(&Halt::Error("its table has no rows".into()), &quoted)]
@@ -96,7 +97,8 @@ fn judge_claims<'a>(
             Ok(groups) => {
                 let mut statements = reported.statements(claim, groups);
                 statements.extend(quoted);
-                let rules = Rules { claim, contract_tolerance: contract.tolerance };
+                let quantity = &outcome.meaning.quantity;
+                let rules = Rules { claim, quantity, contract_tolerance: contract.tolerance };
                 let mut entries = entry::by_group(groups, &statements, rules);
                 if let Some(known) = &claim.known {
                     known::admit(known, &mut [&mut entries]);

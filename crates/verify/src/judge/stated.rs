@@ -5,6 +5,7 @@
 use super::finding::Origin;
 use super::numbers::{in_units, within};
 use super::statement::{Said, Statement};
+use crate::evaluate::Quantity;
 use retally_base::value::Scalar;
 use retally_contract::{Claim, Tolerance};
 use retally_writeup::{Comparison, Figure, Slot};
@@ -22,6 +23,7 @@ const TOLERANCE_ROUNDING: f64 = 1.0 + 1e-9;
 #[derive(Clone, Copy, Debug)]
 pub struct Rules<'a> {
     pub claim: &'a Claim,
+    pub quantity: &'a Quantity,
     pub contract_tolerance: Option<Tolerance>,
 }
 

@@ -1,13 +1,19 @@
 //! What a claim's rows show about it besides its results, for reading its figures rightly.
 
+mod quantity;
+
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use super::Evaluator;
+pub use quantity::Quantity;
+
+use super::{Basis, Evaluator};
+use quantity::Quantities;
 use retally_base::column::{Column, Data};
 use retally_base::table::Table;
 use retally_contract::Relation;
-use retally_sql as sql;
+use retally_sql::function::Yields;
+use retally_sql::{self as sql, Node};
 
 /// A name of more words than this is a text, and no group's name.
 const MOST_WORDS: usize = 8;
@@ -15,6 +21,8 @@ const MOST_WORDS: usize = 8;
 /// What judging needs to know of a claim's data.
 #[derive(Clone, Debug, Default)]
 pub struct Meaning {
+    /// What kind of number the value is. Worked out only if the contract has write-ups.
+    pub quantity: Quantity,
     /// Names that only rows outside the claim have, and that hold a name of its own rows among
     /// their words: `Code Llama`, if the claim keeps `Llama`.
     pub left_out: BTreeSet<String>,
@@ -24,6 +32,10 @@ impl<'a> Evaluator<'a> {
     /// `kept` are the rows of `table` that the claim counts.
     pub(super) fn meaning(&self, name: &'a str, table: &Table, kept: &[u32]) -> Meaning {
         let (claim, mut meaning) = (&self.plan.contract.claims[name], Meaning::default());
+        if !self.plan.contract.writeups.is_empty() {
+            let from = claim.from.as_ref().and_then(|from| self.plan.contract.relation(from));
+            meaning.quantity = Quantities::new(self).of(&claim.value.node, from.as_slice());
+        }
         if claim.quotes.is_empty() && claim.hole.is_none() {
             return meaning;
         }
@@ -49,7 +61,54 @@ impl<'a> Evaluator<'a> {
 
     /// Completes the outcome that has just been recorded.
     pub(super) fn add_meaning(&mut self, name: &str, meaning: Meaning) {
-        self.outcomes.get_mut(name).expect("the claim has an outcome").meaning = meaning;
+        let claim = &self.plan.contract.claims[name];
+        let from = claim.from.as_ref().and_then(|from| self.plan.contract.relation(from));
+        let is_fixed = !self.reads_data(&claim.value.node, from);
+        let outcome = self.outcomes.get_mut(name).expect("the claim has an outcome");
+        outcome.meaning = meaning;
+        if is_fixed {
+            outcome.basis = Basis::Constant;
+        }
+    }
+
+    /// Whether other data could give an expression another value. `max(99.9)` is 99.9 on any rows.
+    fn reads_data(&self, node: &Node, from: Option<Relation<'a>>) -> bool {
+        let any = |nodes: &[Node]| nodes.iter().any(|node| self.reads_data(node, from));
+        match node {
+            Node::Column(key) => !from.is_some_and(|from| self.is_fixed_column(from, key)),
+            Node::Claim(name) => self.has_data_under(name),
+            Node::Aggregate(call) => {
+                !matches!(call.yields(), Yields::Mean | Yields::Typical) || any(&call.arguments)
+            }
+            Node::Apply(_, operands) => any(operands),
+            _ => false,
+        }
+    }
+
+    fn has_data_under(&self, claim: &str) -> bool {
+        self.outcomes.get(claim).is_none_or(|outcome| outcome.basis != Basis::Constant)
+    }
+
+    /// Whether a column is a constant claim's value, or is selected as one literal for every row.
+    fn is_fixed_column(&self, source: Relation<'a>, key: &str) -> bool {
+        match source {
+            Relation::Claim(name) => key == "value" && !self.has_data_under(name),
+            Relation::Table(name) => {
+                let query = &self.plan.contract.tables[name];
+                let [Some(Node::Literal(literal))] = &query.definitions(key)[..] else {
+                    return false;
+                };
+                // In a join or a union, a literal may mark which rows there are.
+                let is_uniform =
+                    |column: &Column| (0..column.len()).all(|row| column.get(row) == *literal);
+                !query.relates_rows && self.column(source, key).is_some_and(is_uniform)
+            }
+            Relation::Input(_) => false,
+        }
+    }
+
+    fn column(&self, source: Relation<'a>, key: &str) -> Option<&Column> {
+        column(self.rows.get(&source)?.as_deref().ok()?, key)
     }
 }
 

@@ -10,9 +10,10 @@ use sqlparser::ast::{self, DataType, Expr, VisitMut, VisitorMut};
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::Token;
 
+use crate::lower::lower;
 use crate::mistake::Mistake;
 use crate::names::key;
-use crate::node::Cast;
+use crate::node::{Cast, Node};
 use crate::validate::{Reads, validate};
 use crate::{builtin, syntax};
 
@@ -72,6 +73,29 @@ impl Query {
         };
         words.extend(self.drop_missing.then(|| "; missing = drop".into()));
         words
+    }
+
+    /// Each expression that the query selects `as` the column with this key. `None` stands for one
+    /// that no claim could hold, such as a window or a subquery.
+    pub fn definitions(&self, column: &str) -> Vec<Option<Node>> {
+        struct Aliases<'a>(&'a str, Vec<Option<Node>>);
+        impl ast::Visitor for Aliases<'_> {
+            type Break = ();
+
+            fn pre_visit_select(&mut self, select: &ast::Select) -> ControlFlow<()> {
+                for item in &select.projection {
+                    if let ast::SelectItem::ExprWithAlias { expr, alias } = item
+                        && key(&syntax::name(alias)) == self.0
+                    {
+                        self.1.push(lower(expr).ok());
+                    }
+                }
+                ControlFlow::Continue(())
+            }
+        }
+        let mut aliases = Aliases(column, Vec::new());
+        _ = ast::Visit::visit(&*self.tree, &mut aliases);
+        aliases.1
     }
 
     /// Whether the query names a column with this key, or has a `*`.

@@ -23,7 +23,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-pub use meaning::Meaning;
+pub use meaning::{Meaning, Quantity};
 pub use names::unknown as unknown_column;
 pub use outcome::{Basis, Estimate, Group, Halt, Outcome, Stop};
 pub use retally_stats::resample::{Bands, Bounds, Histogram};

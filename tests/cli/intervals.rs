@@ -297,3 +297,17 @@ fn a_rounding_that_the_cells_belie_excuses_nothing() {
         assert_eq!(run.claim("c")["status"], status, "{rounded}: {value}");
     }
 }
+
+/// NumPy 2.4, from 400,000 resamples of the mean: 99.9% of runs put the upper end within 4.87 to
+/// 5.48 if they draw 1,000, and within 4.31 to 6.14 if they draw 100.
+#[test]
+fn an_assumed_count_refutes_no_interval_that_a_shorter_run_could_give() {
+    let judged = |keys: &str, high: f64| {
+        project(keys, "avg(x)", &format!("reported_interval = [1.66, {high}]")).verify()
+    };
+    assert_eq!(judged("", 5.2).claim("c")["status"], "consistent");
+    assert_error(&judged("", 4.6), "c", "`resamples");
+    assert_eq!(judged("", 3.9).claim("c")["status"], "refuted");
+    assert_eq!(judged("resamples = 100", 4.6).claim("c")["status"], "consistent");
+    assert_eq!(judged("resamples = 1000", 4.6).claim("c")["status"], "refuted");
+}

@@ -23,6 +23,12 @@ const PLAN: &str = "
 
 fn registered(plan: &str) -> Project {
     let project = Project::with_csv("id,x\n1,1\n2,2\n3,6\n4,9\n", plan);
+    register(&project);
+    project.replace("retally.toml", "count(*)'", "count(*)'\nreported = 4");
+    project
+}
+
+fn register(project: &Project) {
     project
         .run(&["register", "--output", "plan.toml"])
         .exits(0)
@@ -32,8 +38,6 @@ fn registered(plan: &str) -> Project {
         sha256(project.read("plan.toml"))
     );
     project.replace("retally.toml", "format = 1", &format!("format = 1\n{line}"));
-    project.replace("retally.toml", "count(*)'", "count(*)'\nreported = 4");
-    project
 }
 
 fn standings(run: &Run) -> [String; 3] {
@@ -149,4 +153,18 @@ fn a_sealed_input_is_skipped_while_absent_and_must_open_its_commitment() {
 fn a_registration_of_format_1_still_opens() {
     let run = Project::new().copy("fixtures/format-1/registration", ".").verify().exits(0);
     assert_eq!(standings(&run), ["preregistered", "amended", "preregistered"]);
+}
+
+#[test]
+fn a_column_that_becomes_a_number_is_an_amendment() {
+    for plan in [
+        "[tables.t]\nsql = 'select * from d where \"2020\" > 1'\n[claims.c]\nfrom = 't'\nvalue = 'count(*)'",
+        "[claims.c]\nfrom = 'd'\nwhere = '\"2020\" > 1'\nvalue = 'count(*)'",
+    ] {
+        let project = Project::with_csv("2020\n1\n2\n", plan);
+        register(&project);
+        assert_eq!(project.verify().claim("c")["registration"], "preregistered");
+        project.replace("retally.toml", "\"2020\"", "2020");
+        assert_eq!(project.verify().exits(1).claim("c")["registration"], "amended");
+    }
 }

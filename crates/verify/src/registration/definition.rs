@@ -1,73 +1,90 @@
-//! A claim's whole definition in canonical form, so that layout and order count for nothing.
+//! A claim's whole definition as values to compare, so that layout and order count for nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use retally_contract::plan::Plan;
-use retally_contract::{Claim, Input, Interval, Relation, Spanned};
-use retally_formats as formats;
-use retally_formats::ReadOptions;
-use retally_sql::{self as sql, Expression};
+use retally_contract::{Input, Interval, Relation, Spanned, Tolerance};
+use retally_formats::{ReadOptions, format_of};
+use retally_sql::{self as sql, Expression, Node};
+use retally_stats::resample::{Discard, Endpoints, Method, Order, Replay, Undefined};
 
-/// From the name of a part, as a message gives it, to its canonical text.
-type Definition = BTreeMap<String, String>;
+/// The parts of a definition, by the names that a message gives them.
+type Parts<'a> = BTreeMap<String, Part<'a>>;
+
+/// One part of a definition, with no trace of where or how it was written.
+#[derive(PartialEq)]
+enum Part<'a> {
+    Expressions(Vec<&'a Node>),
+    Names(Vec<String>),
+    Flag(bool),
+    Count(Option<u64>),
+    Discard(&'a [Discard]),
+    /// The claim's own, and else the contract's. They differ: only the first widens a printed figure.
+    Tolerance {
+        own: Option<Tolerance>,
+        inherited: Option<Tolerance>,
+    },
+    /// The interval, and the claim whose draws come just before this one's.
+    Interval(Option<IntervalKeys<'a>>, Option<&'a str>),
+    Input(Box<ReadOptions>, Vec<(&'a str, i32)>, BTreeSet<&'a String>),
+    /// The canonical tokens of a table's query.
+    Query(Vec<String>),
+    Claim(Parts<'a>),
+}
+
+#[derive(PartialEq)]
+struct IntervalKeys<'a> {
+    rule: (Method, f64, Endpoints, Undefined),
+    draws: (Option<usize>, Option<Replay>, bool),
+    units: (Vec<&'a Node>, Vec<&'a Node>, Order, Option<&'a String>),
+}
 
 /// The parts in which a claim differs between two contracts that both have it.
-pub fn changes(then: &Plan, now: &Plan, claim: &str) -> Vec<String> {
+pub fn changes<'a>(then: &'a Plan, now: &'a Plan, claim: &'a str) -> Vec<String> {
     let (then, now) = (definition(then, claim), definition(now, claim));
     let parts: BTreeSet<&String> = then.keys().chain(now.keys()).collect();
     parts.into_iter().filter(|part| then.get(*part) != now.get(*part)).cloned().collect()
 }
 
-fn definition(plan: &Plan, name: &str) -> Definition {
-    let contract = plan.contract;
-    let (name, claim) = contract.claims.get_key_value(name).expect("the claim is in both");
-    let mut definition = computation(plan, name, claim);
-    // The contract's tolerance is apart from the claim's: it does not widen a printed figure.
+fn definition<'a>(plan: &'a Plan, name: &'a str) -> Parts<'a> {
+    let (contract, claim) = (plan.contract, &plan.contract.claims[name]);
+    let mut parts = computation(plan, name);
     let inherited = contract.tolerance.filter(|_| claim.tolerance.is_none());
-    definition.insert("`tolerance`".into(), format!("{:?} {inherited:?}", claim.tolerance));
-    definition.insert("`permutations`".into(), format!("{:?}", claim.permutations));
+    parts.insert("`tolerance`".into(), Part::Tolerance { own: claim.tolerance, inherited });
+    parts.insert("`permutations`".into(), Part::Count(claim.permutations));
     for node in plan.needed_for([Relation::Claim(name)]) {
-        let (part, canonical) = match node {
+        let (label, part) = match node {
             Relation::Input(input) => {
                 (format!("how {node} is read"), reading(&contract.inputs[input]))
             }
             Relation::Table(table) => {
-                (node.to_string(), format!("{:?}", contract.tables[table].canonical()))
+                (node.to_string(), Part::Query(contract.tables[table].canonical()))
             }
             Relation::Claim(other) if other == name => continue,
-            Relation::Claim(other) => (
-                node.to_string(),
-                format!("{:?}", computation(plan, other, &contract.claims[other])),
-            ),
+            Relation::Claim(other) => (node.to_string(), Part::Claim(computation(plan, other))),
         };
-        definition.insert(part, canonical);
+        parts.insert(label, part);
     }
-    definition
+    parts
 }
 
 /// What decides a claim's value and interval, leaving aside what it is built on.
-fn computation(plan: &Plan, name: &str, claim: &Claim) -> Definition {
-    let by: Vec<String> = claim.by.iter().map(|column| sql::key(column)).collect();
+fn computation<'a>(plan: &'a Plan, name: &str) -> Parts<'a> {
+    let claim = &plan.contract.claims[name];
+    let interval = plan.contract.interval_of(claim).map(interval_keys);
     let parts = [
-        ("value", claim.value.node.to_string()),
-        ("from", format!("{:?}", claim.from.as_deref())),
-        ("where", canonical(&claim.condition)),
-        ("by", format!("{by:?}")),
-        ("missing", claim.drop_missing.to_string()),
-        (
-            "interval",
-            format!(
-                "{:?} after {:?}",
-                plan.contract.interval_of(claim).map(interval),
-                plan.follows(name)
-            ),
-        ),
-        ("discard", format!("{:?}", claim.discard)),
+        ("value", Part::Expressions(nodes([&claim.value]))),
+        ("from", Part::Names(claim.from.iter().map(|from| from.value.clone()).collect())),
+        ("where", Part::Expressions(nodes(&claim.condition))),
+        ("by", Part::Names(claim.by.iter().map(|column| sql::key(column)).collect())),
+        ("missing", Part::Flag(claim.drop_missing)),
+        ("interval", Part::Interval(interval, plan.follows(name))),
+        ("discard", Part::Discard(&claim.discard)),
     ];
-    parts.into_iter().map(|(key, canonical)| (format!("`{key}`"), canonical)).collect()
+    parts.into_iter().map(|(key, part)| (format!("`{key}`"), part)).collect()
 }
 
-fn interval(interval: &Interval) -> String {
+fn interval_keys(interval: &Interval) -> IntervalKeys<'_> {
     // No `..`, so that a new key cannot be forgotten here.
     let Interval {
         span: _,
@@ -83,24 +100,24 @@ fn interval(interval: &Interval) -> String {
         undefined,
         resample,
     } = interval;
-    let units = (canonical(cluster), canonical(strata), resample.as_deref());
-    format!("{:?}", (method, level, resamples, units, order, replay, reseed, endpoints, undefined))
+    IntervalKeys {
+        rule: (*method, *level, *endpoints, *undefined),
+        draws: (*resamples, *replay, *reseed),
+        units: (nodes(cluster), nodes(strata), *order, resample.as_deref()),
+    }
 }
 
-fn canonical<'a>(expressions: impl IntoIterator<Item = &'a Spanned<Expression>>) -> String {
-    format!("{:?}", expressions.into_iter().map(|expression| &expression.node).collect::<Vec<_>>())
+fn nodes<'a>(expressions: impl IntoIterator<Item = &'a Spanned<Expression>>) -> Vec<&'a Node> {
+    expressions.into_iter().map(|expression| &expression.node).collect()
 }
 
 /// Moving a file is no change, unless its new name has it read as another format.
-fn reading(input: &Input) -> String {
-    let set = |words: &[String]| words.iter().cloned().collect::<BTreeSet<_>>();
-    let format = input.read.format.or_else(|| formats::format_of(&input.path));
+fn reading(input: &Input) -> Part<'_> {
     let options = ReadOptions {
-        format,
-        missing: Vec::from_iter(set(&input.read.missing)),
+        format: input.read.format.or_else(|| format_of(&input.path)),
+        missing: BTreeSet::from_iter(input.read.missing.clone()).into_iter().collect(),
         ..input.read.clone()
     };
-    let rounded: Vec<_> =
-        input.rounded.iter().map(|(column, decimals)| (column, decimals.value)).collect();
-    format!("{options:?} {rounded:?} {:?}", set(&input.exclude))
+    let rounded = input.rounded.iter().map(|(column, decimals)| (column.as_str(), decimals.value));
+    Part::Input(Box::new(options), rounded.collect(), input.exclude.iter().collect())
 }

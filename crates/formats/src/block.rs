@@ -1,6 +1,7 @@
 //! A run of rows while it is being read. Blocks line up by column name, so the pieces of a file
 //! and the files of a folder are joined in the same way.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
@@ -234,6 +235,6 @@ pub fn unnamed(index: usize) -> String {
 }
 
 /// The name of the column at `index`, whose header is `heading`.
-pub fn name_at(index: usize, heading: &str) -> String {
-    if heading.trim().is_empty() { unnamed(index) } else { heading.trim().into() }
+fn name_at(index: usize, heading: &str) -> Cow<'_, str> {
+    if heading.trim().is_empty() { unnamed(index).into() } else { heading.trim().into() }
 }

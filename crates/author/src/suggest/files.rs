@@ -58,7 +58,7 @@ pub fn read(
         let path = path_from(contract, given)?;
         if path.split('/').all(|step| matches!(step, "." | "..")) {
             let message = format!(
-                "{} would hold the contract, so its hash could never match",
+                "{} would hold the contract, and `init` searches no folder",
                 given.display()
             );
             return Err(Error::could_not_run(message)

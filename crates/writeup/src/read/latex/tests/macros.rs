@@ -46,7 +46,7 @@ fn every_way_of_defining_one_is_followed() {
             (r"\def\n{1}\expandafter\renewcommand\csname n\endcsname{2} is \n", "2"),
             (r"\newcommand\make[2]{\newcommand#1[1]{#2##1}} \make\n{1} is \n{2}", "12"),
             (r"\newcommand\hide{\phantom} \let\gone\label is \hide{1}\gone{2}3", "3"),
-            (r"\newenvironment{r}[1]{is #1,}{is 2} \begin{r}{1} \end{r}", "1 2"),
+            (r"\newenvironment{result}[1]{is #1,}{is 2} \begin{result}{1} \end{result}", "1 2"),
             (r"\newcounter{n}\setcounter{n}{525} is \arabic{n}, is \then", "525 525"),
         ],
     );

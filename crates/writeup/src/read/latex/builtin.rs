@@ -99,7 +99,7 @@ const ARGUMENTS: &[(&str, &str)] = &[
     ("smw", "hspace"),
     (
         "som",
-        "index vspace cline hhline cdashline Xhline color cellcolor rowcolor arrayrulecolor \
+        "index vspace cline hhline cdashline Xhline color cellcolor arrayrulecolor \
          pagecolor phantom hphantom vphantom nocite bibliography bibliographystyle addbibresource \
          pagestyle thispagestyle pagenumbering graphicspath hypersetup captionsetup lstset tikzset \
          pgfplotsset usetikzlibrary tcbset linespread setstretch includeonly includegraphics \
@@ -108,6 +108,7 @@ const ARGUMENTS: &[(&str, &str)] = &[
          npdecimalsign npthousandsep NeedsTeXFormat theoremstyle selectlanguage SetRow SetTblrInner rowfont needspace",
     ),
     ("lrm", "cmidrule"),
+    ("omll", "rowcolor"),
     ("mo", "ProvidesPackage ProvidesClass ProvidesFile"),
     (
         "somm",
@@ -120,7 +121,7 @@ const ARGUMENTS: &[(&str, &str)] = &[
     (
         "p",
         "mathrm mathit mathsf mathtt mathcal mathbb mathfrak mathscr mathnormal mathord mathbin \
-         mathrel mathop underline uline noalign llap rlap clap mathllap mathrlap mathclap DIFadd \
+         mathrel mathop underline uline llap rlap clap mathllap mathrlap mathclap DIFadd \
          DIFaddFL centerline @firstofone AtEndPreamble AtEndOfPackage AtEndOfClass detokenize",
     ),
     ("sp", "operatorname"),
@@ -251,7 +252,7 @@ const KINDS: &[(Builtin, &str)] = &[
     (
         Builtin::Special,
         "begingroup bgroup endgroup egroup global unless csname csuse @nameuse arabic value xspace \
-         ensuremath textsuperscript tnote textsubscript sqrt verb lstinline char symbol mathchar \
+         ensuremath textsuperscript tnote textsubscript noalign sqrt verb lstinline char symbol mathchar \
          ding - , ! jobname currfiledir excludecomment includecomment @ifstar @ifnextchar abstract \
          twocolumn iff",
     ),

@@ -9,6 +9,19 @@ use super::macros::Meaning;
 use crate::prose::{BlockKind, STRUCK_OUT};
 use crate::read::symbols;
 
+/// Like the structural commands, these keep their meaning even if the document redefines them.
+const FIXED: [&str; 9] = [
+    "input",
+    "include",
+    "subfile",
+    "footnote",
+    "footnotetext",
+    "thanks",
+    "abstract",
+    "multicolumn",
+    "multirow",
+];
+
 impl Reader<'_, '_> {
     /// Reads the command that the input starts with.
     pub(super) fn command(&mut self) -> Result<()> {
@@ -21,7 +34,11 @@ impl Reader<'_, '_> {
             }
         }
         let site = self.input.top().split_off(name.len() + 1);
-        self.run(&name, &site)
+        self.run(&name, &site)?;
+        // `\global` also goes before assignments that are not definitions.
+        self.definitions.next_is_global &=
+            ["global", "long", "protected", "expandafter"].contains(&&*name);
+        Ok(())
     }
 
     /// Whether the document has given a name a meaning.
@@ -31,12 +48,8 @@ impl Reader<'_, '_> {
 
     /// Does what a command does. `site` is where its name stands.
     pub(super) fn run(&mut self, name: &str, site: &Cursor) -> Result<()> {
-        let is_fixed =
-            matches!(
-                builtin::find(name),
-                Some(Builtin::Structure | Builtin::Heading | Builtin::Table)
-            ) || ["input", "include", "subfile", "footnote", "footnotetext", "thanks", "abstract"]
-                .contains(&name);
+        let is_fixed = FIXED.contains(&name)
+            || matches!(builtin::find(name), Some(Builtin::Structure | Builtin::Heading));
         if is_fixed {
             return self.run_builtin(name, site);
         } else if self.expand(name, site)? {
@@ -104,12 +117,17 @@ impl Reader<'_, '_> {
             }
             Builtin::Computed => {
                 let mut formula = match name {
-                    "numexpr" => self.input.current_mut().until(r"\relax").unwrap_or(site.end()),
+                    "numexpr" => self.input.delimited("", r"\relax").unwrap_or(site.end()),
                     _ => self.input.argument(),
                 };
                 formula.doubt =
                     Some(format!("is part of a \\{name} that only TeX can work out").into());
-                self.read_group(formula)?;
+                if name == "pgfmathparse" {
+                    let result = self.macro_of(Some(Vec::new()), formula, site);
+                    self.assign("pgfmathresult", result, None);
+                } else {
+                    self.read_group(formula)?;
+                }
             }
         }
         Ok(())
@@ -152,7 +170,8 @@ impl Reader<'_, '_> {
             "begin" => self.begin(site)?,
             "end" => self.end(site)?,
             "\\" | "tabularnewline" => self.line_end(name, site)?,
-            "newline" | "linebreak" => self.arguments("ow", site)?,
+            "newline" => self.wide_gap(site),
+            "linebreak" => self.arguments("ow", site)?,
             "(" | ")" => self.set_math(name == "("),
             "[" | "]" => {
                 self.put(" ", site);

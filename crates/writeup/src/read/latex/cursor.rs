@@ -46,6 +46,11 @@ impl Cursor {
         self.part(self.span.end..self.span.end)
     }
 
+    /// Its start. Options are short, and looking no further keeps an unclosed bracket cheap.
+    pub fn near(&self) -> Self {
+        self.part(self.at()..self.at() + self.rest().floor_char_boundary(1000))
+    }
+
     pub fn at(&self) -> usize {
         self.span.start
     }

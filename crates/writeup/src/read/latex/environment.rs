@@ -67,9 +67,8 @@ fn layout(name: &str) -> Option<(Kind, &'static str)> {
         "small" | "footnotesize" | "scriptsize" => (Kind::Inline, ""),
         "itemize" | "enumerate" | "description" | "threeparttable" | "tablenotes"
         | "TableNotes" | "algorithmic" => (Kind::Block, "o"),
-        "minipage" | "multicols" | "adjustbox" | "spacing" | "varwidth" | "otherlanguage" => {
-            (Kind::Block, "om")
-        }
+        "minipage" | "multicols" | "adjustbox" | "spacing" | "varwidth" | "otherlanguage"
+        | "turn" | "rotate" => (Kind::Block, "om"),
         "adjustwidth" => (Kind::Block, "mm"),
         "abstract" | "center" => (Kind::Block, ""),
         _ => return None,
@@ -100,8 +99,8 @@ impl Reader<'_, '_> {
                     return self.begin_table(name);
                 }
                 self.open_environment(&name, kind);
-                if known.is_none() && !self.expand(&key, site)? {
-                    self.titled_options()?;
+                if known.is_none() && !self.expand(&key, site)? && self.is_at_settings() {
+                    self.settings()?;
                 }
             }
         }
@@ -180,7 +179,7 @@ impl Reader<'_, '_> {
     }
 
     fn listing(&mut self, name: &str) -> Result<()> {
-        self.titled_options()?;
+        self.settings()?;
         if name == "minted" {
             self.input.argument();
         }
@@ -191,18 +190,19 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// Takes `[key=value, …]`, if that is next, and prints only its title or caption. An option
-    /// with no keys, such as a theorem's name, is left to be printed.
-    pub(super) fn titled_options(&mut self) -> Result<Vec<(String, Cursor)>> {
-        let before = self.input.top().clone();
+    /// Whether settings follow, such as `[colback=red]`, and not a title, such as `[mean = 52]`.
+    fn is_at_settings(&mut self) -> bool {
+        let option = self.input.top().near().option();
+        option.map(Cursor::pairs).unwrap_or_default().iter().any(|(key, value)| {
+            key.starts_with(|c: char| c.is_ascii_lowercase())
+                && !key.contains(['$', '\\'])
+                && (key == "title" || value.rest().contains(|c: char| c.is_ascii_alphabetic()))
+        })
+    }
+
+    /// Takes `[key=value, …]`, if that is next, and prints only its title, caption and notes.
+    pub(super) fn settings(&mut self) -> Result<Vec<(String, Cursor)>> {
         let pairs = self.input.option().map(Cursor::pairs).unwrap_or_default();
-        let is_key = |key: &str| {
-            key.len() > 1 && key.chars().all(|c| c.is_ascii_alphabetic() || " /{}".contains(c))
-        };
-        if !pairs.iter().any(|(key, value)| is_key(key) && !value.is_empty()) {
-            *self.input.current_mut() = before;
-            return Ok(Vec::new());
-        }
         for (key, value) in &pairs {
             match key.as_str() {
                 "caption" | "title" => self.caption(value.clone())?,

@@ -63,6 +63,12 @@ impl Reader<'_, '_> {
         let (name, site) = (name.to_string(), site.clone());
         body.call = Some(Arc::new(Call { name, site, body: body.clone(), arguments, depth }));
         body.doubt = doubt.or(body.doubt);
+        // A rule such as `\thickhline` hides a brace from TeX in this way, and prints no text.
+        if body.rest().trim_start_matches(['%', ' ', '\n', '\r']).starts_with(r"\noalign")
+            && body.near().rest().contains("=`}")
+        {
+            body = body.end();
+        }
         Ok(Some(body))
     }
 
@@ -88,6 +94,12 @@ impl Reader<'_, '_> {
     /// away for a title page. It is better taken as an unknown command, which prints them.
     fn can_follow(&mut self, definition: &Macro) -> bool {
         self.input.bytes += definition.body.rest().len();
+        // What a class takes and does not print at once, it prints later, as on its title page.
+        let source = self.files.as_ref().map(|files| &files.sources[definition.body.file]);
+        let keeps_arguments = source.is_some_and(|source| source.path.ends_with(".cls"))
+            && !definition.parameters.is_empty()
+            && (!definition.body.rest().contains('#')
+                || definition.body.names().any(|name| builtin::defines(&name)));
         let mut is_being_defined = false;
         let can_follow = |name: String| {
             let is_internal = name.contains('@') && name != "@" && !builtin::is_known(&name);
@@ -98,7 +110,9 @@ impl Reader<'_, '_> {
                 false => !LAYOUT.contains(&name.as_str()),
             }
         };
-        !definition.body.rest().contains(r"\hbox to") && definition.body.names().all(can_follow)
+        !keeps_arguments
+            && !definition.body.rest().contains(r"\hbox to")
+            && definition.body.names().all(can_follow)
     }
 
     /// Puts in doubt what a body that is not read may do: set switches and macros, or print a sign.

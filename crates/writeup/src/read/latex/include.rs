@@ -21,7 +21,7 @@ impl Reader<'_, '_> {
         self.input.eat("*");
         let imports = command.ends_with("import") || command.ends_with("from");
         let defined = if command == "CatchFileDef" { self.defined_name()? } else { String::new() };
-        let options = self.titled_options()?;
+        let options = self.settings()?;
         self.input.skip_options();
         let mut folder = if imports { self.spelled_argument()? } else { String::new() };
         if imports && command.starts_with("sub") {
@@ -159,6 +159,7 @@ impl Reader<'_, '_> {
             let file = self.input.at_height(self.inclusion.height);
             let line = file.rest().find(['\n', '\r']).unwrap_or(file.rest().len());
             file.truncate(if after_line { line } else { 0 });
+            self.input.bytes += line;
         }
     }
 

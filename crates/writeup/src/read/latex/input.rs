@@ -142,8 +142,7 @@ impl Input {
         let top = self.top();
         let mut ahead = top.clone();
         ahead.skip_blanks();
-        let near = ahead.part(ahead.at()..ahead.at() + ahead.rest().floor_char_boundary(100));
-        let Some(option) = near.clone().option() else { return };
+        let Some(option) = ahead.near().option() else { return };
         let text = option.rest().trim();
         let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || " +-.".contains(c));
         let is_register = unit.strip_prefix('\\').is_some_and(|name| {

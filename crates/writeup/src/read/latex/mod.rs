@@ -103,7 +103,7 @@ struct Reader<'a, 'f> {
     input: Input,
     /// The size of the files read so far.
     source_bytes: usize,
-    /// How many calls of [`Reader::read`] are under way.
+    /// How many calls of [`Reader::deeper`] are under way.
     depth: usize,
     definitions: macros::Definitions,
     style: style::Style,
@@ -182,16 +182,24 @@ impl<'a> Reader<'a, '_> {
 
     /// Reads all of a stretch. Its commands cannot take their arguments from beyond its end.
     fn read(&mut self, cursor: Cursor) -> Result<()> {
+        self.deeper(&cursor.clone(), |reader| {
+            let outer = reader.input.enter(cursor);
+            while let Some(c) = reader.input.peek() {
+                reader.check_limits()?;
+                reader.character(c)?;
+            }
+            reader.input.leave(outer);
+            Ok(())
+        })
+    }
+
+    /// Takes a step that may lead back to itself, within the limit on nesting.
+    fn deeper(&mut self, site: &Cursor, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.depth >= NESTING {
-            return Err(self.too_deep(&cursor));
+            return Err(self.too_deep(site));
         }
         self.depth += 1;
-        let outer = self.input.enter(cursor);
-        while let Some(c) = self.input.peek() {
-            self.check_limits()?;
-            self.character(c)?;
-        }
-        self.input.leave(outer);
+        step(self)?;
         self.depth -= 1;
         Ok(())
     }

@@ -30,7 +30,7 @@ impl Reader<'_, '_> {
                 if self.is_taken(&built)
                     || builtin::find(&built) != Some(Builtin::Special) && builtin::is_known(&built)
                 {
-                    self.run(&built, site)?;
+                    self.deeper(site, |reader| reader.run(&built, site))?;
                 }
             }
             "@ifstar" | "@ifnextchar" => {
@@ -58,6 +58,13 @@ impl Reader<'_, '_> {
             }
             "textsuperscript" | "tnote" => self.scripted(Script::Raised)?,
             "textsubscript" => self.scripted(Script::Lowered)?,
+            "noalign" => {
+                let between_rows = self.input.argument();
+                let layout = ["skip", "rule", "space", "global", "kern", "break", "penalty"];
+                if !layout.iter().any(|part| between_rows.names().any(|name| name.contains(part))) {
+                    self.read_group(between_rows)?;
+                }
+            }
             "sqrt" => self.put("√", site),
             "iff" => self.put("⇔", site),
             "," => {
@@ -90,7 +97,7 @@ impl Reader<'_, '_> {
     fn inline_code(&mut self) {
         self.input.eat("*");
         let cursor = self.input.current_mut();
-        if cursor.clone().option().is_some_and(|option| option.rest().contains('=')) {
+        if cursor.near().option().is_some_and(|option| option.rest().contains('=')) {
             cursor.option();
         }
         let code = match cursor.rest().chars().next() {

@@ -9,6 +9,9 @@ use super::cursor::Cursor;
 use super::siunitx::NumberStyle;
 use crate::prose::BoldMarkup;
 
+/// The most bytes in the body of a macro that only makes its argument bold.
+const LONGEST_WRAPPER: usize = 300;
+
 #[derive(Clone, Default)]
 pub struct Style {
     pub weight: Weight,
@@ -155,15 +158,21 @@ impl Reader<'_, '_> {
 /// the author's own macro for bold, such as `\best{…}`, that the command is in.
 fn bold_markup<'a>(mut site: &'a Cursor, mut argument: Option<&'a Cursor>) -> Option<BoldMarkup> {
     while let Some(call) = &site.call {
+        let (body, is_in_body) = (&call.body, |text: &Cursor| {
+            text.call.as_ref().is_some_and(|own| Arc::ptr_eq(own, call))
+        });
         // Removing such a macro would also remove something that it prints.
-        let prints_more = call.body.rest().contains(['%', '^', '-', '+', '(', '&', '*'])
-            || call.body.names().any(|name| name == "pm");
+        let prints_more = || {
+            body.rest().len() > LONGEST_WRAPPER
+                || body.rest().contains(['^', '-', '+', '(', '&', '*'])
+                || body.names().any(|name| name == "pm" || name == "%")
+        };
+        let ends_body = || body.source()[site.span().end..body.span().end].trim_start().is_empty();
+        let wraps = argument.is_none_or(|text| text.rest().contains('#'));
         match &call.arguments[..] {
-            [] if call.body.has_digit() && argument.is_some_and(|text| text.call.is_some()) => {
-                break;
-            }
-            [] if !prints_more => {}
-            [Some(only)] if !prints_more => argument = Some(only),
+            [] if argument.is_some_and(|text| is_in_body(text) && text.has_digit()) => break,
+            [] if ends_body() && !prints_more() => {}
+            [Some(only)] if wraps && !prints_more() => argument = Some(only),
             _ => return None,
         }
         site = &call.site;

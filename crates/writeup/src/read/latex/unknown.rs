@@ -15,11 +15,11 @@ impl Reader<'_, '_> {
         }
         let mut ahead = self.input.top().clone();
         ahead.eat("*");
-        // Options are short, and looking no further keeps an unclosed bracket cheap.
-        let near = &ahead.rest()[..ahead.rest().floor_char_boundary(400)];
+        let mut near = ahead.near();
+        let options: Vec<_> = std::iter::from_fn(|| near.option()).collect();
         let mut arguments = Vec::new();
-        if near.starts_with('[') && near.contains("]{") {
-            let options: Vec<_> = std::iter::from_fn(|| ahead.option()).collect();
+        if ahead.rest().starts_with('[') && near.rest().starts_with('{') {
+            ahead.take(near.at() - ahead.at());
             arguments.extend(options.into_iter().filter(is_prose));
         }
         ahead.skip_while(|c| c == ' ');
@@ -119,5 +119,5 @@ impl Reader<'_, '_> {
 /// Whether an option is words or a result, as a caption is, and not settings.
 fn is_prose(option: &Cursor) -> bool {
     let text = option.rest().trim();
-    text.contains(r"\%") || text.contains('$') || (text.contains(' ') && !text.contains(['=', ',']))
+    text.contains(r"\%") || text.contains('$') || (text.contains(' ') && !text.contains('='))
 }

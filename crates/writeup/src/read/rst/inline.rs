@@ -163,14 +163,13 @@ struct Span<'a> {
 impl<'a> Span<'a> {
     fn at(joined: &'a Joined, start: usize) -> Option<Self> {
         let (text, rest) = (&joined.text, &joined.text[start..]);
-        if rest.starts_with(r"\ ") || rest.starts_with("\\\n") {
+        if rest
+            .strip_prefix('\\')
+            .is_some_and(|next| !next.starts_with(|c: char| !c.is_whitespace()))
+        {
             // An escaped space lets markup touch a word, and prints nothing.
-            return Some(Self {
-                whole: start..start + 2,
-                inside: start..start,
-                mark: "",
-                role: "",
-            });
+            let whole = start..text.ceil_char_boundary(start + 2);
+            return Some(Self { whole, inside: start..start, mark: "", role: "" });
         }
         let before = text[..start].chars().next_back();
         if before.is_some_and(|c| c.is_alphanumeric() || ")]}>.,;!?%*+=\\".contains(c)) {

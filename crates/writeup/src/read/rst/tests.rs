@@ -90,6 +90,7 @@ fn each_kind_of_table_gives_its_cells() {
         (GRID, "Name|Score|Score / Name|a|b / 表 x y|1.5|2 / 表 x y|3|"),
         (SIMPLE, "Name|Score|Score / |a|b / x|1.5 z|2 and more / y|3|"),
         ("=== =\n✔\u{fe0f}  1\n=== =", "✔\u{fe0f}|1"),
+        ("== =\n\\  1\n== =", "|1"),
         (LIST, "Name|a / x|-1.5"),
         (csv, "Name|a / x, y|1,500 / z|2"),
     ] {

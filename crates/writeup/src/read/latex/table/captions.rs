@@ -84,6 +84,7 @@ impl Reader<'_, '_> {
         Contents(items): Contents,
         is_float: bool,
     ) {
+        self.input.bytes += size_of_val(&items[..]);
         let position = |test: fn(&Item) -> bool| items.iter().position(test);
         let first_table = position(|item| matches!(item, Item::Table(_)));
         let first_caption = position(|item| matches!(item, Item::Caption(_)));

@@ -78,7 +78,7 @@ impl Reader<'_, '_> {
                     let options = self.input.option();
                     next.numbers = match c {
                         'S' => Some(NumberColumn::Siunitx(options)),
-                        'n' | 'N' => Some(NumberColumn::Numprint),
+                        'n' | 'N' if self.input.peek() == Some('{') => Some(NumberColumn::Numprint),
                         _ => None,
                     };
                     next.is_math |= c == 'D';

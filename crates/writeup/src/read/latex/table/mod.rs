@@ -52,11 +52,11 @@ impl Reader<'_, '_> {
             // The `to \linewidth` before the columns.
             self.input.top().skip_while(|c| c != '{');
         }
-        self.titled_options()?;
+        self.settings()?;
         self.input.skip_options();
         let specification = self.input.argument();
         if name.starts_with("Nice") {
-            self.titled_options()?;
+            self.settings()?;
         }
         let columns = self.columns(specification, name.ends_with("tblr"))?;
         let is_line_breaks = is_nested && columns.len() == 1;

@@ -65,6 +65,13 @@ fn a_switch_that_a_package_sets_out_of_sight_is_undecided() {
 }
 
 #[test]
+fn what_a_class_keeps_for_its_title_page_is_read() {
+    let class = r"\newcommand\keypoints[1]{\gdef\thepoints{#1}} \def\summary#1{}";
+    let main = r"\documentclass{b}\begin{document}\keypoints{It is 1} \summary{It is 2}";
+    assert_eq!(stated(&open_all(&[("a.tex", main), ("b.cls", class)]).unwrap()), "1 2");
+}
+
+#[test]
 fn a_sign_from_a_package_is_kept_or_put_in_doubt() {
     let package = r"\newcommand\m[1]{\hbox{--}#1\@} \newcommand\n[1]{\hbox to 1em{$-$}#1}";
     let main = r"\usepackage{b} is \m{1}, is \n{2}";

@@ -10,6 +10,7 @@ fn a_macro_means_what_it_does_where_it_is_used() {
             (r"\def\n{1}\def\m{2}\let\n=\m \def\m{3} is \n", "2"),
             (r"\def\n{1}\edef\n{2} is \n, \edef\m{\n}\def\n{3} is \m", "2 2"),
             (r"\def\n{1}{\def\n{2}\def\n{3} is \n,} is \n", "3 1"),
+            (r"\def\n{1}{\global\parskip=1pt \def\n{2}} is \n", "1"),
             (r"\def\n{1}\begingroup\def\n{2}\endgroup is \n", "1"),
             (r"\def\n{1}\begin{table}\renewcommand\n{2} is \n\end{table} is \n", "2 1"),
             (r"\def\n{1}{\def\n{2}{\gdef\n{3}}} is \n, {\global\def\n{4}} is \n", "3 4"),

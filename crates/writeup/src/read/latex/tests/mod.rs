@@ -135,7 +135,7 @@ fn every_printed_figure_is_counted_and_no_length_is() {
         ),
         (r"\citep[at 52\%;][p.~7]{a1} \mybox[a gain of 3]{x} \mybox[width=4]{x}", "52 3"),
         (
-            r"\begin{box}[title={At 1.5}, width=0.5] \end{box} \begin{theorem}[2.5] \end{theorem}",
+            r"\begin{box}[title={At 1.5}, width=0.5] \end{box} \begin{theorem}[mean = 2.5] \end{theorem}",
             "1.5 2.5",
         ),
         ("\\begin{lstlisting}[caption=At 1.5]\n2\n\\end{lstlisting} a\\marginpar{3}", "1.5 3"),
@@ -161,6 +161,7 @@ fn what_would_take_for_ever_is_refused() {
         r"\def\a#1{#1#1}\a\a".into(),
         r"\def\a#1#2{#1{#1}{#2x}}\a\a y".into(),
         "{".repeat(20_000),
+        r"\let\a\csuse \a".to_owned() + &"{a}".repeat(100_000),
         r"\begin{tabular}{*{999}{*{999}{*{999}{|}}}}".into(),
     ] {
         assert_eq!(open("a.tex", &source).unwrap_err().kind, Kind::CouldNotRun, "{source:.40}");

@@ -68,6 +68,17 @@ fn each_cell_has_its_place() {
 }
 
 #[test]
+fn an_authors_own_rules_and_colours_leave_nothing_in_a_cell() {
+    let preamble = r"\def\thickhline{\noalign{\ifnum0=`}\fi\hrule height 1pt \futurelet\reserved@a\@xhline}
+        \newcommand\shline{\noalign{\global\savewidth\arrayrulewidth}\hline}
+        \newcommand\heat[1]{\pgfmathparse{100*#1}\xdef\c{\pgfmathresult}\cellcolor{red!\c}#1}";
+    let rows =
+        r"\thickhline a & \heat{0.5} \\ \shline \rowcolor{gray}[0pt][0pt] b & 1\newline[0, 2]";
+    let writeup = open("a.tex", preamble.to_owned() + &tabular("ll", rows)).unwrap();
+    assert_eq!(grids(&writeup), ["a|0.5 / b|1 [0, 2]"]);
+}
+
+#[test]
 fn rows_may_come_from_other_files() {
     let main = tabular("ll", r"a & b \\ \input{rows} \bottomrule") + r"\csvautotabular{c.csv}";
     let writeup = open_all(&[
@@ -144,7 +155,7 @@ fn a_caption_and_its_label_go_with_their_own_tables() {
 #[test]
 fn bold_knows_the_markup_that_makes_it() {
     let preamble = r"\newcommand\best[1]{\textcolor{red}{\textbf{#1}}}\newcommand\B{\bfseries}\let\b\textbf
-        \newcommand\pc[1]{\textbf{#1}\%}\newcommand\acc{\textbf{7.5}}";
+        \newcommand\pc[1]{\textbf{#1}\%}\newcommand\acc{\textbf{7.5}}\def\top{{\bf 7.5}}";
     for (cell, expected) in [
         (r"\textbf{1.5}", Some([r"\textbf{", "}"])),
         (r"$\mathbf{1.5}$", Some([r"\mathbf{", "}"])),
@@ -154,6 +165,7 @@ fn bold_knows_the_markup_that_makes_it() {
         (r"\B 1.5", Some([r"\B ", ""])),
         (r"\b{1.5}", Some([r"\b{", "}"])),
         (r"\acc", Some([r"\textbf{", "}"])),
+        (r"\top", None),
         (r"\pc{1.5}", None),
         (r"\textbf{\bm{1.5}}", None),
     ] {

@@ -200,7 +200,14 @@ impl<'a> Span<'a> {
                 && before != '\\'
                 && after.is_none_or(|c| !c.is_alphanumeric() && !"*`([{<".contains(c))
         };
-        let close = joined.closing(mark, start + open..text.len(), closes)?;
+        // docutils refuses `**3**k`, but the stars must not hide that the figure runs on.
+        let ends_bold =
+            |before: char, after| !before.is_whitespace() && before != '\\' && after != Some('*');
+        let close = joined.closing(
+            mark,
+            start + open..text.len(),
+            if mark == "**" { ends_bold } else { closes },
+        )?;
         let end = close + mark.len();
         let end = if mark == "`" || mark == "|" { past(text, end, |c| c == '_') } else { end };
         Some(Self {

@@ -10,6 +10,7 @@ fn only_what_is_printed_is_read() {
         "a.rst",
         &[
             ("is **1**, is *2*, is ``3``, is `4 <http://a.org/5>`_, is 6 [7]_", "1 2 3 4 6"),
+            (r"is **3**\ k, is **4**k", "RunsOn(3k) RunsOn(4k)"),
             (".. is 1\n   is 2\n\n   is 3\n\nis 4\n\n..\n\n   is 5", "4 5"),
             (".. note:: It is 1\n   :class: is 2\n\n   It is 3\n\n.. [1] It is 4", "1 3 4"),
             ("is |n|, is |m|\n\n.. |n| replace:: 525\n.. |m| replace:: **2**", "525 2"),

@@ -63,7 +63,7 @@ impl Inline {
         let (text, mut written, mut at) = (&joined.text[..range.end], range.start, range.start);
         self.depth += 1;
         while let Some(found) =
-            text[at..].find(|c| "*_#+`^~:<[\\".contains(c)).filter(|_| self.depth < DEEPEST)
+            text[at..].bytes().position(may_start_markup).filter(|_| self.depth < DEEPEST)
         {
             at += found;
             match Span::at(joined, written..range.end, at) {
@@ -125,6 +125,10 @@ impl Inline {
             scribe.doubt(start, STRUCK_OUT);
         }
     }
+}
+
+fn may_start_markup(byte: u8) -> bool {
+    matches!(byte, b'*' | b'_' | b'#' | b'+' | b'`' | b'^' | b'~' | b':' | b'<' | b'[' | b'\\')
 }
 
 impl Span {

@@ -1,4 +1,4 @@
-//! Expected text and cells are what Asciidoctor.js makes of the same source.
+//! Expected figures and cells follow Asciidoctor's manual. The tables agree with Asciidoctor.js.
 
 use crate::read::latex::tests::{open_all, stated, states};
 use crate::spliced;

@@ -121,9 +121,10 @@ impl Reader<'_, '_> {
         code.map_or(Ok(()), |code| self.read(code))?;
         let mut near = self.environments.iter().enumerate().rev().take(MOST_LEFT_OPEN);
         match near.find(|(_, open)| open.name == name) {
-            Some((index, _)) => self.close_environments(index),
-            None => Ok(self.block(BlockKind::Paragraph)),
+            Some((index, _)) => self.close_environments(index)?,
+            None => self.block(BlockKind::Paragraph),
         }
+        Ok(())
     }
 
     pub(super) fn open_environment(&mut self, name: &str, kind: Kind) {

@@ -250,10 +250,8 @@ impl<'a> Reader<'a, '_> {
             }
             _ if self.number_cell()? => {}
             _ => {
-                let rest = &self.input.top().rest()[c.len_utf8()..];
-                let is_plain = |byte: &u8| byte.is_ascii_alphabetic();
-                let letters = rest.bytes().take_while(is_plain).count();
-                self.put_typed(c.len_utf8() + letters);
+                self.put_typed(c.len_utf8());
+                self.put_words();
             }
         }
         Ok(())

@@ -136,7 +136,7 @@ fn are_alike(left: &Token, right: &Token) -> Option<bool> {
         }
         (Token::Defined(left), Token::Defined(right)) => {
             let has_parameter =
-                |meaning| matches!(meaning, &Macro(ref it) if it.body.rest().contains('#'));
+                |meaning: &Meaning| matches!(meaning, Macro(it) if it.body.rest().contains('#'));
             (!has_parameter(left) && !has_parameter(right)).then(|| left.equals(right))
         }
         (Token::Character(left), Token::Character(right)) => Some(left == right),

@@ -53,6 +53,28 @@ impl Reader<'_, '_> {
         }
     }
 
+    /// Prints the plain words that follow a character. They are most of a document, and need none
+    /// of the checks that a figure or a sign does.
+    pub(super) fn put_words(&mut self) {
+        if self.output.is_captured() || self.style.is_math {
+            return;
+        }
+        let cursor = self.input.current_mut();
+        let (start, bytes) = (cursor.at(), cursor.rest().as_bytes());
+        let (mut length, written) = (0, self.scribe.position());
+        while let [b'a'..=b'z' | b'A'..=b'Z', ..] | [b' ', b'a'..=b'z' | b'A'..=b'Z', ..] =
+            bytes[length..]
+        {
+            let c = char::from(bytes[length]);
+            self.scribe.push(c, start + length..start + length + 1);
+            (self.output.last, self.output.after_sign) = (Some(c), false);
+            length += 1;
+        }
+        cursor.take(length);
+        let doubt = cursor.doubt.clone();
+        self.mark_doubt(written, doubt);
+    }
+
     /// Prints the text that a piece of the source stands for.
     pub(super) fn put(&mut self, text: &str, source: &Cursor) {
         for c in text.chars() {
@@ -77,8 +99,13 @@ impl Reader<'_, '_> {
         let start = self.scribe.position();
         self.scribe.file = letter.file;
         self.scribe.push(c, letter.origin);
-        let doubt = letter.doubt.or_else(|| self.undecided().cloned());
-        if let Some(why) = doubt.filter(|_| !c.is_alphabetic() && self.scribe.position() > start) {
+        self.mark_doubt(start, letter.doubt);
+    }
+
+    /// Puts in doubt what was written since `start`, if its source or its branch is.
+    fn mark_doubt(&mut self, start: usize, own: Option<Doubt>) {
+        let doubt = own.or_else(|| self.undecided().cloned());
+        if let Some(why) = doubt.filter(|_| self.scribe.position() > start) {
             self.scribe.doubt(start, &*why);
         }
     }

@@ -80,9 +80,9 @@ fn aligned(scribe: &mut Scribe, source: &str, line: Range<usize>) {
 /// Writes part of a line. A tab, or two spaces, is too wide to be inside a figure.
 fn spaced(scribe: &mut Scribe, source: &str, span: Range<usize>) {
     let mut from = span.start;
-    for (at, space) in source[span.clone()].match_indices([' ', '\t']) {
-        let at = span.start + at;
-        if space == "\t" || source[at..span.end].starts_with("  ") {
+    let bytes = &source.as_bytes()[..span.end];
+    for at in span.clone() {
+        if let [b'\t', ..] | [b' ', b' ', ..] = bytes[at..] {
             inline(scribe, source, from..at);
             scribe.wide_gap(at..at + 1);
             from = at + 1;

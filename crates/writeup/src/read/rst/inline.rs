@@ -47,7 +47,7 @@ impl Inline {
 
     pub fn write(&self, scribe: &mut Scribe, joined: &Joined) {
         let (text, mut written, mut at) = (&joined.text, 0, 0);
-        while let Some(found) = text[at..].find(['*', '`', '|', ':', '[', '\\']) {
+        while let Some(found) = text[at..].bytes().position(may_start_markup) {
             at += found;
             match Span::at(joined, at) {
                 Some(span) => {
@@ -149,6 +149,10 @@ impl Inline {
             }
         }
     }
+}
+
+fn may_start_markup(byte: u8) -> bool {
+    matches!(byte, b'*' | b'`' | b'|' | b':' | b'[' | b'\\')
 }
 
 /// A piece of markup, as ranges of a joined text.

@@ -1,4 +1,5 @@
-//! Expected text and cells are what docutils 0.19 makes of the same source.
+//! Expected figures and cells follow the specification, and agree with docutils 0.19 where the
+//! source is valid by itself.
 
 use crate::read::latex::tests::{open_all, stated, states};
 use crate::spliced;
@@ -12,7 +13,7 @@ fn only_what_is_printed_is_read() {
             ("is **1**, is *2*, is ``3``, is `4 <http://a.org/5>`_, is 6 [7]_", "1 2 3 4 6"),
             (r"is **3**\ k, is **4**k", "RunsOn(3k) RunsOn(4k)"),
             (".. is 1\n   is 2\n\n   is 3\n\nis 4\n\n..\n\n   is 5", "4 5"),
-            (".. note:: It is 1\n   :class: is 2\n\n   It is 3\n\n.. [1] It is 4", "1 3 4"),
+            (".. note:: It is 1\n   :name: is 2\n\n   It is 3\n\n.. [1] It is 4", "1 3 4"),
             ("is |n|, is |m|\n\n.. |n| replace:: 525\n.. |m| replace:: **2**", "525 2"),
             (".. |s| unicode:: U+002E\n   :trim:\n\nis 1 |s| 5, is |minus|\\ 2", "1.5 -2"),
             (r"is :math:`2 \times 10^{-3}`, is 0.91\ :sup:`2`", "0.002 RunsOn(0.91²)"),

@@ -35,7 +35,10 @@ impl Reader<'_, '_> {
         let mut unit = None;
         let style = self.number_style(options)?;
         let (numbers, between): (Vec<Cursor>, &[&str]) = match name {
-            "sisetup" => return Ok(self.style.numbers = style),
+            "sisetup" => {
+                self.style.numbers = style;
+                return Ok(());
+            }
             "si" | "unit" => (Vec::new(), &[]),
             _ if name.ends_with("range") => {
                 (vec![self.input.argument(), self.input.argument()], &[&style.range_phrase])

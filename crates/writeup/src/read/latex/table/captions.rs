@@ -51,10 +51,9 @@ impl Reader<'_, '_> {
     }
 
     pub(in crate::read::latex) fn add_label(&mut self, label: String) {
-        self.contents()
-            .into_iter()
-            .zip([label])
-            .for_each(|(all, label)| all.push(Item::Label(label)));
+        if let Some(all) = self.contents() {
+            all.push(Item::Label(label));
+        }
     }
 
     pub(in crate::read::latex) fn add_table(&mut self, id: usize) {

@@ -74,11 +74,9 @@ impl Reader<'_, '_> {
             has_first_head: false,
             unrecovered: None,
         };
-        self.environments
-            .last_mut()
-            .into_iter()
-            .zip([grid])
-            .for_each(|(open, grid)| open.grid = Some(Box::new(grid)));
+        if let Some(open) = self.environments.last_mut() {
+            open.grid = Some(Box::new(grid));
+        }
         self.start_cell(0, true);
         Ok(())
     }
@@ -96,7 +94,10 @@ impl Reader<'_, '_> {
     /// `&`.
     pub(super) fn cell_border(&mut self) -> Result<()> {
         let (is_level, joint) = (self.is_at_cell_level(), self.joint());
-        let Some(grid) = self.grid() else { return Ok(self.put_typed(1)) };
+        let Some(grid) = self.grid() else {
+            self.put_typed(1);
+            return Ok(());
+        };
         if !is_level {
             grid.unrecovered = Some("an unknown command makes its rows");
         }
@@ -245,7 +246,8 @@ impl Reader<'_, '_> {
     pub(super) fn table_command(&mut self, name: &str, site: &Cursor) -> Result<()> {
         if name.starts_with("end") {
             self.input.skip_spaces();
-            return Ok(self.end_head_or_foot(name));
+            self.end_head_or_foot(name);
+            return Ok(());
         }
         let (mut rows, mut columns) = (None, None);
         let count =

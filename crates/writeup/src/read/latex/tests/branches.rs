@@ -86,6 +86,7 @@ fn text_in_a_branch_is_read_only_if_it_may_be_printed() {
                 "2 6",
             ),
             (r"\ifpdf is 1 \else is 2\footnote{is 3} \fi is 4", "1? 2? 4 3?"),
+            (r"\ifpdf it is three\fi, is four", "three? 4"),
             (r"\def\s#1{\ifnum#1<0 is 1\else is 2\fi} \s{-5}, \s{5}", "1 2"),
             (r"\def\s#1{\ifx\relax#1\relax is 1\else is 2\fi} \s{}, \s{a}", "1 2"),
             // Whichever branch is taken, these print the same.

@@ -1,4 +1,5 @@
-//! Unless a test says otherwise, an expected figure is what pdfLaTeX prints for the same source.
+//! Unless a test says otherwise, an expected figure is what pdfLaTeX prints for the same source,
+//! given the packages that it uses. One with a `?` must be in doubt.
 
 mod branches;
 mod files;

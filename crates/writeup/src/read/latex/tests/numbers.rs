@@ -1,4 +1,4 @@
-//! siunitx. Expected digits are those of siunitx 3.2 under pdfLaTeX, read with `pdftotext`.
+//! siunitx and numprint. The digits of `\num` are those of siunitx 3.2, read with `pdftotext`.
 
 use super::{finds, open};
 use crate::{Writeup, spliced};

@@ -11,6 +11,7 @@ mod gate;
 mod init;
 mod intervals;
 mod judging;
+mod latex;
 mod manual;
 mod overwriting;
 mod printed;

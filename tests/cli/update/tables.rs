@@ -94,3 +94,20 @@ fn stars_may_follow_a_bracket() {
     project.run(&["update"]).exits(0);
     assert_eq!(project.read("a.md"), table("", "<sup>**</sup>"));
 }
+
+#[test]
+fn a_cells_p_becomes_a_bound_and_back() {
+    let entry = "[printed.t]\nfrom = 'd'\nby = 'model'\ncell = '{p}'";
+    let markdown = "| Model | p |\n|---|---|\n| a | AAA |\n| b | BBB |\n";
+    let latex =
+        "\\begin{tabular}{lc}\nModel & $p$ \\\\\na & AAA \\\\\nb & BBB \\\\\n\\end{tabular}\n";
+    for (name, table, before, after) in [
+        ("a.md", markdown, ["&lt; .01", ".30"], [".20", "< .01"]),
+        ("a.tex", latex, ["$<$0.01", "$0.30$"], ["0.20", "$< 0.01$"]),
+    ] {
+        let with = |[a, b]: [&str; 2]| table.replace("AAA", a).replace("BBB", b);
+        let project = study(DATA, (name, &with(before)), "", entry);
+        project.run(&["update"]).exits(0);
+        assert_eq!(project.read(name), with(after));
+    }
+}

@@ -47,7 +47,8 @@ pub fn remedy(
     let exact = right_value(claim, check).map_err(Obstacle::Firm)?;
     let figure = figure_of(check, files.contract.decimal).ok_or(NOT_A_NUMBER)?;
     if figure.comparison.is_some() {
-        return Err(Obstacle::Firm("an inequality no longer holds"));
+        return unbound(files, claim, check, exact)
+            .ok_or(Obstacle::Firm("an inequality no longer holds"));
     } else if figure.is_word() && (exact.fract() != 0.0 || exact < 0.0) {
         return Err(Obstacle::Firm("a number word cannot say a fraction, or a sign"));
     } else if let Some(why) = doubt(files, claim, check, &figure, exact).filter(|_| !is_permitted) {
@@ -77,6 +78,17 @@ pub fn remedy(
         (None, _) => return Err(NOT_A_NUMBER),
     };
     Ok(Remedy { new, splices })
+}
+
+/// In a table's cell, `< .001` only says that a p is too small to print. Once it is not, it is
+/// printed. Any other inequality is the author's own statement.
+fn unbound(files: &EditableFiles, claim: &Claim, check: &Check, exact: f64) -> Option<Remedy> {
+    let (writeup, span) = files.in_writeup(check)?;
+    let bound = Figure::parse(check.text.as_ref()?.strip_prefix('<')?, files.contract.decimal)?;
+    let is_last_place = (bound.value / bound.half_unit - 2.0).abs() < 1e-6;
+    let applies = is_last_place && !check.place.headings.is_empty() && is_p_value(claim, check);
+    let splices = applies.then(|| writeup.rewrite_as_value(&span, exact))??;
+    Some(Remedy { new: bound.restyle(exact), splices })
 }
 
 /// Refuses a claim that has no say over its figures.

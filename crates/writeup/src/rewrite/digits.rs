@@ -51,6 +51,25 @@ impl Writeup {
         Some([vec![sign], self.rewrite(span, bound)?].concat())
     }
 
+    /// Like [`Self::rewrite`], for a bound such as `< .001` that becomes a value with as many
+    /// decimals. After a name, as in `p < .001`, the comparison becomes `=`. Otherwise it goes.
+    pub fn rewrite_as_value(&self, span: &Range<usize>, value: f64) -> Option<Vec<Splice>> {
+        let (source, _) = self.editable(span)?;
+        let (source, text) = (&*source.text, self.text());
+        let start = span.start
+            + text[span.clone()].find(|c: char| c.is_ascii_digit() || c == '.' || c == ',')?;
+        let (_, comparison) = self.editable(&(span.start..start))?;
+        let sign = match text[..span.start].trim_end_matches(' ').ends_with(char::is_alphabetic) {
+            true => Splice { span: comparison, text: "=".into() },
+            false => {
+                let whole = with_wrappers(source, comparison, SYMBOL_WRAPPERS);
+                let rest = source[whole.end..].trim_start_matches([' ', '~', '\u{a0}']);
+                Splice::remove(whole.start..source.len() - rest.len())
+            }
+        };
+        Some([vec![sign], self.rewrite(&(start..span.end), value)?].concat())
+    }
+
     /// Adds or removes the minus sign of the figure that starts at `at`, if `value` needs that.
     fn resign(&self, source: &str, at: usize, figure: &Figure, value: f64) -> Option<Splice> {
         let first = self.prose.origin(at).1;
@@ -60,7 +79,7 @@ impl Writeup {
             _ => first.clone(),
         };
         match (figure.is_negative(), value < 0.0) {
-            (true, false) => Some(Splice::remove(with_wrappers(source, sign, MINUS_WRAPPERS))),
+            (true, false) => Some(Splice::remove(with_wrappers(source, sign, SYMBOL_WRAPPERS))),
             (false, true) if figure.text.starts_with('+') => {
                 Some(Splice { text: self.minus(source, at, sign.start), span: sign })
             }
@@ -154,5 +173,5 @@ impl Writeup {
     }
 }
 
-/// The markup that may hold a minus sign alone, and goes with it.
-const MINUS_WRAPPERS: &[(&str, &str)] = &[("$", "$"), ("\\(", "\\)"), ("\\ensuremath{", "}")];
+/// The markup that may hold a sign alone, and goes with it.
+const SYMBOL_WRAPPERS: &[(&str, &str)] = &[("$", "$"), ("\\(", "\\)"), ("\\ensuremath{", "}")];

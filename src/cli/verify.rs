@@ -16,7 +16,7 @@ use retally_report::bundle::{self, Unpacked};
 use retally_store::Store;
 use retally_store::snapshot::{self, Snapshot};
 use retally_verify::judge::Verdict;
-use retally_verify::report::Report;
+use retally_verify::report::{InputStatus, Report};
 use retally_verify::{self as verify, Setting};
 
 const EXAMPLES: &str = "\
@@ -30,7 +30,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Verify {
     #[command(flatten)]
-    source: Source,
+    source: StudyFiles,
     /// Also write the report: .json, .md, .html, .xml (JUnit), .sarif or .tex; repeatable
     #[arg(long, value_name = "FILE")]
     report: Vec<PathBuf>,
@@ -47,7 +47,7 @@ pub struct Verify {
 
 /// Where a contract and its files come from.
 #[derive(clap::Args)]
-pub(super) struct Source {
+pub(super) struct StudyFiles {
     #[command(flatten)]
     pub contract: ContractPath,
     /// Read an input from another path; repeatable
@@ -64,7 +64,7 @@ pub(super) fn parse_override(text: &str) -> Result<(String, PathBuf), &'static s
         .ok_or("write it as NAME=PATH")
 }
 
-impl Source {
+impl StudyFiles {
     pub fn at(path: &Path) -> Self {
         Self { contract: ContractPath { path: path.into() }, overrides: Vec::new(), snapshot: None }
     }
@@ -171,6 +171,7 @@ impl Source {
     }
 }
 
+/// A report that is kept in the store, with its snapshot.
 pub(super) struct Kept {
     pub report: Report,
     pub json: String,
@@ -214,15 +215,44 @@ impl Verify {
         } else {
             retally_report::terminal(report.for_owner())
         })?;
-        bundle.inspect(|bundle| super::bundle::compare(&bundle.report, &report));
+        bundle.inspect(|bundle| compare_with_author(&bundle.report, &report));
         Ok(exit(report.verdict, self.allow_partial))
     }
 }
 
+/// The exit status that a verdict gives.
 pub(super) fn exit(verdict: Verdict, allow_partial: bool) -> Exit {
     match verdict {
         Verdict::Failed => Exit::DoesNotHold,
         Verdict::Partial if !allow_partial => Exit::Partial,
         Verdict::Confirmed | Verdict::Partial => Exit::Holds,
+    }
+}
+
+/// Tells a checker whether their results are those of the author's report in the bundle.
+fn compare_with_author(authors: &Report, own: &Report) {
+    let own = own.clone().counterpart(authors);
+    let was_held =
+        |name: &&String| authors.inputs.get(*name).is_some_and(|i| i.status == InputStatus::Ok);
+    let absent =
+        own.inputs.iter().filter(|(_, input)| input.private && input.status == InputStatus::Absent);
+    let flags: Vec<String> = absent
+        .map(|(name, _)| name)
+        .filter(was_held)
+        .map(|name| format!("--input {name}=PATH"))
+        .collect();
+    if (&authors.snapshot, authors.results_digest) == (&own.snapshot, own.results_digest) {
+        console::note("Your results digest is the same as the author's.");
+    } else if authors.snapshot != own.snapshot {
+        console::warn("the author's report in this bundle is about other files than these");
+    } else if flags.is_empty() {
+        console::warn(
+            "your results differ from the author's; unzip their report.json, and use `retally diff`",
+        );
+    } else {
+        console::note(&format!(
+            "The author had private inputs. If you have them too, add {}",
+            flags.join(" ")
+        ));
     }
 }

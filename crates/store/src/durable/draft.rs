@@ -27,18 +27,9 @@ pub fn is_draft(name: impl AsRef<OsStr>) -> bool {
 
 /// Puts bytes under a name in a folder that retally owns. A link of that name is replaced.
 pub fn publish(path: &Path, bytes: &[u8]) -> Result<()> {
-    drafted(path, bytes)?.publish(path)
-}
-
-/// Like [`publish`], but fails if the name is taken.
-pub fn publish_new(path: &Path, bytes: &[u8]) -> Result<()> {
-    drafted(path, bytes)?.publish_new(path)
-}
-
-fn drafted(path: &Path, bytes: &[u8]) -> Result<Draft> {
     let mut draft = Draft::beside(path)?;
     draft.write_all(bytes).cannot("write", path)?;
-    Ok(draft)
+    draft.publish(path)
 }
 
 /// A file that is being written under a temporary name. Writes are not buffered.

@@ -15,7 +15,7 @@ mod temporary;
 
 pub use destination::Destination;
 pub use disk::{create_dir_all, create_dirs_in, remove, remove_all, rename, sync_folder};
-pub use draft::{Batch, Draft, is_draft, publish, publish_new};
+pub use draft::{Batch, Draft, is_draft, publish};
 pub use lock::Lock;
 pub use temporary::{ScratchFolder, remove_temporaries_before_exit};
 

@@ -1,4 +1,4 @@
-//! `bundle`, and what `verify` adds when it is given one.
+//! `bundle`.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::progress::Stderr;
-use super::verify::{Kept, Source};
+use super::verify::{Kept, StudyFiles};
 use super::{Exit, Global, console};
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Result};
@@ -21,7 +21,7 @@ use retally_verify::report::{InputStatus, Report};
 Private inputs are left out. The checker runs `retally verify FILE.zip`.")]
 pub struct Bundle {
     #[command(flatten)]
-    source: Source,
+    source: StudyFiles,
     /// The archive to write
     #[arg(long, short, value_name = "FILE.zip")]
     output: PathBuf,
@@ -88,33 +88,5 @@ fn demand_whole(report: &Report) -> Result<()> {
     match faults.is_empty() {
         true => Ok(()),
         false => Err(Error::does_not_hold(format!("nothing was bundled\n{}", faults.join("\n")))),
-    }
-}
-
-/// Tells a checker whether their results are those of the author's report in the bundle.
-pub(super) fn compare(authors: &Report, own: &Report) {
-    let own = own.clone().counterpart(authors);
-    let was_held =
-        |name: &&String| authors.inputs.get(*name).is_some_and(|i| i.status == InputStatus::Ok);
-    let absent =
-        own.inputs.iter().filter(|(_, input)| input.private && input.status == InputStatus::Absent);
-    let flags: Vec<String> = absent
-        .map(|(name, _)| name)
-        .filter(was_held)
-        .map(|name| format!("--input {name}=PATH"))
-        .collect();
-    if (&authors.snapshot, authors.results_digest) == (&own.snapshot, own.results_digest) {
-        console::note("Your results digest is the same as the author's.");
-    } else if authors.snapshot != own.snapshot {
-        console::warn("the author's report in this bundle is about other files than these");
-    } else if flags.is_empty() {
-        console::warn(
-            "your results differ from the author's; unzip their report.json, and use `retally diff`",
-        );
-    } else {
-        console::note(&format!(
-            "The author had private inputs. If you have them too, add {}",
-            flags.join(" ")
-        ));
     }
 }

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::verify::{self, Source};
+use super::verify::{self, StudyFiles};
 use super::{Exit, Global, console};
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
-use retally_store::durable;
+use retally_store::durable::Destination;
 
 const FILES: [(&str, &str); 3] = [
     ("results.csv", include_str!("demo/results.csv")),
@@ -34,7 +34,7 @@ pub struct Demo {
 impl Demo {
     pub(super) fn run(self, global: &Global) -> Result<Exit> {
         write(&self.folder)?;
-        let kept = Source::at(&self.folder.join("retally.toml")).verify(global, &[])?;
+        let kept = StudyFiles::at(&self.folder.join("retally.toml")).verify(global, &[])?;
         console::print(&if global.json {
             kept.json
         } else {
@@ -68,6 +68,5 @@ fn write(folder: &Path) -> Result<()> {
             }
         }
     }
-    durable::create_dir_all(folder)?;
-    missing.iter().try_for_each(|(path, text)| durable::publish_new(path, text.as_bytes()))
+    missing.iter().try_for_each(|(path, text)| Destination::vacant(path)?.write(text.as_bytes()))
 }

@@ -10,7 +10,7 @@ use super::{Exit, Global, console};
 use retally_author::suggest::{self, Finding, Outcome, Suggestion};
 use retally_base::error::{Error, Result};
 use retally_base::text::{counted, printable};
-use retally_store::durable;
+use retally_store::durable::Destination;
 
 const CONTRACT: &str = "retally.toml";
 
@@ -36,7 +36,7 @@ impl Init {
         }
         let decimal = if self.decimal_comma { ',' } else { '.' };
         let suggestion = suggest::suggest(path, &self.files, decimal, &global.budget(), &Stderr)?;
-        durable::publish_new(path, suggestion.contract.as_bytes())?;
+        Destination::vacant(path)?.write(suggestion.contract.as_bytes())?;
         let Suggestion { inputs, writeups, figures, .. } = &suggestion;
         match global.json {
             true => console::json(

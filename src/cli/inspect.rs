@@ -6,7 +6,7 @@ use anstyle::Style;
 use serde_json::{Value as Json, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::verify::{Source, parse_override};
+use super::verify::{StudyFiles, parse_override};
 use super::{ContractPath, Exit, Global, console};
 use retally_base::error::{Error, Result};
 use retally_base::table::Table;
@@ -33,11 +33,11 @@ struct Subject {
 }
 
 impl Subject {
-    fn split(mut self) -> (Source, String) {
+    fn split(mut self) -> (StudyFiles, String) {
         let last = self.words.pop().expect("clap demands one");
         let path = self.words.pop().unwrap_or("retally.toml".into()).into();
         (
-            Source {
+            StudyFiles {
                 contract: ContractPath { path },
                 overrides: self.overrides,
                 snapshot: self.snapshot,

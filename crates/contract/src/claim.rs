@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::item::{Fields, Item, Reader};
 use super::parse::{self, Names};
-use super::printed::Hole;
+use super::printed::hole::Hole;
 use super::reported::Place;
 use super::{Known, Reported, Spanned, Tolerance, Written, keys};
 use retally_base::limits::RESAMPLES;

@@ -1,10 +1,11 @@
-//! Checks between entries that are each sound alone.
+//! Finds mistakes that involve more than one entry of a contract.
 
 use super::{Claim, Contract, Interval, Spanned};
 use retally_base::error::Problem;
 use retally_sql::{Arithmetic, Node, Operator};
 use retally_stats::resample::Method;
 
+/// The problems that show only when entries are set beside each other.
 pub fn check(contract: &Contract) -> Vec<Problem> {
     let mut problems = Vec::new();
     for claim in contract.claims.values() {
@@ -60,7 +61,7 @@ fn grouped_as_one<'a>(
     grouped.map(complain).collect()
 }
 
-/// Why this interval cannot be had for this claim, and the way on.
+/// Why this interval does not suit this claim, and what to do about it.
 fn misfit(claim: &Claim, interval: &Interval) -> Option<(String, &'static str)> {
     const BOOTSTRAP: &str = "a bootstrap method takes any value";
     let value = &claim.value.node;

@@ -85,7 +85,7 @@ fn claim_case(claim: &Claim) -> Case {
     Case { class: "claim", name: claim.label(), outcome, details }
 }
 
-/// XML cannot hold control characters or the last two of the basic plane, even escaped.
+/// Escapes text. Control characters, U+FFFE and U+FFFF are replaced, as XML cannot hold them.
 fn escaped(text: &str) -> String {
     let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     quick_xml::escape::escape(text).into_owned()

@@ -24,7 +24,7 @@ pub fn render(report: &Report, out: &mut String) -> fmt::Result {
     let mut uses: HashMap<&str, usize> = HashMap::new();
     macros.iter().for_each(|(name, ..)| *uses.entry(name).or_default() += 1);
     for (name, label, value) in &macros {
-        // Neither of two rivals keeps the plain name, so a paper never gets the wrong one's value.
+        // If two macros would share a name, both get a suffix, so neither is taken for the other.
         let tag = if uses[name.as_str()] > 1 { letters_of(label) } else { String::new() };
         writeln!(out, "\\newcommand{{\\retally{name}{tag}}}{{{value}}} % {}", printable(label))?;
     }

@@ -56,6 +56,7 @@ impl Rendering {
         }
     }
 
+    /// A report in this form.
     pub fn render(self, report: &Report) -> String {
         match self {
             Self::Json => report.json(),

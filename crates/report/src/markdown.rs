@@ -85,7 +85,8 @@ fn writeups(report: &Report, out: &mut String) -> fmt::Result {
     let items = readable.map(|(path, writeup)| {
         let coverage = &writeup.coverage;
         let figures = counted(coverage.figures, "figure");
-        let head = format!("{}: {} of {figures} checked", code(path), coverage.checked);
+        let head =
+            format!("{}: {} of {figures} checked", code(path), thousands(coverage.checked as u64));
         coverage.unchecked.iter().fold(head, |item, figure| {
             let words = format!("unchecked at {}: {}", place_of(figure, path), figure.text);
             item + "\n  - " + &text(&words)
@@ -138,7 +139,7 @@ pub fn table<const N: usize>(
     Ok(())
 }
 
-/// Text that stays text, on one line.
+/// Escapes text so that Markdown shows it as it is, on one line.
 pub fn text(plain: &str) -> String {
     let letters: Vec<char> = printable(plain).chars().collect();
     let alphanumeric = |at: usize| letters.get(at).is_some_and(|c| c.is_alphanumeric());
@@ -161,7 +162,7 @@ pub fn code(plain: &str) -> String {
     }
 }
 
-/// One of our messages, whose names stand in backticks.
+/// A message of ours, with the names that it has in backticks set as code.
 fn prose(message: &str) -> String {
     let pieces: Vec<&str> = message.split('`').collect();
     if pieces.len().is_multiple_of(2) || message.contains("``") {

@@ -117,7 +117,8 @@ fn results(report: &Report, out: &mut String) -> fmt::Result {
 fn unchecked(report: &Report, out: &mut String) -> fmt::Result {
     for (path, writeup) in report.writeups.iter().filter(|(_, own)| own.message.is_none()) {
         let coverage = &writeup.coverage;
-        let (checked, figures) = (coverage.checked, counted(coverage.figures, "figure"));
+        let (checked, figures) =
+            (thousands(coverage.checked as u64), counted(coverage.figures, "figure"));
         write!(out, "{BOLD}{}{BOLD:#}: {checked} of {figures} checked", printable(path))?;
         if coverage.ignored > 0 {
             write!(out, ", {} ignored", thousands(coverage.ignored as u64))?;

@@ -24,6 +24,8 @@ fn with_html(csv: &str, rows: &str, keys: &str) -> Project {
 fn spans_panels_and_stacked_headers_all_label_their_cells() {
     for rows in [
         " | 2>Score\nModel | Algebra | Reading\n | (1) | (2)\nWren | 11 | 21\nAvocet | 31 | 41",
+        " | Model | Algebra | Reading\n0 | Wren | 11 | 21\n1 | Avocet | 31 | 41",
+        "Model | Algebra | Reading | Model | Algebra | Reading\nWren | 11 | 21 | Avocet | 31 | 41",
         "2vWren | Algebra | 11\nReading | 21\n2vAvocet | Algebra | 31\nReading | 41",
         "Model | Score\n2>Algebra\nWren | 11\nAvocet | 31\n2>Reading\nWren | 21\nAvocet | 41",
         "Model | Score\nAlgebra | \nWren | 11\nAvocet | 31\nReading | \nWren | 21\nAvocet | 41",

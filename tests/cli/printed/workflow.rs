@@ -53,3 +53,30 @@ fn the_gate_diff_and_sarif_see_its_cells() {
         (&"post.md".into(), &4.into())
     );
 }
+
+#[test]
+fn mending_bold_loses_no_figure_in_a_diff() {
+    let project = with_table(RUNS, TABLE, &format!("{MEANS}\nbold.Reading = 'min'"));
+    project.run(&["verify", "--report", "old.json"]).exits(1);
+    project
+        .replace("post.md", "21.0", "**21.0**")
+        .run(&["verify", "--report", "new.json"])
+        .exits(0);
+    let moved = project.run(&["diff", "old.json", "new.json", "--json"]).json();
+    assert_eq!(moved["no_longer_checked"], serde_json::json!([]));
+}
+
+#[test]
+fn a_saved_report_names_no_private_group_that_is_not_printed() {
+    let csv = format!("{RUNS}MARKER,Algebra,5\nMARKER,Reading,6\n");
+    // The stray row has the hidden group's figures, so the terminal proposes its label.
+    let project = with_table(&csv, &format!("{TABLE}\nPlover | 5.0 | 6.0"), MEANS);
+    project.replace("retally.toml", "[printed", "private = true\n[printed");
+    for post in [project.read("post.md"), markdown("Model | Algebra\nPlover | 5.0")] {
+        project.write("post.md", post);
+        for report in ["o.json", "o.md", "o.html", "o.xml", "o.sarif", "o.tex"] {
+            project.run(&["verify", "--report", report]).exits(1).says("\"MARKER\" = \"Plover\"");
+            assert!(!project.read(report).contains("MARKER"), "{report}");
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Plan;
+use super::graph::Plan;
 use crate::{Claim, Input, Relation};
 use retally_sql::{self as sql, Node, Query};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Plan;
+use super::graph::Plan;
 use crate::{Claim, Relation, Written};
 use retally_sql::{self as sql, Query};
 
@@ -11,6 +11,7 @@ use retally_sql::{self as sql, Query};
 pub struct Usage {
     /// As a table, with these columns. `None` if it is not.
     pub columns: Option<BTreeSet<String>>,
+    /// Whether every column is needed, as for `select *`.
     pub all_columns: bool,
     /// The columns whose cells are judged as printed.
     pub printed: BTreeSet<String>,
@@ -44,7 +45,7 @@ impl<'a> Plan<'a> {
         all
     }
 
-    /// Has an input read with every column.
+    /// Marks every column of an input as needed.
     pub fn add_whole(&self, node: Relation<'a>, usage: &mut BTreeMap<&'a str, Usage>) {
         if let Relation::Input(name) = node
             && let Some(input) = self.use_columns(name, std::iter::empty(), usage)
@@ -61,7 +62,8 @@ impl<'a> Plan<'a> {
                 Relation::Claim(name) => self.add_claim(&self.contract.claims[*name], usage),
             }
         }
-        // What a `*` passes on may be named further down, and a reader treats named columns apart.
+        // A column that a `*` passes on may be named by a later table or claim. Readers need to
+        // know that, since they treat named columns differently from the rest.
         for &node in nodes {
             let named: Vec<&str> = match node {
                 Relation::Input(_) => continue,

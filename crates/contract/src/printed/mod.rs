@@ -2,7 +2,7 @@
 //!
 //! Each hole of an entry's templates becomes an ordinary claim, called `NAME.N`.
 
-mod hole;
+pub(crate) mod hole;
 mod labels;
 mod template;
 

@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
-use super::{Change, Difference, Pair, Side};
+use super::compare::{Change, Difference, Pair, Side};
 use crate::markdown::{code, table, text};
 use crate::style::{BOLD, DIM};
 use crate::written;
 use retally_base::text::printable;
 
 impl Difference {
+    /// The changes, section by section, for the terminal.
     pub fn terminal(&self) -> String {
         written(|out| {
             for (heading, changes) in self.sections().iter().filter(|(_, all)| !all.is_empty()) {
@@ -30,6 +31,7 @@ impl Difference {
         })
     }
 
+    /// The changes as an erratum to paste into a write-up.
     pub fn markdown(&self) -> String {
         let words =
             |side: &Option<Side>| side.as_ref().map_or("–".into(), |own| text(&own.words));
@@ -45,21 +47,6 @@ impl Difference {
             let Pair { old, new } = self.results_digest;
             writeln!(out, "\nThe results digest was `{old}`, and is `{new}`.")
         })
-    }
-
-    /// What readers see comes first, then why it moved.
-    pub(super) fn sections(&self) -> [(&'static str, &[Change]); 9] {
-        [
-            ("Figures that changed", &self.figures),
-            ("Results that moved", &self.values),
-            ("Claims removed", &self.removed),
-            ("Claims added", &self.added),
-            ("Figures no longer checked", &self.no_longer_checked),
-            ("Definitions", &self.definitions),
-            ("Deviations from the registration", &self.deviations),
-            ("Inputs", &self.inputs),
-            ("Other files", &self.files),
-        ]
     }
 
     fn conclusion(&self) -> String {

@@ -22,7 +22,7 @@ const TEMPLATE: &str = include_str!("report.html");
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");
 
-/// So many failures are shown open. The rest open on a click.
+/// How many failing claims start unfolded. The rest unfold on a click.
 const OPENED: usize = 3;
 
 pub fn render(report: &Report) -> String {
@@ -59,7 +59,7 @@ pub fn render(report: &Report) -> String {
     context["style"] = STYLE.into();
     context["script"] = SCRIPT.into();
     context["script_hash"] = BASE64_STANDARD.encode(Sha256::of(SCRIPT.as_bytes()).0).into();
-    // The name's extension is what turns escaping on.
+    // The template engine escapes values because this name ends in `.html`.
     let page = Environment::new().render_named_str("report.html", TEMPLATE, Serde(&context));
     page.expect("the template fits its context") + "\n"
 }
@@ -100,7 +100,7 @@ fn card(report: &Report, claim: &Claim, index: usize, open: bool) -> Json {
     })
 }
 
-/// Escaping keeps markup out, but not characters that reorder a line.
+/// Replaces control and bidirectional characters, which HTML escaping lets through.
 fn make_printable(node: &mut Json) {
     match node {
         Json::String(text) => *text = printable(&text.replace(['\n', '\t'], " ")).into_owned(),

@@ -32,7 +32,8 @@ pub fn writeups(report: &Report) -> Vec<Json> {
     shown.collect()
 }
 
-/// A figure that several claims quote takes the worst status. A constant's leaves it unchecked.
+/// The marks of each write-up. A figure that several claims quote takes the worst status, and one
+/// that only a constant claim quotes stays unchecked.
 fn marks(report: &Report) -> Vec<Marks> {
     let unchecked = |writeup: &Writeup| {
         let spans = writeup.coverage.unchecked.iter().map(|figure| &figure.span);
@@ -66,7 +67,7 @@ fn marks(report: &Report) -> Vec<Marks> {
     marks
 }
 
-/// Neighbouring blocks of one kind, each as its cells. Only a table's row has several.
+/// Runs of blocks of one kind. Each block is a list of cells, and only a table's row has several.
 fn runs(writeup: &Writeup, marks: &Marks) -> Vec<Json> {
     let run = |blocks: &[(Range<usize>, BlockKind)]| {
         let kind = match blocks[0].1 {

@@ -173,7 +173,7 @@ impl Listed<'_> {
     }
 }
 
-/// How to settle a figure that runs on into other digits.
+/// What to change so that a figure which runs on into other digits can be read.
 fn remedy(run: &str) -> &'static str {
     let marks: String =
         run.chars().filter(|c| !c.is_ascii_digit() && !"+-−–<>≤≥ ".contains(*c)).collect();

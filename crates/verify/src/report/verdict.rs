@@ -126,8 +126,14 @@ impl Grounds<'_> {
     }
 }
 
+impl Claim {
+    /// Whether one of its figures was judged, and the claim rests on data.
+    pub fn has_judged(&self, check: &Check) -> bool {
+        self.basis != Basis::Constant && (check.status.holds() || check.status == Status::Refuted)
+    }
+}
+
 /// Whether a figure was held against a result of the data. An interval's level is the contract's.
 fn meets_data(claim: &Claim, check: &Check) -> bool {
-    let is_judged = check.status.holds() || check.status == Status::Refuted;
-    is_judged && claim.basis != Basis::Constant && check.states != Slot::Level
+    claim.has_judged(check) && check.states != Slot::Level
 }

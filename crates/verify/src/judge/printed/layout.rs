@@ -62,12 +62,34 @@ struct Section<'t> {
     records: Vec<Record<'t>>,
 }
 
+/// What a column of the body holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Column {
+    Results,
+    Labels,
+    /// Labels that take the place of those further left.
+    NewLabels,
+    RowNumbers,
+}
+
+impl Column {
+    fn of(sheet: &Sheet, column: usize) -> Self {
+        match sheet.is_label[column] {
+            true if sheet.starts_afresh(column) => Column::NewLabels,
+            true => Column::Labels,
+            false if sheet.numbers_rows(column) => Column::RowNumbers,
+            false => Column::Results,
+        }
+    }
+}
+
 pub fn lay_out(sheet: &Sheet) -> Vec<HeadedCell> {
+    let columns: Vec<Column> = (0..sheet.table.columns).map(|it| Column::of(sheet, it)).collect();
     let mut cells = Vec::new();
     for section in sections(sheet) {
         let inherited = inherited_labels(sheet, &section.records);
         for (record, inherited) in section.records.iter().zip(inherited) {
-            add_cells(sheet, &section, record, inherited, &mut cells);
+            add_cells(sheet, &columns, &section, record, inherited, &mut cells);
         }
     }
     cells
@@ -188,6 +210,7 @@ fn inherited_labels<'r, 't>(
 
 fn add_cells(
     sheet: &Sheet,
+    columns: &[Column],
     section: &Section,
     record: &Record,
     inherited: Option<&Record>,
@@ -199,8 +222,11 @@ fn add_cells(
         section.panel.iter().map(|it| heading(it, Side::Panel)).collect();
     let owners = inherited.iter().flat_map(|owner| &owner.labels);
     before.extend(owners.map(|(column, it)| heading(it, Side::Inherited(*column))));
-    for column in 0..sheet.table.columns {
-        if sheet.is_label[column] {
+    for (column, kind) in columns.iter().enumerate().filter(|(_, it)| **it != Column::RowNumbers) {
+        if *kind == Column::NewLabels {
+            before.retain(|heading| heading.side == Side::Panel);
+        }
+        if *kind != Column::Results {
             let in_stub = record.labels.iter().find(|(own, _)| *own == column).map(|it| it.1);
             let label = in_stub.or_else(|| sheet.at(row, column));
             before.extend(label.map(|it| heading(&it, Side::Left(column))));

@@ -87,6 +87,26 @@ impl<'t> Sheet<'t> {
         (0..self.body).rev().find_map(|row| self.at(row, column))
     }
 
+    /// Whether a column only numbers the rows, as a rank or a data frame's index does.
+    pub fn numbers_rows(&self, column: usize) -> bool {
+        let mut cells = (self.body..self.table.rows).filter_map(|row| self.at(row, column));
+        column < self.stub.start
+            && self.title(column).is_none_or(|title| !title.is_known())
+            && cells.all(|it| {
+                it.look != Look::Result
+                    || self.text(&it).trim_matches(['#', '.']).parse::<u32>().is_ok()
+            })
+    }
+
+    /// Whether a label column starts a second table, set beside the first under the same header.
+    pub fn starts_afresh(&self, column: usize) -> bool {
+        let title = |column: usize| self.title(column).map(|title| self.text(&title));
+        self.is_label[column]
+            && column >= self.stub.end
+            && title(column).is_some()
+            && title(column) == title(self.stub.start)
+    }
+
     /// Whether a row holds results. One of numbers, as in `| Shots | 0 | 5 |`, may be a header.
     fn opens_body(&self, row: usize) -> bool {
         let filled = &self.rows[row];

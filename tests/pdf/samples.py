@@ -20,6 +20,7 @@ class Cell:
     text: str = ""
     rows: int = 1
     columns: int = 1
+    is_spanner: bool = False  # A heading over other headings.
     bold: bool = False
     wraps: bool = False  # Set on two lines, broken at its first space.
 
@@ -78,13 +79,18 @@ def make_header(rng: random.Random, stub: list[str], most: int) -> tuple[list, l
         return [[Cell(name) for name in stub] + [leaf(name) for name in names]], [{name} for name in names]
     each = rng.randint(2, most // 2)
     corpora, metrics = rng.sample(CORPORA, rng.randint(2, most // each)), rng.sample(METRICS, each)
+    under = dict.fromkeys(corpora, metrics)
+    if rng.random() < 0.3:
+        under = {
+            corpus: rng.sample(rng.choice([metrics, METRICS]), rng.randint(1, each)) for corpus in corpora
+        }
     is_centred = rng.random() < 0.5
     upper: list = [Cell(name, rows=2) if is_centred else Cell() for name in stub]
     lower: list = [None if is_centred else Cell(name) for name in stub]
-    for corpus in corpora:
-        upper += [Cell(corpus, columns=each)] + [None] * (each - 1)
-        lower += [leaf(metric) for metric in metrics]
-    headings = [{corpus, metric} for corpus in corpora for metric in metrics]
+    for corpus, names in under.items():
+        upper += [Cell(corpus, columns=len(names), is_spanner=True)] + [None] * (len(names) - 1)
+        lower += [leaf(name) for name in names]
+    headings = [{corpus, name} for corpus, names in under.items() for name in names]
     if len(headings) < most and rng.random() < 0.4:
         upper.append(Cell("Overall", rows=2) if is_centred else Cell())
         lower.append(None if is_centred else Cell("Overall"))

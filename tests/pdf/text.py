@@ -49,7 +49,7 @@ def verify(retally: str, pdf: Path, quotes: list[tuple[str, float, str]]) -> dic
     pdf.with_name("retally.toml").write_text(contract)
     subprocess.run([retally, "pin"], cwd=pdf.parent, check=True, capture_output=True)
     return json.loads(
-        subprocess.run([retally, "verify", "--json"], cwd=pdf.parent, capture_output=True).stdout
+        subprocess.run([retally, "verify", "--json"], cwd=pdf.parent, check=False, capture_output=True).stdout
     )
 
 
@@ -65,7 +65,9 @@ def check(retally: str, name: str, pdf: Path) -> list[str]:
         faults.append(f"{name}: the line numbers {counts} are taken for figures")
     # pdftotext believes what a font says of its signs, and joins a superscript to its figure.
     if name != "publisher":
-        text = subprocess.run(["pdftotext", "-layout", pdf, "-"], capture_output=True, text=True).stdout
+        text = subprocess.run(
+            ["pdftotext", "-layout", pdf, "-"], check=True, capture_output=True, text=True
+        ).stdout
         theirs = Counter(DECIMAL.findall(text.replace("0.912", "0.91")))
         ours = Counter(DECIMAL.findall(" ".join(unchecked)))
         if ours != theirs or len(ours) < 20:

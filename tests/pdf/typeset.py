@@ -49,7 +49,13 @@ def compile_pdf(program: str, source: Path, output: Path) -> Path:
             # A long table's columns line up on TeX's second run.
             for _ in range(2 if "\\begin{longtable}" in source.read_text() else 1):
                 run = subprocess.run(
-                    command, cwd=folder, env=environment, input=b"", capture_output=True, timeout=300
+                    command,
+                    check=False,
+                    cwd=folder,
+                    env=environment,
+                    input=b"",
+                    capture_output=True,
+                    timeout=300,
                 )
                 assert run.returncode == 0, f"{program} failed on {source}:\n{run.stdout.decode()[-2000:]}"
         output.write_bytes(made.read_bytes())
@@ -73,7 +79,7 @@ def rule_under(table: Table, row: int) -> list[tuple[int, int]]:
         }
         return [(column, column + 1) for column in range(table.width) if column not in spanned]
     if table.rules == "booktabs" and row < last_header:
-        return [(at, at + cell.columns) for at, cell in enumerate(rows[row]) if cell and cell.columns > 1]
+        return [(at, at + cell.columns) for at, cell in enumerate(rows[row]) if cell and cell.is_spanner]
     return whole if table.rules == "booktabs" and row - last_header in table.group_starts else []
 
 
@@ -82,8 +88,9 @@ def latex_cell(cell: Cell, table: Table, panel_align: str) -> str:
     text = re.sub(r"\*+", r"$^{\g<0>}$", text)
     text = rf"\textbf{{{text}}}" if cell.bold else text
     text = r"\makecell{" + text.replace(" ", r"\\", 1) + "}" if cell.wraps else text
+    text = rf"\rotatebox{{90}}{{{text}}}" if cell.rows == 4 and len(text) == 6 else text
     text = rf"\multirow{{{cell.rows}}}{{*}}{{{text}}}" if cell.rows > 1 else text
-    if cell.columns == 1:
+    if cell.columns == 1 and not cell.is_spanner:
         return text
     bar = "|" if table.rules == "grid" else ""
     align = bar + panel_align if cell.columns == table.width else "c"
@@ -106,8 +113,10 @@ def latex_table(table: Table, rng: random.Random) -> str:
             cells.append(latex_cell(cell, table, panel_align))
             column += cell.columns
         lines.append(" & ".join(cells) + r" \\ " + rule(index) + "\n")
-    columns = "l" * table.labels + table.align * (table.width - table.labels)
-    columns = "|" + "|".join(columns) + "|" if table.rules == "grid" else columns
+    label = rng.choice(["l", "l", "l", "c", "p{1.3cm}", "m{1.3cm}"]) if table.labels == 1 else "l"
+    label = "l" if any(row[0] and row[0].wraps for row in table.body) else label
+    specs = [label] * table.labels + [table.align] * (table.width - table.labels)
+    columns = "|" + "|".join(specs) + "|" if table.rules == "grid" else "".join(specs)
     head, body = rule(-1) + " " + "".join(lines[: len(table.header)]), "".join(lines[len(table.header) :])
     caption = rf"\caption{{{table.caption}.}}"
     if table.is_long:
@@ -116,6 +125,9 @@ def latex_table(table: Table, rng: random.Random) -> str:
     style = rng.choice(["", "", r"\small", r"\footnotesize"])
     style += rng.choice(["", "", r"\setlength{\tabcolsep}{3pt}", r"\renewcommand{\arraystretch}{1.3}"])
     tabular = rf"\fitted{{{style}\begin{{tabular}}{{{columns}}}{head}{body}\end{{tabular}}}}"
+    tabular += rng.choice(["", "", r"\par\smallskip{\footnotesize Note: $^{*}p<0.05$; $n = 120$ in all.}"])
+    if rng.random() < 0.06:
+        return rf"\begin{{sidewaystable}}\centering {caption}{tabular}\end{{sidewaystable}}"
     parts = [caption, tabular] if table.caption_above else [tabular, caption]
     return (
         rf"\begin{{table}}[{rng.choice(['htbp', 'tp', 'bp'])}]\centering " + "\n".join(parts) + r"\end{table}"
@@ -131,7 +143,7 @@ def latex(tables: list[Table], rng: random.Random, two_columns: bool, program: s
     ]
     preamble = [
         rf"\documentclass[{rng.choice([10, 11])}pt{',twocolumn' if two_columns else ''}]{{article}}",
-        r"\usepackage[margin=2cm]{geometry}\usepackage{booktabs,multirow,makecell,longtable,graphicx}",
+        r"\usepackage[margin=2cm]{geometry}\usepackage{booktabs,multirow,makecell,longtable,rotating}",
         rng.choice(fonts) if program == "pdflatex" else "",
         r"\newcommand{\fitted}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}",
         rng.choice(["", r"\pagestyle{myheadings}\markright{A made-up study}"]),
@@ -152,7 +164,7 @@ def typst_table(table: Table, rng: random.Random) -> str:
         lines = cell.text.split(" ", 1) if cell.wraps else [cell.text]
         text = "#linebreak()".join(f'#"{line}"' for line in lines)
         text = f"#strong[{text}]" if cell.bold else text
-        align = f", align: {spanner_align}" if 1 < cell.columns < table.width else ""
+        align = f", align: {spanner_align}" if cell.is_spanner else ""
         return f"table.cell(rowspan: {cell.rows}, colspan: {cell.columns}{align})[{text}], "
 
     def rule(row: int) -> str:
@@ -207,7 +219,9 @@ def html_table(table: Table, number: int, rng: random.Random, is_full_width: boo
 
     padding = rng.choice(["2px 4px", "3px 8px", "6px 13px"])
     rows = [
-        "<tr>" + "".join(cell_of(cell, index, at) for at, cell in enumerate(row) if cell) + "</tr>\n"
+        '<tr style="page-break-inside: avoid">'
+        + "".join(cell_of(cell, index, at) for at, cell in enumerate(row) if cell)
+        + "</tr>\n"
         for index, row in enumerate(table.header + table.body)
     ]
     head, body = "".join(rows[: len(table.header)]), "".join(rows[len(table.header) :])

@@ -133,7 +133,9 @@ fn spell(
     mut passages: &[Passage],
 ) -> String {
     let mut text = String::with_capacity(spaced.len() + spaced.len() / 4);
-    let (mut level, mut script, mut is_bold, mut accent) = (ordinary, Script::Level, false, None);
+    let first = &glyphs[spaced[0].1];
+    let mut level = if first.size > 0.95 * ordinary.0 { (first.size, first.y) } else { ordinary };
+    let (mut script, mut is_bold, mut accent) = (Script::Level, false, None);
     for (position, &(gap, index)) in spaced.iter().enumerate() {
         let glyph = &glyphs[index];
         let opening = passages.first().filter(|passage| passage.glyphs.start == index);

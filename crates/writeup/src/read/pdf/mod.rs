@@ -34,12 +34,13 @@ enum Refusal {
 }
 
 pub fn read(scribe: &mut Scribe, path: &str, bytes: &[u8]) -> Result<()> {
-    let (lines, tables) = contain(|| lines_and_tables(bytes))
-        .unwrap_or(Err(Refusal::Damaged))
-        .map_err(|refusal| refusal.explain(path))?;
-    let passages = paragraphs::write(lines, scribe);
-    tables.write(&passages, scribe);
-    Ok(())
+    let write = || {
+        let (lines, tables) = lines_and_tables(bytes)?;
+        let passages = paragraphs::write(lines, scribe);
+        tables.write(&passages, scribe);
+        Ok(())
+    };
+    contain(write).unwrap_or(Err(Refusal::Damaged)).map_err(|refusal| refusal.explain(path))
 }
 
 fn lines_and_tables(bytes: &[u8]) -> Result<(Vec<Line>, Tables), Refusal> {

@@ -83,6 +83,11 @@ impl Direction {
     }
 }
 
+/// The runs of glyphs that touch.
+pub fn words(glyphs: &[Glyph]) -> impl Iterator<Item = &[Glyph]> {
+    glyphs.chunk_by(Glyph::touches).filter(|word| word[0].is_ink())
+}
+
 /// The size and the baseline of a run's ordinary type, leaving out its superscripts.
 pub fn size_and_baseline(glyphs: &[Glyph]) -> (f32, f32) {
     let first = &glyphs[0];

@@ -90,8 +90,11 @@ pub fn is_figure(glyphs: &[Glyph]) -> bool {
     let may_lead = |c: char| is_minus(c) || c == UNKNOWN || " +±([{<>≤≥≈∼~$€£¥.*∗†?".contains(c);
     let letters = glyphs.iter().filter(|glyph| glyph.c.is_alphabetic()).count();
     let digits = glyphs.iter().filter(|glyph| glyph.c.is_ascii_digit()).count();
+    // The heading "95% CI".
+    let names_interval = digits <= 3 && letters >= 2 && glyphs.iter().any(|glyph| glyph.c == '%');
     let first = glyphs.iter().find(|glyph| !may_lead(glyph.c));
     first.map_or(glyphs.iter().any(|glyph| glyph.c == '?'), |first| first.c.is_ascii_digit())
         && letters <= digits.max(3)
+        && !names_interval
         && !glyphs.last().is_some_and(|last| matches!(last.c, '.' | ',' | ':' | ';'))
 }

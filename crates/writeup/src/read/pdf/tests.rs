@@ -277,3 +277,71 @@ fn a_column_is_never_guessed() {
         ["Table 1: Scores; it is not clear which columns a heading spans"]
     );
 }
+
+#[test]
+fn a_caption_goes_with_its_own_table() {
+    let table =
+        |top, last: &str| rows(top, &[100, 200, 260], &["Model|A|B", &format!("Heron|1.5|{last}")]);
+    let above = at(100, 720, "Table 1: First")
+        + &table(700, "2.5")
+        + &at(100, 650, "Table 2: Second")
+        + &table(630, "3.5");
+    let below = table(700, "2.5")
+        + &at(100, 666, "Table 1: First")
+        + &table(630, "3.5")
+        + &at(100, 596, "Table 2: Second");
+    let expected =
+        ["Table 1: First; Model|A|B; Heron|1.5|2.5", "Table 2: Second; Model|A|B; Heron|1.5|3.5"];
+    assert_eq!(tables_in(&[&above]), expected);
+    assert_eq!(tables_in(&[&below]), expected);
+    assert_eq!(tables_in(&[&at(100, 60, "Table 1: First"), &table(750, "2.5")]), expected[..1]);
+}
+
+#[test]
+fn a_table_set_sideways_reads_as_any() {
+    let upright = rows(500, &[100, 200, 260], &["Model|A|B", "Heron|1.5|2.5", "Stilt|3.5|4.5"]);
+    assert_eq!(
+        tables_in(&[&format!("0 1 -1 0 600 0 cm {upright}")]),
+        ["Model|A|B; Heron|1.5|2.5; Stilt|3.5|4.5"]
+    );
+}
+
+#[test]
+fn a_space_from_macos_is_one_space() {
+    let content = "BT /F 10 Tf 50 700 Td (is) Tj /S 10 Tf ( ) Tj /F 10 Tf (0.4) Tj ET";
+    let pdf =
+        pdf_with(&[content], "", "/BaseFont/Helvetica/ToUnicode 4 0 R", "<20> <0009000d002000a0>");
+    assert_eq!(open(&pdf).unwrap().text(), "is 0.4");
+}
+
+#[test]
+fn damage_never_reaches_a_panic_of_ours() {
+    let table = at(100, 720, "Table 1: Scores")
+        + &at(215, 700, "News")
+        + "200 696 80 1 re f "
+        + &rows(686, &[100, 200, 260], &["Model|A|B", "Panel", "Heron|1.5|2.5", "|(0.1)|(0.2)"]);
+    let sound = pdf_with(
+        &[&table, &rows(750, &[100, 200, 260], &["Stilt|3.5|4.5", "Wren|5.5|6.5"])],
+        "",
+        "",
+        "",
+    );
+    let digits: Vec<usize> = (0..sound.len()).filter(|&at| sound[at].is_ascii_digit()).collect();
+    let (mut state, mut read) = (1_u64, 0);
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % limit
+    };
+    for _ in 0..300 {
+        let mut bytes = sound.clone();
+        (0..4).for_each(|_| bytes[digits[below(digits.len())]] = b"0123456789-."[below(12)]);
+        // Not through `open`, which would report a panic as damage.
+        if let Ok((lines, tables)) = super::lines_and_tables(&bytes) {
+            let mut scribe = crate::scribe::Scribe::default();
+            let passages = super::paragraphs::write(lines, &mut scribe);
+            tables.write(&passages, &mut scribe);
+            read += 1;
+        }
+    }
+    assert!(read > 100, "only {read} of the damaged files were read");
+}

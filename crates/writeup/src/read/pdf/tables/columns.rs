@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::bands::{Band, BandKind};
 use super::entries::Entry;
-use super::{Doubt, Sheet};
+use super::sheet::{GridDoubt, Sheet};
 
-const MOST_COLUMNS: usize = 256;
+const MOST_COLUMNS: usize = 160;
 
 pub struct Columns {
     /// From the left. They never overlap.
@@ -24,11 +24,13 @@ pub struct Strip {
     figures: usize,
     /// What its own heading says. `None` if it has none, and empty if no column has.
     pub heading: Option<String>,
+    /// Where that heading starts and ends.
+    pub heading_places: Option<Range<f32>>,
 }
 
 impl Strip {
     pub fn empty(ink: Range<f32>) -> Self {
-        Self { ink, rows: Vec::new(), figures: 0, heading: None }
+        Self { ink, rows: Vec::new(), figures: 0, heading: None, heading_places: None }
     }
 
     pub fn centre(&self) -> f32 {
@@ -46,14 +48,12 @@ impl Columns {
         strays: &[&Entry],
         headings: &[Entry],
         sheet: &Sheet,
-    ) -> Result<Self, Doubt> {
+    ) -> Result<Self, GridDoubt> {
         let mut columns = Self { strips: Vec::new(), labels: 0 };
         // The fullest rows come first, so that an entry that spans columns finds them there.
         let mut order: Vec<usize> =
             (0..rows.len()).filter(|&row| rows[row].kind == BandKind::Cells).collect();
-        order.sort_by_key(|&row| {
-            std::cmp::Reverse(rows[row].entries.iter().filter(|entry| entry.is_figure).count())
-        });
+        order.sort_by_key(|&row| std::cmp::Reverse(rows[row].figures().count()));
         let entries = order
             .iter()
             .flat_map(|&row| rows[row].entries.iter().map(move |entry| (Some(row), entry)));
@@ -87,12 +87,29 @@ impl Columns {
         first..self.strips.partition_point(|strip| strip.ink.start < entry.right).max(first)
     }
 
+    /// The columns whose centres lie between two places.
+    pub fn within(&self, places: Range<f32>) -> Range<usize> {
+        let first = self.strips.partition_point(|strip| strip.centre() < places.start);
+        first..self.strips.partition_point(|strip| strip.centre() <= places.end).max(first)
+    }
+
+    /// The columns between the upright rules on either side of a heading, if there is one.
+    pub fn boxed_with(&self, heading: &Entry, sheet: &Sheet) -> Option<Range<usize>> {
+        let (y, margin) = (heading.height() + 0.3 * heading.size, 9.0 * heading.size);
+        let start = self.strips.first()?.ink.start.min(heading.left);
+        let end = self.strips.last()?.ink.end.max(heading.right);
+        let left = sheet.rules.upright_at(y, start - margin..heading.left + 0.5).next_back();
+        let right = sheet.rules.upright_at(y, heading.right - 0.5..end + margin).next();
+        left.or(right)?;
+        Some(self.within(left.map_or(start, |rule| rule.at)..right.map_or(end, |rule| rule.at)))
+    }
+
     pub fn is_headed(&self, column: usize) -> bool {
         self.strips[column].heading.is_some()
     }
 
     /// A row's entries with their columns. Words that justifying drew apart are one entry again.
-    pub fn place(&self, band: &Band) -> Result<Vec<(Entry, Range<usize>)>, Doubt> {
+    pub fn place(&self, band: &Band) -> Result<Vec<(Entry, Range<usize>)>, GridDoubt> {
         let mut placed = Vec::<(Entry, Range<usize>)>::new();
         for entry in &band.entries {
             let span = self.under(entry);

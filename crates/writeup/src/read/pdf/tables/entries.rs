@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Sheet;
+use super::sheet::Sheet;
 use crate::numeral::is_minus;
-use crate::read::pdf::page::{Direction, Glyph, WORD_GAP};
+use crate::read::pdf::page::{Direction, Glyph, WORD_GAP, words};
 use crate::read::pdf::phrases::{Gap, Phrase, phrases};
 
 /// The most lines in a cell, and the widest spacing between them as a share of the type's size.
@@ -63,6 +63,22 @@ impl Entry {
         (self.top, self.bottom) = (self.top.max(next.top), self.bottom.min(next.bottom));
     }
 
+    /// Whether it has the same left edge, centre or right edge as some other text.
+    pub fn is_aligned_with(&self, other: &Range<f32>) -> bool {
+        let (left, right) = (self.left - other.start, self.right - other.end);
+        [left, left.midpoint(right), right].iter().any(|shift| shift.abs() < 0.16 * self.size)
+    }
+
+    /// Whether `lower` stands where the next line of the same cell would.
+    pub fn wraps_onto(&self, lower: &Entry, sheet: &Sheet) -> bool {
+        // An underline lies closer under its baseline than a rule does.
+        let between = lower.top + 0.5 * lower.size..self.bottom - 0.28 * self.size;
+        (0.6..LINE_SPACING).contains(&((self.bottom - lower.top) / self.size.max(lower.size)))
+            && self.overlaps(&lower.places())
+            && !(self.is_turned || lower.is_turned)
+            && sheet.rules.level_at(lower.centre(), between).next().is_none()
+    }
+
     fn is_left_of(&self, other: &Entry) -> bool {
         self.right < other.left + 0.1 * self.size
     }
@@ -81,7 +97,8 @@ pub fn entries(sheet: &Sheet) -> Vec<Entry> {
     let lines = rejoin_loose_lines(lines);
     let (mut entries, mut at) = (Vec::<Entry>::new(), 0);
     while at < lines.len() {
-        let count = lines_in_cell(entries.last(), &lines[at..], sheet);
+        let count = phrases_in_justified_cell(&lines[at..])
+            .unwrap_or_else(|| lines_in_cell(entries.last(), &lines[at..], sheet));
         let mut entry = lines[at].clone();
         lines[at + 1..at + count].iter().for_each(|line| entry.absorb(line));
         entries.push(entry);
@@ -128,6 +145,8 @@ impl Spacing {
             1 if gap.untyped_width < 0.1 * size => return false,
             // Justifying has stretched it.
             1 if !self.end_cells && before.is_alphabetic() && after.is_lowercase() => 2.5,
+            // A footnote's mark.
+            _ if gap.after.size < 0.85 * size && gap.after.y > gap.before.y + 0.15 * size => 0.8,
             1.. => 0.62,
             _ if is_operator(before) || is_operator(after) || ".,:;".contains(before) => 0.62,
             _ if is_between_figures && !self.are_typed => 0.38,
@@ -146,7 +165,7 @@ fn upright(phrase: &Phrase, sheet: &Sheet) -> Option<Entry> {
     let (glyphs, is_figure) = (phrase.glyphs.clone(), phrase.is_figure(sheet.glyphs));
     let (top, bottom) = (baseline, baseline);
     let printed = &sheet.glyphs[glyphs.clone()];
-    let words = printed.chunk_by(Glyph::touches).filter(|word| word[0].is_ink()).count();
+    let words = words(printed).count();
     let entry =
         Entry { glyphs, left, right, top, bottom, size, words, is_figure, is_turned: false };
     if printed.len() > 5 && printed.iter().all(|glyph| " .…_-=─".contains(glyph.c)) {
@@ -192,20 +211,38 @@ fn rejoin_loose_lines(lines: Vec<Entry>) -> Vec<Entry> {
     joined
 }
 
+/// How many of `phrases` make up a wrapped cell whose lines justifying has drawn apart, if they
+/// start with one. Its lines share a left edge, and then the row goes on beside them.
+fn phrases_in_justified_cell(phrases: &[Entry]) -> Option<usize> {
+    let first = phrases.first().filter(|first| !first.is_figure && !first.is_turned)?;
+    let (mut cell, mut lines) = (first.clone(), 1);
+    for (count, pair) in (1..).zip(phrases.windows(2).take(MOST_LINES)) {
+        let (drop, next) = ((pair[0].bottom - pair[1].top) / first.size, &pair[1]);
+        let is_next_word =
+            drop.abs() < 0.1 && (0.0..3.0 * first.size).contains(&(next.left - pair[0].right));
+        let is_next_line = (0.6..1.35).contains(&drop) && (next.left - first.left).abs() < 0.5;
+        if !is_next_word && !is_next_line {
+            let heights = cell.height() - 0.25 * first.size..first.top + 0.8 * first.size;
+            let figures = phrases[..count].iter().filter(|phrase| phrase.is_figure).count();
+            let is_cell = lines > 1
+                && count > lines
+                && figures <= 1
+                && cell.right - cell.left < 16.0 * first.size;
+            return (is_cell && cell.is_left_of(next) && heights.contains(&next.top))
+                .then_some(count);
+        }
+        cell.absorb(next);
+        lines += usize::from(is_next_line);
+    }
+    None
+}
+
 /// How many of `lines` make up the cell that they start with.
 ///
 /// Lines that are drawn one under another may be a wrapped cell, or the end of one row and the start
 /// of the next. They are a cell only if a neighbour shows that the row goes on beside them.
 fn lines_in_cell(previous: Option<&Entry>, lines: &[Entry], sheet: &Sheet) -> usize {
-    let is_stacked = |pair: &&[Entry]| {
-        let (upper, lower) = (&pair[0], &pair[1]);
-        // An underline lies close under its baseline.
-        let between = lower.top + 0.5 * lower.size..upper.bottom - 0.28 * upper.size;
-        (0.6..LINE_SPACING).contains(&((upper.bottom - lower.top) / upper.size.max(lower.size)))
-            && upper.overlaps(&lower.places())
-            && !(upper.is_turned || lower.is_turned)
-            && sheet.rules.level_at(lower.centre(), between).next().is_none()
-    };
+    let is_stacked = |pair: &&[Entry]| pair[0].wraps_onto(&pair[1], sheet);
     let stacked = 1 + lines.windows(2).take(MOST_LINES).take_while(is_stacked).count();
     let is_cell = |&count: &usize| {
         let (cell, first, last) = (&lines[..count], &lines[0], &lines[count - 1]);
@@ -218,8 +255,17 @@ fn lines_in_cell(previous: Option<&Entry>, lines: &[Entry], sheet: &Sheet) -> us
             following.filter(is_beside).filter(|it| cell.iter().all(|line| line.is_left_of(it)));
         let ends_row =
             following.is_none_or(|next| !last.is_left_of(next) || next.top < heights.start);
-        after.is_some_and(|after| after.top > last.bottom + 0.2 * last.size)
-            || before.is_some_and(|before| ends_row || before.bottom < first.top - 0.2 * first.size)
+        // Typst draws a label that spans rows after some of them.
+        let is_late = |row: &Entry| {
+            row.bottom < first.top + 0.2 * first.size
+                && cell.iter().all(|line| line.is_left_of(row) && line.words <= 3)
+        };
+        previous.is_some_and(is_late) && count <= 4
+            || after
+                .is_some_and(|after| after.top > first.top.midpoint(last.bottom) - 0.25 * last.size)
+            || before.is_some_and(|before| {
+                (ends_row && !first.is_figure) || before.bottom < first.top - 0.2 * first.size
+            })
     };
     (2..=stacked.min(MOST_LINES)).rev().find(is_cell).unwrap_or(1)
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::bands::{Band, BandKind};
 use super::columns::Columns;
 use super::entries::Entry;
-use super::{Doubt, Sheet, header, labels};
+use super::sheet::{GridDoubt, Sheet};
+use super::{header, labels};
 
 pub struct Grid {
     pub cells: Vec<Placed>,
@@ -33,10 +34,13 @@ pub fn grid(
     body: &[Band],
     sheet: &Sheet,
     may_continue: bool,
-) -> Result<Grid, Doubt> {
+) -> Result<Grid, GridDoubt> {
     let (rows, strays) = rows_and_strays(body);
+    if rows.windows(2).any(|pair| pair[1].drop_from(pair[0]) < 0.5) {
+        return Err("its rows overlap");
+    }
     let headed = |widest_space: f32| {
-        let headings = headings(header, widest_space);
+        let headings = headings(header, widest_space, sheet);
         let mut columns = Columns::of(&rows, &strays, &headings, sheet)?;
         header::place(&headings, &mut columns, sheet).map(|placed| (columns, placed))
     };
@@ -88,21 +92,28 @@ pub fn grid(
     Ok(Grid { cells, header_rows, rows: header_rows + rows.len(), columns: columns.len() })
 }
 
-/// The header's entries from the left. Those closer than `widest_space` ems are joined.
-fn headings(header: &[Band], widest_space: f32) -> Vec<Entry> {
-    let mut headings = Vec::new();
-    for band in header {
-        let mut entries = band.entries.clone();
-        entries.dedup_by(|next, entry| {
-            let joins =
-                next.left - entry.right < widest_space * next.size && entry.offset_from(next) < 0.1;
-            if joins {
-                entry.absorb(next);
-            }
-            joins
-        });
-        headings.append(&mut entries);
-    }
+/// The header's entries from the left. Those closer than `widest_space` ems are joined, and so
+/// are those a little further apart with a typed space between them.
+fn headings(header: &[Band], widest_space: f32, sheet: &Sheet) -> Vec<Entry> {
+    let mut headings: Vec<Entry> = header.iter().flat_map(|band| band.entries.clone()).collect();
+    let all = headings.clone();
+    let mut is_first = all.len() > 2;
+    headings.dedup_by(|next, entry| {
+        let stretch = if sheet.glyphs[entry.glyphs.end].is_ink() { 1.0 } else { 1.7 };
+        let gap = (next.left - entry.right) / next.size;
+        let is_next_word =
+            (0.0..widest_space * stretch).contains(&gap) && entry.offset_from(next) < 0.1;
+        // The first heading has no neighbour before it to show that it wraps.
+        let is_under = |it: &&Entry| it.overlaps(&entry.places()) && it.offset_from(next) < 0.1;
+        is_first = is_first
+            && entry.is_aligned_with(&next.places())
+            && entry.wraps_onto(next, sheet)
+            && all.iter().filter(is_under).count() == 1;
+        if is_next_word || is_first {
+            entry.absorb(next);
+        }
+        is_next_word || is_first
+    });
     headings.sort_by(|a, b| a.left.total_cmp(&b.left));
     headings
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bands::Band;
 use super::entries::Entry;
 use super::grid::Placed;
-use super::{Doubt, Sheet};
+use super::sheet::{GridDoubt, Sheet};
 
 /// A label, and the row that it is drawn with, if any.
 pub type Label = (Entry, Option<usize>);
@@ -17,7 +17,7 @@ pub fn place(
     others: &[Placed],
     sheet: &Sheet,
     may_continue: bool,
-) -> Result<Vec<Placed>, Doubt> {
+) -> Result<Vec<Placed>, GridDoubt> {
     let mut placed = Vec::new();
     // Where some other cell, such as a panel's name, already stands in a column.
     let mut taken = vec![vec![false; rows.len()]; columns.len()];
@@ -57,7 +57,7 @@ pub fn place(
     Ok(placed)
 }
 
-const UNCLEAR_ROWS: Doubt = "it is not clear which rows a label spans";
+const UNCLEAR_ROWS: GridDoubt = "it is not clear which rows a label spans";
 
 /// One column's labels in a run of rows that no panel's name breaks.
 struct Stretch<'a> {

@@ -18,6 +18,8 @@ pub struct Rule {
 /// Each list is sorted by `at`.
 pub struct Rules {
     level: Vec<Rule>,
+    /// The level rules as they were drawn, before their pieces were joined.
+    level_pieces: Vec<Rule>,
     upright: Vec<Rule>,
 }
 
@@ -37,12 +39,33 @@ impl Rules {
                 false => upright.push(rule(p0.x, p0.y, p1.y)),
             }
         }
-        Self { level: joined(level), upright: joined(upright) }
+        for rules in [&mut level, &mut upright] {
+            rules.sort_by(|a, b| a.at.total_cmp(&b.at).then(a.from.total_cmp(&b.from)));
+        }
+        Self { level_pieces: level.clone(), level: joined(level), upright: joined(upright) }
     }
 
     /// The level rules between two heights that cross `x`, from the lowest up.
     pub fn level_at(&self, x: f32, heights: Range<f32>) -> impl Iterator<Item = &Rule> {
         crossing(&self.level, heights, x)
+    }
+
+    /// The heights of those that run all the way across `places`.
+    pub fn level_across(
+        &self,
+        places: Range<f32>,
+        heights: Range<f32>,
+    ) -> impl Iterator<Item = f32> {
+        let rules = self.level_at(places.start + 1.0, heights);
+        rules.filter(move |rule| rule.to > places.end - 1.0).map(|rule| rule.at)
+    }
+
+    /// The pieces in which a level rule was drawn, from the left.
+    pub fn pieces_of(&self, rule: &Rule) -> &[Rule] {
+        let before = |x: f32| {
+            self.level_pieces.partition_point(|piece| (piece.at, piece.from) < (rule.at, x))
+        };
+        &self.level_pieces[before(rule.from)..before(rule.to)]
     }
 
     /// The upright rules between two places that cross the height `y`, from the left.
@@ -59,7 +82,6 @@ fn crossing(rules: &[Rule], within: Range<f32>, at: f32) -> impl DoubleEndedIter
 }
 
 fn joined(mut rules: Vec<Rule>) -> Vec<Rule> {
-    rules.sort_by(|a, b| a.at.total_cmp(&b.at).then(a.from.total_cmp(&b.from)));
     rules.dedup_by(|next, rule| {
         let joins = next.at == rule.at && next.from <= rule.to + JOINT;
         rule.to = if joins { rule.to.max(next.to) } else { rule.to };

@@ -147,7 +147,8 @@ impl Extract {
         let relation = |name: &Spanned<String>| contract.relation(name);
         let sources: Vec<_> = extraction.splits.values().filter_map(relation).collect();
         let uses: Vec<_> = extraction.uses.iter().filter_map(relation).collect();
-        let (evaluator, found) = verify::evaluate(plan, &mut snapshot, &sources, &uses, setting)?;
+        let (evaluator, found) =
+            verify::evaluate_part(plan, &mut snapshot, &sources, &uses, setting)?;
         if let Some((name, input)) = found.inputs.iter().find(|(_, it)| it.status != Status::Ok) {
             let cause = input.message.as_deref().unwrap_or("it does not match its pin");
             return Err(Error::does_not_hold(format!("input `{name}`: {cause}")));

@@ -25,7 +25,7 @@ use retally_report::bundle;
 use retally_store::snapshot::{self, Root, Snapshot};
 use retally_verify::judge::Verdict;
 use retally_verify::report::{self, Hashed, Input, InputStatus, Report};
-use retally_verify::{self as verify, Setting, Survey, Writeups};
+use retally_verify::{Project, Setting, Survey, Writeups};
 
 /// An edited list of claims can differ in thousands of places. `--json` has them all.
 const DIFFERENCES_SHOWN: usize = 10;
@@ -126,9 +126,7 @@ impl Gate {
         demands: &Demands,
         setting: Setting,
     ) -> Result<Decision> {
-        let mut snapshot = Snapshot::of_contract(&self.contract.path)?;
-        let contract = verify::contract(&mut snapshot, setting)?;
-        let verified = verify::run(&contract, snapshot, setting)?;
+        let verified = Project::open(&self.contract.path, setting)?.verify()?;
         let now = verified.report.counterpart(report);
         let recomputed = &serde_json::from_str(&now.json()).expect("a report is JSON");
         let today = Today {
@@ -149,12 +147,12 @@ impl Gate {
         demands: &Demands,
         setting: Setting,
     ) -> Result<Decision> {
-        let mut snapshot = Snapshot::of_contract(&self.contract.path)?;
-        let contract = &verify::contract(&mut snapshot, setting)?;
+        let snapshot = Snapshot::of_contract(&self.contract.path)?;
         let (path, sha256) =
             (snapshot.contract_name().into(), Sha256::of(snapshot.contract_bytes()));
-        let Survey { inputs, writeups, registration } =
-            &verify::survey(contract, snapshot, setting)?;
+        let mut project = Project::of(snapshot, setting)?;
+        let Survey { inputs, writeups, registration } = &project.survey()?;
+        let contract = project.contract();
         let paths = contract.writeups.iter().map(|path| path.value.clone());
         let entries = writeups.iter().map(|read| report::writeup_entry(read, Default::default()));
         let today = Today {

@@ -76,7 +76,7 @@ impl Query {
         let plan = Plan::new(&contract)?;
         let reads = plan::query_reads(&contract, &query);
         let (evaluator, found) =
-            verify::evaluate(&plan, &mut snapshot, &reads, &[], source.setting(&budget))?;
+            verify::evaluate_part(&plan, &mut snapshot, &reads, &[], source.setting(&budget))?;
         let Answer { table, notes, .. } = match evaluator.query("the query", &query) {
             Ok(Ok(answer)) => answer,
             Err(Halt::Skipped(cause) | Halt::Error(cause)) | Ok(Err(Failure::Data(cause))) => {
@@ -176,8 +176,9 @@ pub struct Explain {
 impl Explain {
     pub(super) fn run(self, global: &Global) -> Result<Exit> {
         let ((source, name), budget) = (self.subject.split(), global.budget());
-        let (mut snapshot, _bundle) = source.open(global, &budget)?;
-        let contract = verify::contract(&mut snapshot, source.setting(&budget))?;
+        let (snapshot, _bundle) = source.open(global, &budget)?;
+        let mut project = verify::Project::of(snapshot, source.setting(&budget))?;
+        let contract = project.contract();
         let claims = match contract.printed.get(&name) {
             _ if contract.claims.contains_key(&name) => std::slice::from_ref(&name),
             Some(printed) => &printed.claims,
@@ -192,8 +193,10 @@ impl Explain {
                 ..Error::could_not_run(format!("there is no claim `{name}`"))
             });
         };
-        let verify::Explained { mut report, reproduced_by } =
-            verify::explain(&contract, snapshot, source.setting(&budget), first)?;
+        let (first, claims) = (first.clone(), claims.to_vec());
+        let results = project.hold()?.evaluate()?;
+        let mut report = results.judge().into_owners();
+        let reproduced_by = results.reproducing_changes(&report, &first)?;
         if !global.json {
             let hint = reproduced_by.as_deref().map(hint).unwrap_or_default();
             let each: Vec<String> =

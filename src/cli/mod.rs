@@ -120,7 +120,7 @@ enum Exit {
 }
 
 /// Deep enough for the deepest SQL that the limits let through, in a debug build too.
-const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {

@@ -17,7 +17,7 @@ use retally_store::Store;
 use retally_store::snapshot::{self, Snapshot};
 use retally_verify::judge::Verdict;
 use retally_verify::report::{InputStatus, Report};
-use retally_verify::{self as verify, Setting};
+use retally_verify::{self as verify, Project, Setting};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -100,17 +100,19 @@ impl StudyFiles {
         prepare: impl FnOnce(&Subject) -> Result<T>,
     ) -> Result<(Kept, T)> {
         let budget = global.budget();
-        let (mut snapshot, bundle) = self.open(global, &budget)?;
-        let contract = verify::contract(&mut snapshot, self.setting(&budget))?;
-        self.refuse_to_overwrite(&contract, written)?;
+        let (snapshot, bundle) = self.open(global, &budget)?;
+        let (sha256, root) = (Sha256::of(snapshot.contract_bytes()), snapshot.root().cloned());
+        let mut project = Project::of(snapshot, self.setting(&budget))?;
+        let contract = project.contract();
+        self.refuse_to_overwrite(contract, written)?;
         let writeups = contract.writeups.iter().map(|path| &path.value);
         let names = contract.claims.keys().chain(contract.inputs.keys()).chain(writeups);
         let prepared = prepare(&Subject {
             path: bundle.is_none().then_some(&self.contract.path),
-            sha256: Sha256::of(snapshot.contract_bytes()),
+            sha256,
             names: names.map(String::as_str).collect(),
         })?;
-        let folder = match (&global.store, snapshot.root()) {
+        let folder = match (&global.store, root) {
             (Some(folder), _) => folder.clone(),
             (None, Some(root)) => root.confine(&contract.store)?,
             // A stranger's bundle does not get to choose where it is kept.
@@ -118,8 +120,8 @@ impl StudyFiles {
             (None, None) => super::store::locate(global, &self.contract.path)?,
         };
         let store = Store::create(&folder, &Stderr)?;
-        snapshot.keep_in(&store);
-        let report = verify::run(&contract, snapshot, self.setting(&budget))?.report;
+        project.keep_in(&store);
+        let report = project.verify()?.report;
         let json = report.json();
         store.keep_report(
             report.snapshot.parse().expect("a snapshot's id is a hash"),

@@ -22,7 +22,7 @@ use retally_store::durable::{Batch, Draft};
 use retally_store::snapshot::{Contents, Snapshot, hash_path};
 use retally_store::{Store, collect_garbage};
 use retally_verify::judge::Verdict;
-use retally_verify::{self as verify, Setting};
+use retally_verify::{Project, Setting};
 use trial::{STORE, Trial};
 
 #[test]
@@ -44,7 +44,7 @@ fn update_survives() {
         let contract = &root.join("retally.toml");
         let journal = amend::Journal::new("update", contract, &root.join(STORE))?;
         let (amendment, report) =
-            amend::update(contract, &[], &[], &journal, setting(&Budget::default()))?;
+            amend::update(contract, &[], &[], &journal, Setting::new(&Budget::default()))?;
         if report.verdict != Verdict::Confirmed {
             return Err(Error::does_not_hold("a figure is left"));
         }
@@ -122,18 +122,13 @@ fn snapshots(root: &Path) -> Result<Vec<Blake3>> {
     Store::open(&root.join(STORE), &Silent)?.snapshots()
 }
 
-fn setting(budget: &Budget) -> Setting<'_> {
-    Setting { overrides: &[], budget, progress: &Silent }
-}
-
 /// What `retally verify` does.
 fn verify(root: &Path) -> Result<()> {
     let budget = Budget::default();
-    let mut snapshot = Snapshot::of_contract(&root.join("retally.toml"))?;
-    let contract = verify::contract(&mut snapshot, setting(&budget))?;
+    let mut project = Project::open(root.join("retally.toml"), Setting::new(&budget))?;
     let store = Store::create(&root.join(STORE), &Silent)?;
-    snapshot.keep_in(&store);
-    let report = verify::run(&contract, snapshot, setting(&budget))?.report;
+    project.keep_in(&store);
+    let report = project.verify()?.report;
     assert_eq!(report.verdict, Verdict::Confirmed);
     store.keep_report(report.snapshot.parse().unwrap(), report.json().as_bytes()).map(drop)
 }

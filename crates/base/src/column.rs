@@ -81,6 +81,10 @@ impl From<Data> for Column {
 }
 
 impl Column {
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn len(&self) -> usize {
         match &self.data {
             Data::Integer(integers) => integers.len(),
@@ -142,6 +146,10 @@ struct PickedVectors {
 impl Vectors for PickedVectors {
     fn rows(&self) -> usize {
         self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
     fn row(&self, row: usize) -> Cow<'_, [f64]> {

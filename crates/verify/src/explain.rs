@@ -1,40 +1,26 @@
-//! Verifies a contract, and then looks for what would make one claim's refuted interval hold.
+//! Looks for what would make one claim's refuted interval hold.
 
-use super::{Setting, Verified, run_then};
 use crate::evaluate::Group;
 use crate::judge::{self, Check, Slot, Status};
+use crate::project::Results;
 use crate::report::Report;
 use retally_base::error::Result;
-use retally_contract::Contract;
-use retally_store::snapshot::Snapshot;
 
-pub struct Explained {
-    pub report: Report,
-    /// If a replayed interval is refuted: the changes to it under which all its figures hold.
-    pub reproduced_by: Option<Vec<String>>,
-}
-
-pub fn explain(
-    contract: &Contract,
-    snapshot: Snapshot,
-    setting: Setting,
-    name: &str,
-) -> Result<Explained> {
-    run_then(contract, snapshot, setting, |Verified { report, writeups }, evaluator, references| {
-        let report = report.into_owners();
+impl Results<'_> {
+    /// The changes to a claim's replayed interval under which all its figures hold.
+    /// `None` unless `report` refutes that interval.
+    pub fn reproducing_changes(&self, report: &Report, name: &str) -> Result<Option<Vec<String>>> {
+        let (evaluator, contract) = (&self.evaluator, self.evaluator.plan.contract);
         let is_of_the_interval = |check: &&Check| check.states != Slot::Value;
-        let figures = report
-            .claims
-            .iter()
-            .filter(|claim| claim.name == name)
-            .flat_map(|claim| &claim.figures);
-        let is_refuted =
-            figures.filter(is_of_the_interval).any(|check| check.status == Status::Refuted);
-        let interval = contract.interval_of(&contract.claims[name]);
+        let entries = report.claims.iter().filter(|claim| claim.name == name);
+        let is_refuted = (entries.flat_map(|claim| &claim.figures).filter(is_of_the_interval))
+            .any(|check| check.status == Status::Refuted);
+        let interval = contract.claims.get(name).and_then(|claim| contract.interval_of(claim));
         if !is_refuted || interval.is_none_or(|interval| interval.replay.is_none()) {
-            return Ok(Explained { report, reproduced_by: None });
+            return Ok(None);
         }
-        let readable: Vec<_> = writeups.iter().map(|read| read.as_ref().ok()).collect();
+        let readable: Vec<_> = self.files.writeups.iter().map(|read| read.as_ref().ok()).collect();
+        let references = &self.files.found.references;
         let accepts = |groups: &[Group]| {
             let mut outcomes = evaluator.outcomes();
             outcomes[name].groups = Ok(groups.to_vec());
@@ -43,7 +29,6 @@ pub fn explain(
             let mut checks = checks.filter(is_of_the_interval).peekable();
             checks.peek().is_some() && checks.all(|check| check.status.holds())
         };
-        let reproduced_by = Some(evaluator.alternatives(name, &accepts)?);
-        Ok(Explained { report, reproduced_by })
-    })
+        evaluator.alternatives(name, &accepts).map(Some)
+    }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::Setting;
 use crate::evaluate::{Evaluator, Halt, unknown_column};
 use crate::judge::{Published, References};
 use crate::report;
+use crate::setting::Setting;
 use retally_base::error::{Error, Kind, Result};
 use retally_base::table::Table;
 use retally_contract::plan::{Plan, Usage};

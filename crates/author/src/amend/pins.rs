@@ -14,7 +14,7 @@ use retally_contract::{Contract, Input, Pins, Source};
 use retally_store::privacy::private_inputs;
 use retally_store::snapshot::{self, Hashes, Snapshot, Status};
 use retally_verify::registration;
-use retally_verify::{self as verify, Setting};
+use retally_verify::{Project, Setting};
 use retally_writeup::{Splice, spliced};
 
 const REGISTERED: &str = "it differs from what was registered, so its pin stays; restore the file, \
@@ -72,7 +72,8 @@ pub fn repin(
     };
     if moves.keys().any(|name| contract.inputs[*name].extraction.is_some()) {
         let trial = Contract::parse(&source.name, text(&moves).as_bytes())?;
-        for (name, found) in verify::survey(&trial, Snapshot::of_contract(path)?, setting)?.inputs {
+        let mut trial = Project::amended(Snapshot::of_contract(path)?, trial, setting)?;
+        for (name, found) in trial.survey()?.inputs {
             let is_stale =
                 found.status != Status::Ok && contract.inputs[&name].extraction.is_some();
             if is_stale && moves.shift_remove(name.as_str()).is_some() {

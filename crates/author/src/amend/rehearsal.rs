@@ -8,7 +8,7 @@ use retally_contract::Contract;
 use retally_store::snapshot::Snapshot;
 use retally_verify::judge::{Check, Status};
 use retally_verify::report::{Claim, InputStatus, Report};
-use retally_verify::{self as verify, Setting, Verified};
+use retally_verify::{Project, Setting, Verified};
 use retally_writeup::spliced;
 
 use super::amendment::{Amendment, Left};
@@ -43,13 +43,14 @@ impl<'a> Rehearsal<'a> {
             file.names.iter().for_each(|name| snapshot.assume(name, &file.after.bytes));
         }
         let contract = Contract::parse(&original.source.name, text.as_bytes())?;
-        let verified = verify::run(&contract, snapshot, setting)?;
+        let mut project = Project::amended(snapshot, contract, setting)?;
+        let verified = project.verify()?;
         Ok(Self {
             path,
             original,
             setting,
             amendment,
-            contract,
+            contract: project.into_contract(),
             contract_sites: Vec::new(),
             verified,
         })

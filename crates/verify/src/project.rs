@@ -1,0 +1,227 @@
+//! The steps of a verification, as types. Each takes the one before, and nothing goes back.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+
+use crate::documents::{self, Writeups};
+use crate::evaluate::Evaluator;
+use crate::inputs::{self, Found};
+use crate::report::{self, Evidence, Registration, Report, Standing};
+use crate::setting::Setting;
+use crate::{privacy, registration};
+use retally_base::digest::Sha256;
+use retally_base::error::{Error, IoContext, Problem, Result};
+use retally_base::progress::Silent;
+use retally_contract::plan::Plan;
+use retally_contract::{Contract, Draft, Relation};
+use retally_store::Store;
+use retally_store::snapshot::{FinishedSnapshot, Snapshot};
+
+self_cell::self_cell!(
+    /// A contract, and the plan that borrows from it.
+    struct Planned {
+        owner: Contract,
+        #[covariant]
+        dependent: Plan,
+    }
+);
+
+/// A valid contract and its plan, with the files that it names still unread.
+pub struct Project<'s> {
+    planned: Planned,
+    /// `None` once the files have been held.
+    snapshot: Option<Snapshot>,
+    setting: Setting<'s>,
+}
+
+/// A project whose files have been read, hashed and held to their pins.
+pub struct Held<'a> {
+    snapshot: Snapshot,
+    evaluator: Evaluator<'a>,
+    files: Files,
+}
+
+/// A project whose tables and claims have been recomputed.
+pub struct Results<'a> {
+    snapshot: FinishedSnapshot,
+    verifier: Sha256,
+    pub(crate) evaluator: Evaluator<'a>,
+    pub(crate) files: Files,
+}
+
+/// What reading a project's files gave, apart from the tables.
+pub(crate) struct Files {
+    pub found: Found,
+    pub writeups: Writeups,
+    registration: Option<Registration>,
+    standings: IndexMap<String, Standing>,
+}
+
+/// A report, with the write-ups that it is about.
+pub struct Verified {
+    /// Fit to hand on. [`Report::for_owner`] gives what it withholds.
+    pub report: Report,
+    /// One for each of the contract's, in its order.
+    pub writeups: Writeups,
+}
+
+/// What a report would say of today's files, with no claim recomputed.
+pub struct Survey {
+    /// Each input's hashes and status.
+    pub inputs: IndexMap<String, report::Input>,
+    /// One for each of the contract's, in its order.
+    pub writeups: Writeups,
+    /// The registration, if the contract names one.
+    pub registration: Option<Registration>,
+}
+
+static OWN_HASH: LazyLock<Result<Sha256>> = LazyLock::new(own_hash);
+
+impl<'s> Project<'s> {
+    /// Opens the contract at `path`. If it is not fit to verify, the error lists every mistake in
+    /// it, down to the columns that its inputs lack.
+    pub fn open(path: impl AsRef<Path>, setting: Setting<'s>) -> Result<Self> {
+        Self::of(Snapshot::of_contract(path.as_ref())?, setting)
+    }
+
+    /// Like [`Self::open`], for a contract that may be in a store or a bundle.
+    pub fn of(snapshot: Snapshot, setting: Setting<'s>) -> Result<Self> {
+        let Draft { contract, mut problems } =
+            Draft::parse(snapshot.contract_name(), snapshot.contract_bytes())?;
+        problems.extend(contract.unpinned(contract.inputs.keys().map(String::as_str)));
+        let planned = Planned::new(contract, |contract| {
+            let (plan, cycles) = Plan::draft(contract);
+            problems.extend(cycles);
+            plan
+        });
+        if problems.is_empty() {
+            problems = planned.borrow_owner().nothing_to_verify();
+        }
+        match problems.is_empty() {
+            true => Ok(Self { planned, snapshot: Some(snapshot), setting }),
+            false => Err(all_mistakes(planned.borrow_dependent(), snapshot, setting, problems)),
+        }
+    }
+
+    /// A project as it would be if `contract` were written in place of the snapshot's own.
+    /// An input that has no pin yet is taken as it is.
+    pub fn amended(snapshot: Snapshot, contract: Contract, setting: Setting<'s>) -> Result<Self> {
+        let planned = Planned::try_new(contract, |contract| Plan::new(contract))?;
+        Ok(Self { planned, snapshot: Some(snapshot), setting })
+    }
+
+    /// The contract.
+    pub fn contract(&self) -> &Contract {
+        self.planned.borrow_owner()
+    }
+
+    /// The contract, for a caller that is done with the rest.
+    pub fn into_contract(self) -> Contract {
+        self.planned.into_owner()
+    }
+
+    /// Has [`Self::hold`] keep what it reads in `store`, apart from private inputs.
+    pub fn keep_in(&mut self, store: &Store) {
+        self.snapshot.iter_mut().for_each(|snapshot| snapshot.keep_in(store));
+    }
+
+    /// Reads each file once, holds it to its pin, and parses the columns that claims use.
+    /// A project is held once: open it again to see later changes to its files.
+    pub fn hold(&mut self) -> Result<Held<'_>> {
+        // The report names this executable, so hash it while the inputs are read.
+        std::thread::spawn(|| LazyLock::force(&OWN_HASH));
+        let mut snapshot = self.take_snapshot()?;
+        let (plan, setting) = (self.planned.borrow_dependent(), self.setting);
+        let everything = plan.everything();
+        let writeups = documents::writeups(plan.contract, &snapshot)?;
+        let (registration, standings) = registration::check(plan, &snapshot)?;
+        let mut evaluator = Evaluator::new(plan, setting.budget, setting.progress);
+        let usage = plan.usage(&everything);
+        let found = inputs::supply(&mut evaluator, &mut snapshot, &everything, usage, setting)?;
+        Ok(Held { snapshot, evaluator, files: Files { found, writeups, registration, standings } })
+    }
+
+    /// Takes every step: hold, evaluate and judge.
+    pub fn verify(&mut self) -> Result<Verified> {
+        let results = self.hold()?.evaluate()?;
+        Ok(Verified { report: results.judge(), writeups: results.files.writeups })
+    }
+
+    /// In place of [`Self::hold`]: hashes the files, and parses no input.
+    pub fn survey(&mut self) -> Result<Survey> {
+        let mut snapshot = self.take_snapshot()?;
+        let (plan, setting) = (self.planned.borrow_dependent(), self.setting);
+        let all = plan.contract.inputs.keys().map(|name| Relation::Input(name)).collect();
+        let mut evaluator = Evaluator::new(plan, setting.budget, setting.progress);
+        let no_columns = Default::default();
+        let found = inputs::supply(&mut evaluator, &mut snapshot, &all, no_columns, setting)?;
+        Ok(Survey {
+            inputs: found.inputs,
+            writeups: documents::writeups(plan.contract, &snapshot)?,
+            registration: registration::check(plan, &snapshot)?.0,
+        })
+    }
+
+    fn take_snapshot(&mut self) -> Result<Snapshot> {
+        self.snapshot.take().ok_or_else(|| {
+            Error::could_not_run("this project's files were held already").hint("open it again")
+        })
+    }
+}
+
+impl<'a> Held<'a> {
+    /// Recomputes every table, claim and interval.
+    pub fn evaluate(self) -> Result<Results<'a>> {
+        let Self { snapshot, mut evaluator, files } = self;
+        evaluator.run(&evaluator.plan.everything())?;
+        Ok(Results { snapshot: snapshot.finish()?, verifier: OWN_HASH.clone()?, evaluator, files })
+    }
+}
+
+impl Results<'_> {
+    /// Holds each reported figure against what was recomputed. The report is fit to hand on:
+    /// [`Report::for_owner`] gives what it withholds of private inputs.
+    pub fn judge(&self) -> Report {
+        let Files { found, writeups, registration, standings } = &self.files;
+        let plan = self.evaluator.plan;
+        let whole = report::assemble(Evidence {
+            plan,
+            outcomes: &self.evaluator.outcomes(),
+            inputs: found.inputs.clone(),
+            writeups,
+            references: &found.references,
+            registration: registration.clone(),
+            standings: standings.clone(),
+            snapshot: self.snapshot.id.to_string(),
+            verifier: self.verifier,
+        });
+        privacy::for_others(whole, plan.contract, &self.snapshot)
+    }
+}
+
+/// Adds to an invalid contract's problems those that only its data can show.
+fn all_mistakes(
+    plan: &Plan,
+    mut snapshot: Snapshot,
+    setting: Setting,
+    mut problems: Vec<Problem>,
+) -> Error {
+    let setting = Setting { progress: &Silent, ..setting };
+    let mut evaluator = Evaluator::new(plan, setting.budget, setting.progress);
+    // Whatever else stops this will show once the contract is mended.
+    _ = inputs::supply_unchecked(&mut evaluator, &mut snapshot, setting)
+        .and_then(|()| evaluator.check_names());
+    problems.append(&mut evaluator.problems);
+    plan.contract.source.invalid(problems)
+}
+
+fn own_hash() -> Result<Sha256> {
+    // On Linux this names the running file even after another has taken its path.
+    let path = match cfg!(target_os = "linux") {
+        true => PathBuf::from("/proc/self/exe"),
+        false => std::env::current_exe().cannot("find", "the executable".as_ref())?,
+    };
+    Sha256::of_file(&path)
+}

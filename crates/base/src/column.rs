@@ -148,10 +148,6 @@ impl Vectors for PickedVectors {
         self.rows.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
     fn row(&self, row: usize) -> Cow<'_, [f64]> {
         self.all.row(self.rows[row] as usize)
     }
@@ -245,6 +241,10 @@ pub struct Classes {
 }
 
 impl<'a> Series<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.rows.len()
     }

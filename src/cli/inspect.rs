@@ -13,7 +13,7 @@ use retally_base::table::Table;
 use retally_base::text::{counted, printable, suggest};
 use retally_base::value::{Scalar, Value};
 use retally_contract::plan::{self, Plan};
-use retally_contract::{Contract, Source as Text};
+use retally_contract::{Contract, ContractText};
 use retally_sql as sql;
 use retally_sql::query::{Answer, Failure};
 use retally_verify as verify;
@@ -100,7 +100,7 @@ impl Query {
 }
 
 fn invalid(sql: &str, mistakes: Vec<sql::Mistake>) -> Error {
-    let text = Text { name: "the query".into(), text: sql.into() };
+    let text = ContractText { name: "the query".into(), text: sql.into() };
     let locate = |sql::Mistake { message, hint, word }| {
         text.problem(&text.word(&(0..sql.len()), &word.unwrap_or_default()), message).hint(hint)
     };

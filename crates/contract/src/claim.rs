@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::item::{Fields, Item, Reader};
-use super::parse::{self, Names};
+use super::names::Names;
 use super::printed::hole::Hole;
 use super::reported::Place;
+use super::values;
 use super::{Known, Reported, Spanned, Tolerance, Written, keys};
 use retally_base::limits::RESAMPLES;
 use retally_base::value::Value;
@@ -194,7 +195,7 @@ fn expression(
 }
 
 fn quote(item: Item, by: &[String], has_interval: bool) -> Option<Spanned<Quote>> {
-    let quote = parse::quote(item, by)?;
+    let quote = values::quote(item, by)?;
     if quote.slots().next().is_none() {
         item.complain(
             "this quote has no figure to check",

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use toml::de::DeValue;
 
 use super::item::{Fields, Item};
-use super::parse::Names;
+use super::names::Names;
 use super::{Spanned, keys};
 use retally_base::digest::Sha256;
 
+/// One of `[extractions]`: a worker, the rows that it runs over, and what it must produce.
 #[derive(Clone, Debug)]
 pub struct Extraction {
     pub command: Spanned<Vec<String>>,
@@ -29,6 +30,7 @@ pub struct Extraction {
     pub refuse_while: Vec<regex::Regex>,
 }
 
+/// A file or folder of a worker's code, with its pin.
 #[derive(Clone, Debug)]
 pub struct Code {
     pub path: Spanned<String>,
@@ -43,6 +45,7 @@ pub enum Product {
     Columns(BTreeMap<String, ColumnKind>),
 }
 
+/// An array that a worker produces for each row: its type, shape and bounds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Array {
     pub dtype: Dtype,
@@ -52,6 +55,7 @@ pub struct Array {
     pub max: Option<f64>,
 }
 
+/// The type of an array's elements, by NumPy's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Dtype {
@@ -86,6 +90,7 @@ impl Dtype {
     ];
 }
 
+/// The type of a column in a worker's records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ColumnKind {

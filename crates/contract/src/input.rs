@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::item::Item;
-use super::parse::{self, Names};
+use super::names::Names;
+use super::values;
 use super::{Spanned, keys};
 use retally_base::digest::{Blake3, Sha256};
 use retally_formats::{ColumnType, ReadOptions, RowChoice, format_names};
@@ -59,7 +60,7 @@ impl Input {
             files: fields.read("files", glob),
             pointer: fields.read("pointer", pointer),
             delimiter: fields.read("delimiter", delimiter),
-            decimal: fields.read("decimal", parse::decimal_mark),
+            decimal: fields.read("decimal", values::decimal_mark),
             header_row: fields.read("header_row", |item| item.integer(1..=u32::MAX as usize)),
             skip_rows: fields.read("skip_rows", |item| item.integer(0..=u32::MAX as usize)),
             totals: fields.read("totals", |item| item.choice(RowChoice::NAMES)),

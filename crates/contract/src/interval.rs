@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::item::{Fields, Item};
-use super::parse::Names;
+use super::names::Names;
 use super::{Spanned, keys};
 use retally_base::limits::RESAMPLES;
 use retally_sql::Expression;
@@ -12,6 +12,7 @@ use retally_stats::resample::{
     Draws, Endpoints, FEWEST_RESAMPLES, Method, Order, Replay, Rng, Undefined,
 };
 
+/// One of `[intervals]`: how to resample, and whether to replay the author's draws.
 #[derive(Clone, Debug)]
 pub struct Interval {
     pub span: Range<usize>,

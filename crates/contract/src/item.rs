@@ -8,13 +8,13 @@ use std::str::FromStr;
 use toml::de::{DeTable, DeValue};
 
 use super::keys::{self, Shape};
-use super::{Source, Spanned};
+use super::{ContractText, Spanned};
 use retally_base::error::Problem;
 use retally_base::text::suggest;
 use retally_sql::{Expression, Mistake};
 
 pub struct Reader<'a> {
-    pub source: &'a Source,
+    pub source: &'a ContractText,
     pub problems: RefCell<Vec<Problem>>,
 }
 

@@ -7,12 +7,14 @@ mod input;
 mod interval;
 mod item;
 mod keys;
+mod names;
 mod parse;
 mod path;
 pub mod plan;
 pub mod printed;
 mod reported;
 mod schema;
+mod values;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -35,7 +37,7 @@ use retally_sql::Query;
 /// Maps are in the contract's own order. Paths are as written, relative to its folder.
 #[derive(Debug)]
 pub struct Contract {
-    pub source: Source,
+    pub source: ContractText,
     pub title: Option<String>,
     pub writeups: Vec<Spanned<String>>,
     pub tolerance: Option<Tolerance>,
@@ -133,6 +135,7 @@ impl std::fmt::Display for Relation<'_> {
     }
 }
 
+/// The file that holds the analysis as it was fixed in advance, and its pin.
 #[derive(Clone, Debug)]
 pub struct Registration {
     pub path: String,
@@ -141,7 +144,7 @@ pub struct Registration {
 
 /// The contract's text, exactly as it was hashed.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct ContractText {
     /// The file's name, without its folder.
     pub name: String,
     pub text: Arc<str>,
@@ -150,7 +153,7 @@ pub struct Source {
 /// Past this many, a file is hardly a contract, and more would only scroll by.
 const MOST_PROBLEMS: usize = 200;
 
-impl Source {
+impl ContractText {
     pub fn invalid(&self, mut problems: Vec<Problem>) -> Error {
         problems.sort_by(|a, b| (a.span.start, &a.message).cmp(&(b.span.start, &b.message)));
         problems.dedup_by(|a, b| a.span == b.span && a.message == b.message);

@@ -1,19 +1,21 @@
-//! The file as a whole: its limits, its syntax, its top-level keys and the names that it declares.
+//! The file as a whole: its limits, its syntax and its top-level keys.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use toml::de::{DeTable, DeValue};
 
 use super::item::{Fields, Item, Reader};
-use super::{Claim, Contract, Draft, Extraction, Input, Interval, Registration, Source, Spanned};
+use super::names::Names;
+use super::values::{decimal_mark, reason};
+use super::{
+    Claim, Contract, ContractText, Draft, Extraction, Input, Interval, Registration, Spanned,
+};
 use super::{Ignored, Tolerance, consistency, keys, printed};
 use retally_base::error::{Error, Result};
 use retally_base::limits::{NESTING, TEXT_BYTES};
-use retally_base::text::{steers, suggest};
-use retally_sql::{self as sql, Query};
-use retally_writeup::Quote;
+use retally_sql::Query;
 
 const FORMAT: i128 = 1;
 
@@ -28,7 +30,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Draft> {
         Error::could_not_run(format!("{name}:{line}: a contract must be UTF-8"))
             .hint("save it as UTF-8")
     })?;
-    let source = Source { name: name.into(), text: Arc::from(text) };
+    let source = ContractText { name: name.into(), text: Arc::from(text) };
     let document = syntax(&source)?;
     let reader = Reader { source: &source, problems: Default::default() };
     let items = reader.items(&document);
@@ -50,7 +52,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Draft> {
     Ok(Draft { contract, problems })
 }
 
-fn syntax(source: &Source) -> Result<DeTable<'_>> {
+fn syntax(source: &ContractText) -> Result<DeTable<'_>> {
     let too_deep = format!("the contract is nested past the limit of {NESTING} levels");
     let (document, errors) = DeTable::parse_recoverable(&source.text);
     let describe = |error: &toml::de::Error| {
@@ -76,7 +78,7 @@ fn depth(value: &DeValue) -> usize {
     }
 }
 
-fn top_level(source: &Source, top: &Fields) -> Contract {
+fn top_level(source: &ContractText, top: &Fields) -> Contract {
     let names = Names::declared(top);
     top.depends_on("writeups", &["coverage", "ignore"]);
     top.depends_on("registration", &["deviations"]);
@@ -113,15 +115,6 @@ fn writeups(top: &Fields) -> Vec<Spanned<String>> {
     })
 }
 
-pub fn decimal_mark(item: Item) -> Option<char> {
-    item.choice(&[(".", '.'), (",", ',')])
-}
-
-pub fn quote(item: Item, by: &[String]) -> Option<Spanned<Quote>> {
-    let parsed = Quote::parse(item.str()?, by).map_err(|cause| item.complain(cause, None));
-    parsed.ok().map(|quote| item.spanned(quote))
-}
-
 fn registration(item: Item) -> Option<Registration> {
     let fields = item.fields("", &keys::REGISTRATION)?;
     let (path, sha256) = (fields.read("path", Item::path), fields.read("sha256", Item::digest));
@@ -137,10 +130,6 @@ fn deviations(item: Item) -> Option<IndexMap<String, Spanned<String>>> {
     Some(of_kind("claims").chain(of_kind("inputs")).collect())
 }
 
-pub fn reason(item: Item) -> Option<Spanned<String>> {
-    item.must_be("a reason, in words", Some(item.text()?).filter(|text| !text.trim().is_empty()))
-}
-
 fn table(item: Item, names: &Names) -> Option<Spanned<Query>> {
     let fields = item.fields("table", &keys::TABLE)?;
     let drop_missing = fields.read("missing", |item| item.choice(&[("drop", true)]));
@@ -150,72 +139,4 @@ fn table(item: Item, names: &Names) -> Option<Spanned<Query>> {
     query.tables.iter().for_each(|table| drop(names.relation(sql, table)));
     query.claims.iter().for_each(|claim| names.claim(sql, claim));
     Some(query)
-}
-
-/// Everything declared, sound or not, so that one mistake does not show up as several.
-pub struct Names<'a> {
-    pub inputs: Vec<&'a str>,
-    pub intervals: Vec<&'a str>,
-    pub extractions: Vec<&'a str>,
-    pub has_writeups: bool,
-    claims: IndexSet<&'a str>,
-    /// Inputs, tables and `claims.NAME` as declared, by their lookup keys.
-    relations: IndexMap<String, String>,
-}
-
-impl<'a> Names<'a> {
-    fn declared(top: &Fields<'a>) -> Self {
-        let section = |name| {
-            top.get(name).filter(|item| item.is_table()).and_then(Item::entries).unwrap_or_default()
-        };
-        let names = |name| section(name).into_iter().map(Item::name).collect::<Vec<_>>();
-        let mut relations = IndexMap::new();
-        for (kind, prefix) in [("inputs", ""), ("tables", ""), ("claims", "claims.")] {
-            for item in section(kind) {
-                let (name, key) = (item.name(), sql::key(&format!("{prefix}{}", item.name())));
-                let reserved = prefix.is_empty()
-                    && ["claims.", "sqlite_"].iter().any(|start| key.starts_with(start));
-                let message = match relations.insert(key, format!("{prefix}{name}")) {
-                    Some(other) => format!("`{name}` and `{other}` are one name to SQL"),
-                    None if reserved => format!("the name `{name}` is reserved"),
-                    None if name.is_empty() || name != name.trim() || name.contains(steers) => {
-                        "a name cannot be empty, or hold control characters or outer spaces".into()
-                    }
-                    None => continue,
-                };
-                item.reader.complain(&item.key.span(), message, Some("rename it".into()));
-            }
-        }
-        Self {
-            inputs: names("inputs"),
-            intervals: names("intervals"),
-            extractions: names("extractions"),
-            has_writeups: top.has("writeups"),
-            claims: names("claims").into_iter().collect(),
-            relations,
-        }
-    }
-
-    /// The declared spelling of a table that `item` names.
-    pub fn relation(&self, item: Item, written: &str) -> Option<Spanned<String>> {
-        let found = self.relations.get(&sql::key(written));
-        if found.is_none() {
-            let hint = match self.claims.contains(written) {
-                true => Some(format!("a claim's results are the table `claims.{written}`")),
-                false => suggest(written, self.relations.values().map(String::as_str)),
-            };
-            let span = item.reader.source.word(&item.value.span(), written);
-            item.reader.complain(&span, format!("there is no table `{written}`"), hint);
-        }
-        found.map(|name| item.spanned(name.clone()))
-    }
-
-    /// Checks a `:name` in `item`.
-    pub fn claim(&self, item: Item, written: &str) {
-        if !self.claims.contains(written) {
-            let span = item.reader.source.word(&item.value.span(), written);
-            let hint = suggest(written, self.claims.iter().copied());
-            item.reader.complain(&span, format!("there is no claim `{written}`"), hint);
-        }
-    }
 }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use toml::de::DeValue;
 
 use super::item::Item;
-use super::parse::{self, Names};
+use super::names::Names;
+use super::values;
 use super::{Spanned, keys};
 use retally_base::text::suggest;
 use retally_sql as sql;
@@ -180,7 +181,7 @@ pub enum Known {
 impl Known {
     pub(super) fn read(item: Item, unkeyed: usize) -> Option<Self> {
         match (item.is_table(), unkeyed) {
-            (false, _) => parse::reason(item).map(Known::Reason),
+            (false, _) => values::reason(item).map(Known::Reason),
             (true, 0) => too_deep(item),
             (true, _) => groups(item, |group| Known::read(group, unkeyed - 1)).map(Known::Groups),
         }
@@ -197,12 +198,12 @@ pub struct Ignored {
 
 impl Ignored {
     pub(super) fn read(item: Item) -> Option<Self> {
-        let quote = |item| parse::quote(item, &[]).map(|quote| quote.value);
+        let quote = |item| values::quote(item, &[]).map(|quote| quote.value);
         if !item.is_table() {
             return Some(Self { quote: quote(item)?, why: None });
         }
         let fields = item.fields("", &keys::SET_ASIDE)?;
-        let (quote, why) = (fields.read("quote", quote), fields.read("why", parse::reason));
+        let (quote, why) = (fields.read("quote", quote), fields.read("why", values::reason));
         Some(Self { quote: quote?, why: Some(why?.value) })
     }
 }

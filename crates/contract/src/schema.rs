@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::keys::{CONTRACT, Key, Shape};
 
+/// The JSON Schema of a contract, for editors.
 pub fn schema() -> Value {
     let mut schema = describe(&CONTRACT);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();

@@ -11,6 +11,7 @@ use retally_writeup::Writeup;
 /// One for each of the contract's, in its order.
 pub type Writeups = Vec<Result<Writeup, Unread>>;
 
+/// Reads each of a contract's write-ups, with the files that it includes.
 pub fn writeups(contract: &Contract, snapshot: &Snapshot) -> Result<Writeups> {
     let read = |path: &str| {
         let Some(bytes) = snapshot.document(path, WRITEUP_FILE_BYTES)? else {

@@ -10,7 +10,7 @@ use super::amendment::{Amendment, Change, Left};
 use super::strings::within_quotes;
 use retally_base::error::Result;
 use retally_contract::plan::Plan;
-use retally_contract::{Contract, Input, Pins, Source};
+use retally_contract::{Contract, ContractText, Input, Pins};
 use retally_store::privacy::private_inputs;
 use retally_store::snapshot::{self, Hashes, Snapshot, Status};
 use retally_verify::registration;
@@ -106,7 +106,7 @@ struct Move {
 }
 
 /// Each kind of hash that the input has is kept up. One that has none gets a SHA-256.
-fn moved(source: &Source, input: &Input, today: &Hashes) -> Vec<Move> {
+fn moved(source: &ContractText, input: &Input, today: &Hashes) -> Vec<Move> {
     let sha256 = today.sha256.expect("it was asked for").to_string();
     if !input.is_pinned() {
         return vec![Move {

@@ -15,7 +15,7 @@ pub use labels::{Headings, Labels};
 pub use template::Template;
 
 use crate::item::{Fields, Item};
-use crate::parse::Names;
+use crate::names::Names;
 use crate::{Claim, Contract, Known, Spanned, keys};
 use labels::headings;
 use retally_base::text::steers;

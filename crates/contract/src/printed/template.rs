@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::hole::{Hole, Piece, pieces};
 use crate::item::{Fields, Item};
-use crate::parse::Names;
+use crate::names::Names;
 use crate::{Claim, Spanned};
 use retally_sql::{self as sql, Expression};
 use retally_writeup::{Part, Quote, Slot};

@@ -119,7 +119,7 @@ struct Table {
 }
 
 /// Some cells of a new line: a line of the old table, moved along and scaled by a chance.
-type Source<'a> = (&'a [f64], i128, f64);
+type ShiftedLine<'a> = (&'a [f64], i128, f64);
 
 impl Table {
     fn new(size: Option<usize>, runs: &[Run], tilt: Tilt) -> Self {
@@ -177,7 +177,7 @@ impl Table {
             }
         }
         let law = DiscreteLaw::binomial(last.rows, self.tilt.odds);
-        let reaching = |(at_least, start, chance): Source| {
+        let reaching = |(at_least, start, chance): ShiftedLine| {
             let place = usize::try_from((least - start).max(0)).ok();
             place.and_then(|place| at_least.get(place)).map_or(0.0, |share| chance * share)
         };
@@ -205,7 +205,7 @@ impl Table {
         taken: usize,
         run: &Run,
         law: &DiscreteLaw,
-    ) -> impl Iterator<Item = Source<'_>> {
+    ) -> impl Iterator<Item = ShiftedLine<'_>> {
         law.outcomes().filter_map(move |(added, chance)| {
             let before = if self.size.is_some() { taken.checked_sub(added)? } else { 0 };
             let line = &self.lines[self.lines.binary_search_by_key(&before, |l| l.taken).ok()?];

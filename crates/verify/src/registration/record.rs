@@ -21,6 +21,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
     ("printed", &["table", "skip", "complete", "bold", "bold_within", "review", "known"]),
 ];
 
+/// The text of a registration: the contract's definitions and pins, without its figures.
 pub fn record(contract: &Contract) -> String {
     let document = DeTable::parse(&contract.source.text).expect("the contract has been parsed");
     let top = sorted(document.get_ref());

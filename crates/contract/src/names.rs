@@ -1,0 +1,76 @@
+//! The names that a contract declares, for checking those that its entries refer to.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Spanned;
+use super::item::{Fields, Item};
+use retally_base::text::{steers, suggest};
+use retally_sql as sql;
+
+/// Everything declared, sound or not, so that one mistake does not show up as several.
+pub struct Names<'a> {
+    pub inputs: Vec<&'a str>,
+    pub intervals: Vec<&'a str>,
+    pub extractions: Vec<&'a str>,
+    pub has_writeups: bool,
+    claims: IndexSet<&'a str>,
+    /// Inputs, tables and `claims.NAME` as declared, by their lookup keys.
+    relations: IndexMap<String, String>,
+}
+
+impl<'a> Names<'a> {
+    pub fn declared(top: &Fields<'a>) -> Self {
+        let section = |name| {
+            top.get(name).filter(|item| item.is_table()).and_then(Item::entries).unwrap_or_default()
+        };
+        let names = |name| section(name).into_iter().map(Item::name).collect::<Vec<_>>();
+        let mut relations = IndexMap::new();
+        for (kind, prefix) in [("inputs", ""), ("tables", ""), ("claims", "claims.")] {
+            for item in section(kind) {
+                let (name, key) = (item.name(), sql::key(&format!("{prefix}{}", item.name())));
+                let reserved = prefix.is_empty()
+                    && ["claims.", "sqlite_"].iter().any(|start| key.starts_with(start));
+                let message = match relations.insert(key, format!("{prefix}{name}")) {
+                    Some(other) => format!("`{name}` and `{other}` are one name to SQL"),
+                    None if reserved => format!("the name `{name}` is reserved"),
+                    None if name.is_empty() || name != name.trim() || name.contains(steers) => {
+                        "a name cannot be empty, or hold control characters or outer spaces".into()
+                    }
+                    None => continue,
+                };
+                item.reader.complain(&item.key.span(), message, Some("rename it".into()));
+            }
+        }
+        Self {
+            inputs: names("inputs"),
+            intervals: names("intervals"),
+            extractions: names("extractions"),
+            has_writeups: top.has("writeups"),
+            claims: names("claims").into_iter().collect(),
+            relations,
+        }
+    }
+
+    /// The declared spelling of a table that `item` names.
+    pub fn relation(&self, item: Item, written: &str) -> Option<Spanned<String>> {
+        let found = self.relations.get(&sql::key(written));
+        if found.is_none() {
+            let hint = match self.claims.contains(written) {
+                true => Some(format!("a claim's results are the table `claims.{written}`")),
+                false => suggest(written, self.relations.values().map(String::as_str)),
+            };
+            let span = item.reader.source.word(&item.value.span(), written);
+            item.reader.complain(&span, format!("there is no table `{written}`"), hint);
+        }
+        found.map(|name| item.spanned(name.clone()))
+    }
+
+    /// Checks a `:name` in `item`.
+    pub fn claim(&self, item: Item, written: &str) {
+        if !self.claims.contains(written) {
+            let span = item.reader.source.word(&item.value.span(), written);
+            let hint = suggest(written, self.claims.iter().copied());
+            item.reader.complain(&span, format!("there is no claim `{written}`"), hint);
+        }
+    }
+}

@@ -19,7 +19,7 @@ use retally_base::limits::Budget;
 use retally_base::progress::Silent;
 use retally_remote::Remote;
 use retally_store::durable::{Batch, Draft};
-use retally_store::snapshot::{Contents, Snapshot, hash_path};
+use retally_store::snapshot::{Contents, hash_path};
 use retally_store::{Store, collect_garbage};
 use retally_verify::judge::Verdict;
 use retally_verify::{Project, Setting};

@@ -12,7 +12,7 @@ fn the_reference_is_current() {
         std::fs::write(path, &page).unwrap();
     }
     let is_current = std::fs::read_to_string(path).unwrap() == page;
-    assert!(is_current, "run `UPDATE_DOCS=1 cargo test --lib reference`");
+    assert!(is_current, "run `UPDATE_DOCS=1 cargo test -p retally-sql reference`");
 }
 
 fn section(family: &[Entry]) -> String {

@@ -41,13 +41,14 @@ impl Unit {
     /// `%`.
     pub const PER_CENT: Unit = Unit { text: "%", scale: 1e-2 };
 
-    /// The sign or word that scales a figure that ends at `at`.
+    /// The sign or word that scales a figure that ends at `at`. In `0.4 ± 0.1%` and `3–4 million`,
+    /// one unit serves both figures.
     pub(crate) fn after(text: &str, at: usize) -> Option<Unit> {
-        const REACH: usize = 32;
+        const REACH: usize = 48;
         let near = &text[at..text.floor_char_boundary(at + REACH)];
         // A unit is in the figure's own line and cell.
         let near = near.split(['\n', '\t']).next().unwrap_or_default();
-        Self::among(&SCALES, near, 0).next().map(|(index, _)| Unit::of(SCALES[index]))
+        Self::among(&SCALES, past_partner(near), 0).next().map(|(index, _)| Unit::of(SCALES[index]))
     }
 
     pub(crate) fn of((text, scale): (&'static str, f64)) -> Self {
@@ -69,4 +70,14 @@ impl Unit {
             (!splits_word(text, end)).then_some((index, end))
         })
     }
+}
+
+/// What follows the margin or the range's end that `text` starts with, or else all of it.
+fn past_partner(text: &str) -> &str {
+    let joints = ["±", "+/-", "–", "-", "to "];
+    let joined = joints.iter().find_map(|joint| text.trim_start().strip_prefix(joint));
+    let partner = joined.map(str::trim_start).filter(|rest| rest.starts_with(char::is_numeric));
+    let in_figure = |c: char| c.is_ascii_digit() || c == '.' || c == ',';
+    let rest = partner.map(|partner| partner.trim_start_matches(in_figure));
+    rest.unwrap_or(text)
 }

@@ -188,6 +188,18 @@ fn a_figure_knows_the_unit_after_it() {
 }
 
 #[test]
+fn one_unit_serves_a_margin_or_a_range() {
+    let text = "a 0.4 ± 0.1%, a 3–4 million, a 1 to 2 per cent, a 5 ± 1 kg, a 6 to %";
+    let writeup = open("a.md", text).unwrap();
+    let scale = |parts: &Vec<std::ops::Range<usize>>| match writeup.read_digits(&parts[0]) {
+        Reading::Figure(figure) => figure.unit.map_or(1.0, |unit| unit.scale),
+        other => panic!("{other:?}"),
+    };
+    let scales: Vec<_> = writeup.figures().iter().map(scale).collect();
+    assert_eq!(scales, [0.01, 0.01, 1e6, 1e6, 0.01, 0.01, 1.0, 1.0, 1.0]);
+}
+
+#[test]
 fn question_marks_hold_a_figures_place() {
     let writeup =
         open("a.md", "It is ??.? ± ?.? or -.???. Is it 5? Really?? See Table ??.").unwrap();

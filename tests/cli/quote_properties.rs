@@ -38,7 +38,8 @@ type Setting = (&'static str, char);
 
 const EDITABLE: [Setting; 5] =
     [("a.md", '.'), ("a.txt", ','), ("a.tex", '.'), ("a.rst", '.'), ("a.adoc", '.')];
-const READ_ONLY: [Setting; 3] = [("a.html", '.'), ("a.docx", '.'), ("a.ipynb", '.')];
+const READ_ONLY: [Setting; 4] =
+    [("a.html", '.'), ("a.docx", '.'), ("a.ipynb", '.'), ("a.pdf", '.')];
 
 fn settings() -> impl Iterator<Item = Setting> {
     EDITABLE.into_iter().chain(READ_ONLY)
@@ -50,6 +51,7 @@ fn samples((path, decimal): (&str, char)) -> Vec<Sample> {
         "a.txt" => ["–", " ", " x 10^-5", "`", "`"],
         "a.tex" => ["$-$", "{,}", r"$\times 10^{-5}$", r"\textbf{", "}"],
         "a.rst" | "a.adoc" => ["−", "\u{202f}", " × 10⁻⁵", "**", "**"],
+        "a.pdf" => ["−", ",", " × 10⁻⁵", "⟦", "⟧"],
         "a.docx" => [
             "</w:t><w:sym w:font='Symbol' w:char='F02D'/><w:t>",
             "\u{a0}",
@@ -171,8 +173,48 @@ fn document((path, decimal): Setting, samples: &[Sample]) -> Vec<u8> {
                 .unwrap();
             archive.finish().unwrap().into_inner()
         }
+        "a.pdf" => pdf(&text),
         _ => text.into(),
     }
+}
+
+/// One long page in the standard fonts. A minus is the Symbol font's, and `⟦…⟧` is bold.
+fn pdf(text: &str) -> Vec<u8> {
+    let raised = |font: &str, code: char| format!("/{font} 7 Tf 4 Ts ({code}) Tj 0 Ts ");
+    let (mut content, mut font) = ("BT 14 TL 72 2200 Td ".to_string(), "Plain");
+    for character in text.chars() {
+        match character {
+            '⟦' => font = "Bold",
+            '⟧' => font = "Plain",
+            '\r' => {}
+            '\n' => content += "T* ",
+            '−' => content += "/Symbol 10 Tf (-) Tj ",
+            '×' => content += &format!("/{font} 10 Tf (\\327) Tj "),
+            '⁻' => content += &raised("Symbol", '-'),
+            '⁵' => content += &raised(font, '5'),
+            '⁶' => content += &raised(font, '6'),
+            _ => content += &format!("/{font} 10 Tf ({character}) Tj "),
+        }
+    }
+    let font = |name: &str| format!("<</Type/Font/Subtype/Type1/BaseFont/{name}>>");
+    let objects = [
+        "<</Type/Catalog/Pages 2 0 R>>".into(),
+        "<</Type/Pages/Count 1/Kids[3 0 R]>>".into(),
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 2272]/Contents 4 0 R\
+         /Resources<</Font<</Plain 5 0 R/Bold 6 0 R/Symbol 7 0 R>>>>>>"
+            .into(),
+        format!("<</Length {}>>stream\n{content}ET\nendstream", content.len() + 2),
+        font("Helvetica/Encoding/WinAnsiEncoding"),
+        font("Helvetica-Bold/Encoding/WinAnsiEncoding"),
+        font("Symbol"),
+    ];
+    let (mut file, mut index) = ("%PDF-1.4\n".to_string(), "0000000000 65535 f \n".to_string());
+    for (number, object) in (1..).zip(objects) {
+        index += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    let trailer = format!("trailer<</Size 8/Root 1 0 R>>\nstartxref\n{}\n%%EOF\n", file.len());
+    format!("{file}xref\n0 8\n{index}{trailer}").into()
 }
 
 /// The data holds the samples after the change `truth`, and the write-up prints them after `shown`.

@@ -65,6 +65,36 @@ fn a_claim_and_a_table_refuse_two_readings() {
     project.run(&["query", "select name from d order by loss"]).exits(1).says("row 2 of `d`");
 }
 
+#[test]
+fn a_total_is_an_error_only_where_it_is_counted_among_other_rows() {
+    let claim = |keys: &str| {
+        let contract = format!(
+            "[tables.copy]\nsql = 'select * from d'\n[tables.sum]\nsql = 'select sum(n) as n from d'
+            [intervals.rows]\n[intervals.input]\nresample = 'd'\n[claims.c]\n{keys}"
+        );
+        Project::with_csv("site,n\nA,10\nB,20\nC,30\nTotal,60\n", &contract).verify().claim("c")
+    };
+    for keys in [
+        "from = 'd'\nvalue = 'sum(n)'\nwhere = \"site <> 'Total'\"",
+        "from = 'd'\nvalue = 'sum(n) filter (where n < 60)'",
+        "from = 'd'\nvalue = 'n'\nwhere = \"site = 'Total'\"",
+        "from = 'copy'\nvalue = 'sum(n)'\nwhere = 'n < 60'",
+    ] {
+        assert_eq!(claim(keys)["value"], 60, "{keys}");
+    }
+    for keys in [
+        "from = 'd'\nvalue = 'sum(n) filter (where n < 60) / count(*)'",
+        "from = 'd'\nvalue = 'n'\nby = 'site'",
+        "from = 'copy'\nvalue = 'sum(n)'",
+        "from = 'sum'\nvalue = 'n'",
+        "from = 'd'\nvalue = 'avg(n) filter (where n < 60)'\ninterval = 'rows'",
+        "from = 'copy'\nvalue = 'avg(n)'\nwhere = 'n < 60'\ninterval = 'input'",
+    ] {
+        let claim = claim(keys);
+        assert!(claim["message"].as_str().is_some_and(|it| it.contains("totals =")), "{claim:#}");
+    }
+}
+
 fn number() -> impl Strategy<Value = String> {
     let leaf = select(&["a", "b", "c", "0", "1", "2.5"][..]).prop_map(String::from);
     leaf.prop_recursive(3, 8, 3, |inner| {

@@ -17,10 +17,12 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    /// Whether the value is missing.
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }
 
+    /// The value as a real, if it is a number.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Value::Integer(integer) => Some(integer as f64),
@@ -29,6 +31,7 @@ impl Value<'_> {
         }
     }
 
+    /// The text, if the value is text.
     pub fn text(&self) -> Option<&str> {
         match self {
             Value::Text(text) => Some(text),
@@ -46,6 +49,7 @@ impl Value<'_> {
         }
     }
 
+    /// The same value, without copying its text or vector.
     pub fn borrowed(&self) -> Value<'_> {
         match self {
             Value::Text(text) => Value::Text(Cow::Borrowed(text)),
@@ -54,6 +58,7 @@ impl Value<'_> {
         }
     }
 
+    /// The same value, owning its text or vector.
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Value::Null => Value::Null,
@@ -84,7 +89,7 @@ impl Value<'_> {
     }
 }
 
-/// Past 2⁵³ the conversion to a real rounds, so an apparent tie is settled in integers.
+/// Past 2⁵³ an integer is rounded on its way to a real, so a tie is compared again as integers.
 fn integer_against_real(integer: i64, real: f64) -> Ordering {
     match (integer as f64).partial_cmp(&real) {
         Some(Ordering::Equal) | None => i128::from(integer).cmp(&(real as i128)),
@@ -119,6 +124,7 @@ impl Scalar {
         }
     }
 
+    /// The scalar as a cell. A boolean is 1 or 0.
     pub fn value(&self) -> Value<'_> {
         match self {
             Scalar::Boolean(truth) => Value::from(*truth),

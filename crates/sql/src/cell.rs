@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rusqlite::types::{Assign, ToSql, ValueRef};
-
 use retally_base::column::{Column, ColumnBuilder, Data, Vectors};
 use retally_base::value::Value;
+use rusqlite::types::{Assign, ToSql, ValueRef};
 
+/// A value as SQLite holds it.
 #[derive(Clone, Debug)]
 pub enum Cell<'a> {
     Plain(Value<'a>),
@@ -18,6 +18,7 @@ pub enum Cell<'a> {
 /// A hash of the content, so that equal vectors are equal in SQL without being copied into it.
 pub type Token = [u8; 16];
 
+/// What a token stands for.
 #[derive(Clone, Debug)]
 pub enum Held {
     Vector(Arc<dyn Vectors>, usize),
@@ -45,7 +46,7 @@ impl Cell<'_> {
         }
     }
 
-    /// What it takes to keep the cell, at most, while a column grows by doubling.
+    /// An upper bound on the memory that the cell takes in a column, whose capacity doubles.
     pub fn bytes(&self) -> u64 {
         match self {
             Cell::Plain(Value::Text(text)) => 48 + 2 * text.len() as u64,
@@ -80,12 +81,12 @@ pub fn plain(value: ValueRef<'_>) -> Option<Value<'_>> {
     })
 }
 
-/// Gathers cells into a column, in which vectors stay where they were.
+/// Gathers cells into a column. Vectors are referred to, and not copied.
 #[derive(Default)]
 pub struct Collector {
     rows: usize,
     plain: ColumnBuilder,
-    vectors: Picked,
+    vectors: VectorRefs,
     unusable: Option<Arc<str>>,
 }
 
@@ -123,10 +124,11 @@ impl Collector {
     }
 }
 
+/// For each row, the vector that it refers to.
 #[derive(Debug, Default)]
-struct Picked(Vec<Option<(Arc<dyn Vectors>, usize)>>);
+struct VectorRefs(Vec<Option<(Arc<dyn Vectors>, usize)>>);
 
-impl Vectors for Picked {
+impl Vectors for VectorRefs {
     fn rows(&self) -> usize {
         self.0.len()
     }

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use crate::kinds::Kinds;
-use crate::node::{Arithmetic, Cast, Parameter};
+use crate::operators::{Arithmetic, Cast, Parameter};
 
 /// A strict function that stands where SQLite would convert a value in silence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Check {
+pub enum StrictCall {
     Arithmetic(Arithmetic),
     Cast(Cast),
     Argument(Parameter),
@@ -20,28 +20,28 @@ pub enum Check {
     Step,
 }
 
-impl Check {
-    pub const ALL: &[(&str, Check)] = &[
-        ("_add", Check::Arithmetic(Arithmetic::Add)),
-        ("_subtract", Check::Arithmetic(Arithmetic::Subtract)),
-        ("_multiply", Check::Arithmetic(Arithmetic::Multiply)),
-        ("_divide", Check::Arithmetic(Arithmetic::Divide)),
-        ("_remainder", Check::Arithmetic(Arithmetic::Remainder)),
-        ("_as_integer", Check::Cast(Cast::Integer)),
-        ("_as_real", Check::Cast(Cast::Real)),
-        ("_as_numeric", Check::Cast(Cast::Numeric)),
-        ("_as_text", Check::Cast(Cast::Text)),
-        ("_number", Check::Argument(Parameter::Number)),
-        ("_plain", Check::Argument(Parameter::Plain)),
-        ("_json", Check::Argument(Parameter::Json)),
-        ("_summand", Check::Summand),
-        ("_extreme", Check::Extreme),
-        ("_whole", Check::Whole),
-        ("_step", Check::Step),
+impl StrictCall {
+    pub const ALL: &[(&str, StrictCall)] = &[
+        ("_add", StrictCall::Arithmetic(Arithmetic::Add)),
+        ("_subtract", StrictCall::Arithmetic(Arithmetic::Subtract)),
+        ("_multiply", StrictCall::Arithmetic(Arithmetic::Multiply)),
+        ("_divide", StrictCall::Arithmetic(Arithmetic::Divide)),
+        ("_remainder", StrictCall::Arithmetic(Arithmetic::Remainder)),
+        ("_as_integer", StrictCall::Cast(Cast::Integer)),
+        ("_as_real", StrictCall::Cast(Cast::Real)),
+        ("_as_numeric", StrictCall::Cast(Cast::Numeric)),
+        ("_as_text", StrictCall::Cast(Cast::Text)),
+        ("_number", StrictCall::Argument(Parameter::Number)),
+        ("_plain", StrictCall::Argument(Parameter::Plain)),
+        ("_json", StrictCall::Argument(Parameter::Json)),
+        ("_summand", StrictCall::Summand),
+        ("_extreme", StrictCall::Extreme),
+        ("_whole", StrictCall::Whole),
+        ("_step", StrictCall::Step),
     ];
 }
 
-impl fmt::Display for Check {
+impl fmt::Display for StrictCall {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let listed = Self::ALL.iter().find(|(_, check)| check == self);
         out.write_str(listed.expect("every check is listed").0)

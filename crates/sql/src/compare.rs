@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use retally_base::doubts::FloatWidth;
 use retally_base::value::{Scalar, Value};
 
-use crate::function::{Fault, misuse};
+use crate::function::{CallError, misuse};
 use crate::kinds::{Kinds, MISORDERED_NUMERALS, UNORDERED_VECTORS};
-use crate::node::Comparison;
+use crate::operators::Comparison;
 use crate::text::{letter_order, numeral_order, text_order};
 
 /// What a comparison needs to know about where its operands came from.
@@ -49,7 +49,7 @@ impl Comparison {
         left: &Value,
         right: &Value,
         origins: Origins,
-    ) -> Result<Option<bool>, Fault> {
+    ) -> Result<Option<bool>, CallError> {
         use Value::{Integer, Null, Real, Text, Vector};
         match (left, right) {
             (Null, _) | (_, Null) => Ok(None),
@@ -89,7 +89,7 @@ impl Comparison {
         right: &Value,
         width: FloatWidth,
         answer: bool,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, CallError> {
         let [left, right] = [left, right].map(|side| side.number().unwrap_or_default());
         let nearest = width.nearest(left);
         if nearest != width.nearest(right)

@@ -8,7 +8,7 @@ use foldhash::fast::FixedState;
 use retally_base::column::{Column, Data};
 use retally_base::value::Value;
 
-use crate::text::{is_decomposed, may_be_a_time, numeral, numeral_order};
+use crate::text::{composed, is_decomposed, may_be_a_time, numeral, numeral_order};
 
 /// A set of kinds of value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct Kinds(pub u8);
 pub const TEXT_AND_NUMBER: &str =
     "text is compared with a number (make them one type with `cast`, or the input's `types`)";
 pub const VECTOR_AND_OTHER: &str = "a vector is compared with text or a number";
+const TWO_SPELLINGS: &str = "a label has its accent on its letter in one row, and as a separate \
+    character in another (save both files in one Unicode form, such as NFC)";
 pub const UNORDERED_VECTORS: &str = "vectors have no order";
 pub const MISORDERED_NUMERALS: &str = "text that spells numbers would be ordered as text, with 9 \
     after 10 (write `cast(x as real)` or set the input's `types`; `cast(x as text)` keeps that order)";
@@ -108,9 +110,12 @@ impl Kinds {
             .or(self.has(Self::MISORDERED).then_some(MISORDERED_NUMERALS))
     }
 
-    /// Why it is unclear how many different values there are: 1 and `'1'` may be one or two.
+    /// Why it is unclear how many different values there are: 1 and `'1'` may be one or two, and
+    /// grouping goes by bytes where `=` takes both spellings of `é` for one.
     pub fn why_ungroupable(self) -> Option<&'static str> {
-        (self.has(Self::NUMBER) && self.has(Self::NUMERAL)).then_some(TEXT_AND_NUMBER)
+        (self.has(Self::NUMBER) && self.has(Self::NUMERAL))
+            .then_some(TEXT_AND_NUMBER)
+            .or(self.has(Self::DECOMPOSED).then_some(TWO_SPELLINGS))
     }
 }
 
@@ -136,13 +141,16 @@ impl BitAnd for Kinds {
     }
 }
 
-/// Finds the kinds among some values, and whether their numerals really are out of order.
+/// Finds the kinds among some values. It gives `MISORDERED` only if numerals really are out of
+/// order, and `DECOMPOSED` only if such a text is also there in its composed form.
 #[derive(Default)]
 pub struct Survey {
     kinds: Kinds,
     numerals: HashSet<Box<str>>,
     /// A hash of each other text.
     words: HashSet<u64>,
+    /// A hash of the composed form of each decomposed text.
+    composed: HashSet<u64>,
 }
 
 impl Survey {
@@ -152,7 +160,10 @@ impl Survey {
         self.kinds |= kinds;
         match value.text() {
             Some(text) if !kinds.has(Kinds::NUMERAL) => {
-                16 * u64::from(self.words.insert(FixedState::default().hash_one(text)))
+                let hash = |text: &str| FixedState::default().hash_one(text);
+                self.composed
+                    .extend(kinds.has(Kinds::DECOMPOSED).then(|| hash(&composed(text.into()))));
+                32 * u64::from(self.words.insert(hash(text)))
             }
             Some(text) if self.numerals.insert(text.into()) => 64 + text.len() as u64,
             _ => 0,
@@ -166,7 +177,22 @@ impl Survey {
         let is_misordered = numerals.len() >= self.words.len()
             && !numerals
                 .is_sorted_by(|a, b| numeral_order(a, b).is_some_and(|order| order.is_le()));
-        self.kinds.without(Kinds::MISORDERED.only_if(!is_misordered))
+        let has_one_spelling = self.composed.is_disjoint(&self.words);
+        self.kinds.without(
+            Kinds::MISORDERED.only_if(!is_misordered) | Kinds::DECOMPOSED.only_if(has_one_spelling),
+        )
+    }
+
+    /// Why these values fail a test such as [`Kinds::why_unsortable`]. Most pass on their kinds
+    /// alone, and are not surveyed.
+    pub fn refusal<'v>(
+        values: impl Iterator<Item = Value<'v>> + Clone,
+        test: fn(Kinds) -> Option<&'static str>,
+    ) -> Option<&'static str> {
+        test(values.clone().fold(Kinds::NONE, |kinds, value| kinds | Kinds::of(&value)))?;
+        let mut survey = Self::default();
+        values.for_each(|value| _ = survey.add(&value));
+        test(survey.finish())
     }
 }
 
@@ -175,9 +201,10 @@ mod tests {
     use super::*;
 
     fn why_unsortable(texts: &str) -> Option<&'static str> {
-        let mut survey = Survey::default();
-        texts.split(' ').for_each(|text| _ = survey.add(&Value::Text(text.into())));
-        survey.finish().why_unsortable()
+        Survey::refusal(
+            texts.split(' ').map(|text| Value::Text(text.into())),
+            Kinds::why_unsortable,
+        )
     }
 
     #[test]

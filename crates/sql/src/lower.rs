@@ -1,15 +1,17 @@
-//! A parsed expression into a checked [`Node`], collecting every mistake on the way.
+//! Turns a parsed expression into a checked [`Node`], collecting every mistake on the way.
 
+use retally_base::value::Value;
 use sqlparser::ast::{self, BinaryOperator as Binary, Expr, InTarget, UnaryOperator as Unary};
 
-use crate::builtin::{self, Choice, Function};
+use crate::builtin::{self, Choice};
 use crate::function::{self, Trait};
 use crate::mistake::Mistake;
 use crate::names::key;
-use crate::node::{Arithmetic, Call, Cast, Comparison, Node, Operator, Parameter};
+use crate::node::{Call, Node, Operator};
+use crate::operators::{Arithmetic, Cast, Comparison, Parameter};
+use crate::resolve::{self, Function};
 use crate::strict::parse_number;
 use crate::syntax::{self, unsupported};
-use retally_base::value::Value;
 
 pub fn lower(expr: &Expr) -> Result<Node, Vec<Mistake>> {
     let mut lowering = Lowering { mistakes: Vec::new() };
@@ -43,7 +45,7 @@ impl Lowering {
         syntax::unambiguous(expr)?;
         Ok(match expr {
             Expr::Identifier(ident) => {
-                builtin::not_a_clock(ident)?;
+                resolve::not_a_clock(ident)?;
                 Node::Column(key(&syntax::name(ident)))
             }
             // A claim has one table, so a dot can only be part of a flattened name.
@@ -119,7 +121,7 @@ impl Lowering {
         let name = call.name.to_string();
         let (written, distinct) = syntax::arguments(call)?;
         let mut arguments: Vec<Node> = written.into_iter().map(|expr| self.node(expr)).collect();
-        let function = builtin::resolve(&name, arguments.len())?;
+        let function = resolve::resolve(&name, arguments.len())?;
         if call.over.is_some() {
             return Err(needs_a_table("a window function").at(name));
         }
@@ -150,7 +152,8 @@ impl Lowering {
             Function::PerRow(function) => Operator::Function(function),
             Function::Builtin(builtin) => {
                 let slots: Vec<_> = (1..=arguments.len()).map(|slot| format!("?{slot}")).collect();
-                sqlite(&format!("{}({})", builtin.name, slots.join(", ")), builtin.parameters)
+                let sql = format!("{}({})", builtin.name, slots.join(", "));
+                Operator::Sqlite { sql, parameters: builtin.parameters, traits: builtin.traits }
             }
             Function::Choice(Choice::Coalesce) => Operator::Coalesce,
             Function::Choice(Choice::NullIf) => Operator::NullIf,
@@ -222,7 +225,7 @@ pub fn binary(op: &Binary) -> Option<Operator> {
         Binary::Glob => Operator::Sqlite {
             sql: "?1 glob ?2".into(),
             parameters: &[Parameter::Plain],
-            boolean: true,
+            traits: &[Trait::GivesTruth],
         },
         Binary::StringConcat => infix(&[Parameter::Plain]),
         Binary::Arrow | Binary::LongArrow => infix(&[Parameter::Json]),
@@ -235,7 +238,7 @@ pub fn binary(op: &Binary) -> Option<Operator> {
 }
 
 fn sqlite(sql: &str, parameters: &'static [Parameter]) -> Operator {
-    Operator::Sqlite { sql: sql.into(), parameters, boolean: false }
+    Operator::Sqlite { sql: sql.into(), parameters, traits: &[] }
 }
 
 fn negate(negated: bool, node: Node) -> Node {

@@ -2,17 +2,20 @@
 
 use std::fmt;
 
-use crate::function::{Aggregate, PerRow, Trait, Yields};
-use crate::names::{literal, quoted};
 use retally_base::value::Value;
 
-/// Prints in one canonical form, so equal text means an equal definition.
+use crate::function::{Aggregate, PerRow, Trait, Yields};
+use crate::names::{literal, quoted};
+use crate::operators::{Arithmetic, Cast, Comparison, Parameter};
+
+/// A checked expression. It prints in one canonical form, so equal text means an equal definition.
 #[derive(Clone, PartialEq)]
 pub enum Node {
     Literal(Value<'static>),
     Boolean(bool),
-    /// By its lookup key.
+    /// A column, by its [`key`](crate::key).
     Column(String),
+    /// `:name`, another claim's value.
     Claim(String),
     Apply(Operator, Vec<Node>),
     Aggregate(Box<Call>),
@@ -20,6 +23,7 @@ pub enum Node {
     Slot(usize),
 }
 
+/// A call of an aggregate.
 #[derive(Clone, PartialEq)]
 pub struct Call {
     pub function: &'static Aggregate,
@@ -27,6 +31,7 @@ pub struct Call {
     pub filter: Option<Node>,
 }
 
+/// What a [`Node::Apply`] does with its operands.
 #[derive(Clone, PartialEq)]
 pub enum Operator {
     Arithmetic(Arithmetic),
@@ -36,7 +41,7 @@ pub enum Operator {
     IsNull,
     /// `is true` or `is false`. A missing value is neither.
     IsTruth(bool),
-    /// The first operand against the rest.
+    /// Whether the first operand equals one of the others.
     In,
     Between,
     And,
@@ -56,52 +61,8 @@ pub enum Operator {
     Sqlite {
         sql: String,
         parameters: &'static [Parameter],
-        boolean: bool,
+        traits: &'static [Trait],
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cast {
-    Integer,
-    Real,
-    Numeric,
-    Text,
-}
-
-/// What an argument of one of SQLite's own functions must be. SQLite would convert anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parameter {
-    Number,
-    /// Text or a number.
-    Plain,
-    /// A vector becomes its JSON text.
-    Json,
-}
-
-impl Parameter {
-    /// The parameter for an argument. The last of the list holds for any further arguments.
-    pub(crate) fn at(parameters: &[Self], index: usize) -> Self {
-        parameters[index.min(parameters.len() - 1)]
-    }
 }
 
 /// `avg(a) - avg(b)` as the calls `avg(a)`, `avg(b)` and the formula `?0 - ?1`.
@@ -113,6 +74,7 @@ pub struct Split {
 }
 
 impl Node {
+    /// Takes the aggregates out, and leaves the formula that combines them.
     pub fn split(&self) -> Split {
         let (mut formula, mut calls) = (self.clone(), Vec::new());
         formula.extract_calls(&mut calls, &mut Vec::new());
@@ -151,22 +113,25 @@ impl Node {
         })
     }
 
+    /// The key of each column that it reads, once for each use.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
         self.walk()
             .filter_map(|node| if let Node::Column(name) = node { Some(&**name) } else { None })
     }
 
+    /// The name of each claim that it uses as `:name`.
     pub fn claims(&self) -> impl Iterator<Item = &str> {
         self.walk()
             .filter_map(|node| if let Node::Claim(name) = node { Some(&**name) } else { None })
     }
 
+    /// Its aggregates.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.walk()
             .filter_map(|node| if let Node::Aggregate(call) = node { Some(&**call) } else { None })
     }
 
-    /// The columns that may not be missing: all but those directly under a test for that.
+    /// Adds the columns that must not be missing: all but those that `is` or `coalesce` provide for.
     pub fn required_columns<'a>(&'a self, found: &mut Vec<&'a str>) {
         match self {
             Node::Column(name) => found.push(name),
@@ -212,7 +177,7 @@ impl Node {
                 _,
             ) => true,
             Node::Apply(Function(function), _) => function.has(Trait::GivesTruth),
-            Node::Apply(Sqlite { boolean, .. }, _) => *boolean,
+            Node::Apply(Sqlite { traits, .. }, _) => traits.contains(&Trait::GivesTruth),
             Node::Apply(Case, operands) => operands.chunks(2).filter_map(<[_]>::last).all(boolean),
             _ => false,
         }
@@ -225,7 +190,7 @@ impl Call {
         self.arguments.iter().chain(&self.filter)
     }
 
-    /// `count(x)` and `count(distinct x)` exist to pass over missing values.
+    /// Whether this is `count(x)` or `count(distinct x)`, which are meant to skip missing values.
     pub fn counts(&self) -> bool {
         self.function.has(Trait::Counts)
     }

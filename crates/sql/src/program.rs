@@ -1,4 +1,5 @@
-//! Interprets a claim's expression on one row, under rules that leave no silent 0 or NULL.
+//! Interprets a claim's expression on one row. Where SQLite would give 0 or NULL for a wrong
+//! value, this gives an error.
 //!
 //! `case`, `coalesce`, `and` and `or` evaluate left to right and only as far as they must.
 
@@ -10,8 +11,9 @@ use retally_base::table::Table;
 use retally_base::value::{Scalar, Value};
 
 use crate::compare::Origins;
-use crate::function::{Fault, Notes, Trait};
-use crate::node::{Call, Cast, Comparison, Node, Operator, Parameter};
+use crate::function::{CallError, Notes, Trait};
+use crate::node::{Call, Node, Operator};
+use crate::operators::{Cast, Comparison, Parameter};
 use crate::scalar::call_builtin;
 use crate::strict::number;
 
@@ -30,16 +32,16 @@ pub enum Program {
     Apply(Operator, Vec<Program>),
 }
 
-/// Where a program is run.
+/// The row that a program runs on, and what else it can reach.
 #[derive(Clone, Copy)]
-pub struct At<'a> {
+pub struct RowContext<'a> {
     pub row: usize,
     /// The value of each aggregate of an outer formula.
-    pub slots: &'a dyn Fn(usize) -> Result<Value<'static>, Fault>,
+    pub slots: &'a dyn Fn(usize) -> Result<Value<'static>, CallError>,
     pub notes: &'a Notes,
 }
 
-impl<'a> At<'a> {
+impl<'a> RowContext<'a> {
     /// For an expression with no aggregate, in this row of its columns.
     #[inline]
     pub fn row(row: u32, notes: &'a Notes) -> Self {
@@ -51,12 +53,12 @@ impl<'a> At<'a> {
     }
 }
 
-type Outcome<'a> = Result<Value<'a>, Fault>;
+type Outcome<'a> = Result<Value<'a>, CallError>;
 
 impl Program {
     /// The expression's value.
     #[inline]
-    pub fn run(&self, at: At) -> Outcome<'_> {
+    pub fn run(&self, at: RowContext) -> Outcome<'_> {
         match self {
             Program::Literal(value) | Program::Claim(value) => Ok(value.borrowed()),
             Program::Column(column) => Ok(column.get(at.row)),
@@ -68,13 +70,13 @@ impl Program {
 
     /// The value as true or false. `None` if that depends on a missing value.
     #[inline]
-    pub fn truth(&self, at: At) -> Result<Option<bool>, Fault> {
+    pub fn truth(&self, at: RowContext) -> Result<Option<bool>, CallError> {
         Ok(number(&self.run(at)?)?.map(|number| number != 0.0))
     }
 
     /// Like [`Self::truth`], but a missing value is an error. SQL would take it for false.
     #[inline]
-    pub fn decide(&self, at: At) -> Result<bool, Fault> {
+    pub fn decide(&self, at: RowContext) -> Result<bool, CallError> {
         self.truth(at)?.ok_or_else(undecided)
     }
 
@@ -146,16 +148,18 @@ fn chosen_width(operator: &Operator, operands: &[Program]) -> Option<FloatWidth>
 
 /// Apart from [`Program::run`], which could not be inlined if it called itself.
 #[inline(never)]
-fn run_narrow<'a>(values: &'a Program, at: At) -> Outcome<'a> {
+fn run_narrow<'a>(values: &'a Program, at: RowContext) -> Outcome<'a> {
     values.run(at)
 }
 
 /// The error for a condition that is neither true nor false.
-pub fn undecided() -> Fault {
-    Fault::Undefined("a condition is neither true nor false, as it turns on a missing value".into())
+pub fn undecided() -> CallError {
+    CallError::Undefined(
+        "a condition is neither true nor false, as it depends on a missing value".into(),
+    )
 }
 
-fn apply<'a>(operator: &Operator, operands: &'a [Program], at: At) -> Outcome<'a> {
+fn apply<'a>(operator: &Operator, operands: &'a [Program], at: RowContext) -> Outcome<'a> {
     let operand = |index: usize| operands[index].run(at);
     let all = || operands.iter().map(|operand| operand.run(at));
     let logical = |truth: Option<bool>| truth.map_or(Value::Null, Value::from);
@@ -235,8 +239,8 @@ fn apply<'a>(operator: &Operator, operands: &'a [Program], at: At) -> Outcome<'a
 /// Three-valued `or` when `decisive` is true, and `and` when it is false.
 fn combine(
     decisive: bool,
-    sides: impl Iterator<Item = Result<Option<bool>, Fault>>,
-) -> Result<Option<bool>, Fault> {
+    sides: impl Iterator<Item = Result<Option<bool>, CallError>>,
+) -> Result<Option<bool>, CallError> {
     let mut verdict = Some(!decisive);
     for side in sides {
         match side? {
@@ -251,8 +255,8 @@ fn combine(
 /// `arms` holds tests and results in turn, then the `else`.
 fn choose<'a>(
     arms: &'a [Program],
-    at: At,
-    holds: impl Fn(&Program) -> Result<bool, Fault>,
+    at: RowContext,
+    holds: impl Fn(&Program) -> Result<bool, CallError>,
 ) -> Outcome<'a> {
     for arm in arms.chunks_exact(2) {
         if holds(&arm[0])? {
@@ -262,7 +266,7 @@ fn choose<'a>(
     arms[arms.len() - 1].run(at)
 }
 
-fn extreme<'a>(beats: Comparison, operands: &'a [Program], at: At) -> Outcome<'a> {
+fn extreme<'a>(beats: Comparison, operands: &'a [Program], at: RowContext) -> Outcome<'a> {
     let origins = Origins {
         is_plain_text: operands.iter().any(Program::is_plain_text),
         ..Origins::default()

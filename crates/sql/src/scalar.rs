@@ -3,27 +3,27 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
+use retally_base::limits::TEXT_BYTES;
+use retally_base::value::Value;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, Statement};
 
 use crate::cell::{self, Cell};
-use crate::function::{Fault, misuse};
+use crate::function::{CallError, misuse};
 use crate::sqlite_error;
-use retally_base::limits::TEXT_BYTES;
-use retally_base::value::Value;
 
 thread_local! {
-    /// Statements borrow their connection, which is leaked so that it lasts as long as they do.
+    /// Each thread's connection and statements. A statement borrows its connection, so that is leaked.
     static PREPARED: RefCell<(Option<&'static Connection>, HashMap<String, Statement<'static>>)> =
         RefCell::default();
 }
 
 /// Evaluates checked SQL over `?1`, `?2`, …. No argument is a vector.
-pub fn call_builtin(sql: &str, arguments: Vec<Value>) -> Result<Value<'static>, Fault> {
+pub fn call_builtin(sql: &str, arguments: Vec<Value>) -> Result<Value<'static>, CallError> {
     call(sql, arguments).map_err(|error| match sqlite_error::is_out_of_memory(&error) {
-        true => {
-            Fault::Limit("SQL needs more than the memory limit, which --max-memory raises".into())
-        }
+        true => CallError::Limit(
+            "SQL needs more than the memory limit, which --max-memory raises".into(),
+        ),
         false => misuse(sqlite_error::without_cells(&error)),
     })
 }

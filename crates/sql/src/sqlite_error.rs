@@ -15,7 +15,7 @@ pub fn cause(error: &rusqlite::Error) -> String {
     }
 }
 
-/// While a query runs, SQLite quotes the offending value after a colon or in quotes.
+/// The cause without any cell. SQLite puts the offending value after a colon or in quotes.
 pub fn without_cells(error: &rusqlite::Error) -> String {
     cause(error).split([':', '\'', '"']).next().unwrap_or_default().trim().to_string()
 }

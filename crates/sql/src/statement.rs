@@ -13,7 +13,8 @@ use sqlparser::tokenizer::Token;
 use crate::lower::lower;
 use crate::mistake::Mistake;
 use crate::names::key;
-use crate::node::{Cast, Node};
+use crate::node::Node;
+use crate::operators::Cast;
 use crate::validate::{Reads, validate};
 use crate::{builtin, syntax};
 

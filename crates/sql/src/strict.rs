@@ -1,12 +1,13 @@
 //! Arithmetic and conversions, for claims and tables alike. Text is never read as 0.
 
-use crate::function::{Fault, misuse};
-use crate::node::{Arithmetic, Cast, Parameter};
 use retally_base::value::{Scalar, Value};
 
-/// `None` for a missing value.
+use crate::function::{CallError, misuse};
+use crate::operators::{Arithmetic, Cast, Parameter};
+
+/// The value as a number, or `None` if it is missing. Text and vectors are errors.
 #[inline]
-pub fn number(value: &Value) -> Result<Option<f64>, Fault> {
+pub fn number(value: &Value) -> Result<Option<f64>, CallError> {
     match value {
         Value::Text(_) | Value::Vector(_) => {
             Err(misuse(format!("{} is used as a number", value.kind())))
@@ -24,7 +25,7 @@ pub fn parse_number(text: &str) -> Option<Value<'static>> {
 impl Arithmetic {
     /// Integers stay exact while they fit, and `/` is real division.
     #[inline]
-    pub fn apply(self, left: &Value, right: &Value) -> Result<Value<'static>, Fault> {
+    pub fn apply(self, left: &Value, right: &Value) -> Result<Value<'static>, CallError> {
         use Arithmetic::*;
         if let (Value::Integer(a), Value::Integer(b)) = (left, right) {
             let exact = match self {
@@ -41,7 +42,7 @@ impl Arithmetic {
         let (Some(a), Some(b)) = (number(left)?, number(right)?) else { return Ok(Value::Null) };
         let result = match self {
             Divide | Remainder if b == 0.0 => {
-                return Err(Fault::Undefined("division by zero".into()));
+                return Err(CallError::Undefined("division by zero".into()));
             }
             Add => a + b,
             Subtract => a - b,
@@ -58,7 +59,8 @@ impl Arithmetic {
 }
 
 impl Cast {
-    pub fn apply<'a>(self, value: Value<'a>) -> Result<Value<'a>, Fault> {
+    /// Converts a value. Text becomes a number only if all of it spells one.
+    pub fn apply<'a>(self, value: Value<'a>) -> Result<Value<'a>, CallError> {
         Ok(match (self, value) {
             (_, Value::Null) => Value::Null,
             (Cast::Text, value) => match Parameter::Json.admit(value)? {
@@ -86,8 +88,8 @@ impl Cast {
 }
 
 impl Parameter {
-    /// Lets a value through to one of SQLite's own functions.
-    pub fn admit<'a>(self, value: Value<'a>) -> Result<Value<'a>, Fault> {
+    /// Checks an argument of one of SQLite's own functions, and converts it if it is a vector.
+    pub fn admit<'a>(self, value: Value<'a>) -> Result<Value<'a>, CallError> {
         match (self, value) {
             (Parameter::Number, value) => number(&value).map(|_| value),
             (Parameter::Plain, Value::Vector(_)) => Err(misuse("a vector is used as text")),
@@ -113,7 +115,7 @@ mod tests {
         assert_eq!(Arithmetic::Add.apply(&Integer(i64::MAX), &Integer(1)), Ok(Real(2f64.powi(63))));
         assert!(matches!(
             Arithmetic::Remainder.apply(&Integer(5), &Integer(0)),
-            Err(Fault::Undefined(_))
+            Err(CallError::Undefined(_))
         ));
         assert!(Arithmetic::Multiply.apply(&Text("3x".into()), &Integer(2)).is_err());
         assert!(Arithmetic::Multiply.apply(&Real(1e300), &Real(1e300)).is_err());

@@ -1,7 +1,9 @@
-//! Text into `sqlparser`'s tree, within the limits and with SQLite's idea of a keyword.
+//! Parses text into `sqlparser`'s tree, within the limits and with only SQLite's keywords.
 
 use std::ops::ControlFlow;
 
+use retally_base::limits::{NESTING, SQL_TOKENS};
+use retally_base::text::thousands;
 use sqlparser::ast::{self, BinaryOperator as Binary, Expr, UnaryOperator, VisitMut};
 use sqlparser::dialect::SQLiteDialect;
 use sqlparser::keywords::Keyword;
@@ -11,8 +13,6 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 use crate::function;
 use crate::mistake::Mistake;
 use crate::names::quoted;
-use retally_base::limits::{NESTING, SQL_TOKENS};
-use retally_base::text::thousands;
 
 /// Every other word is a name. The parser knows other dialects' keywords too, and would misread
 /// a column called `interval`, or give `floor` a node that the check of functions never sees.
@@ -82,7 +82,8 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, Mistake> {
     Ok(tokens)
 }
 
-/// `materialized`, and `cross` before a condition, only steer SQLite's planner, and do not parse.
+/// Drops `materialized`, and `cross` in a join with a condition. They only steer SQLite's planner,
+/// and the parser does not know them.
 fn without_hints(tokens: &[Token]) -> impl Iterator<Item = Token> {
     let is = move |at: usize, name: &str| match tokens.get(at) {
         Some(Token::Word(word)) => {
@@ -100,7 +101,8 @@ fn without_hints(tokens: &[Token]) -> impl Iterator<Item = Token> {
     (0..tokens.len()).filter(move |&at| !is_hint(at)).map(|at| tokens[at].clone())
 }
 
-/// The parser lacks `not glob`. It has `not regexp`, which groups alike and is no keyword here.
+/// The parser lacks `not glob`, so it is parsed as `not regexp` and restored afterwards. The two
+/// group alike, and users cannot write `regexp`.
 fn disguise_not_glob(tokens: &mut [Token]) {
     for at in 1..tokens.len() {
         if let [Token::Word(before), Token::Word(word)] = &mut tokens[at - 1..=at]

@@ -1,5 +1,6 @@
 //! What a text can stand for besides its bytes: an instant, a number, or letters with accents.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use jiff::SignedDuration;
@@ -68,7 +69,21 @@ pub fn letter_order(left: &str, right: &str) -> Ordering {
 }
 
 fn composed_order(left: &str, right: &str) -> Ordering {
-    left.nfc().cmp(right.nfc())
+    match left == right || [left, right].into_iter().all(is_below_accents) {
+        true => left.cmp(right),
+        false => left.nfc().cmp(right.nfc()),
+    }
+}
+
+/// Whether every character comes before the combining accents, and so is composed already.
+fn is_below_accents(text: &str) -> bool {
+    const FIRST_BYTE_OF_U0300: u8 = 0xcc;
+    text.bytes().fold(0, u8::max) < FIRST_BYTE_OF_U0300
+}
+
+/// The text in Unicode's composed form (NFC).
+pub fn composed(text: Cow<str>) -> Cow<str> {
+    if is_decomposed(&text) { text.nfc().collect::<String>().into() } else { text }
 }
 
 /// The order of `collate nocase`, for all of Unicode.
@@ -78,7 +93,7 @@ pub fn caseless_order(left: &str, right: &str) -> Ordering {
 
 /// Whether Unicode's composed form (NFC) spells this text with other code points.
 pub fn is_decomposed(text: &str) -> bool {
-    !text.is_ascii() && !is_nfc(text)
+    !text.is_ascii() && !is_below_accents(text) && !is_nfc(text)
 }
 
 /// The number that a text spells, as `cast` would read it.

@@ -11,9 +11,10 @@ use sqlparser::ast::{
 
 use crate::mistake::Mistake;
 use crate::names::key;
-use crate::node::{Comparison, Operator};
+use crate::node::Operator;
+use crate::operators::Comparison;
 use crate::syntax::{self, dotted, take, unsupported};
-use crate::{builtin, lower};
+use crate::{builtin, lower, resolve};
 
 /// What a query reads, and how.
 #[derive(Clone, Debug, Default)]
@@ -180,7 +181,7 @@ impl Validator {
         match expr {
             Expr::Identifier(column) => {
                 self.reads.names.insert(key(&syntax::name(column)));
-                builtin::not_a_clock(column)?;
+                resolve::not_a_clock(column)?;
             }
             Expr::CompoundIdentifier(parts) => {
                 if parts.len() == 3 && key(&parts[0].value) == "claims" {
@@ -191,9 +192,9 @@ impl Validator {
             Expr::Value(literal) => self.literal(&literal.value)?,
             Expr::Function(call) => {
                 let (arguments, has_distinct) = syntax::arguments(call)?;
-                builtin::resolve(&call.name.to_string(), arguments.len())?;
+                resolve::resolve(&call.name.to_string(), arguments.len())?;
                 self.reads.relates_rows |= has_distinct || call.over.is_some();
-                self.reads.reduces_rows |= builtin::aggregate_call(expr).is_some();
+                self.reads.reduces_rows |= resolve::aggregate_call(expr).is_some();
             }
             Expr::Cast { kind: ast::CastKind::Cast, data_type, format: None, .. } => {
                 builtin::cast(data_type)?;

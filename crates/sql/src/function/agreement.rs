@@ -1,11 +1,12 @@
 //! Agreement between true and predicted classes.
 
-use super::arguments::Argument;
-use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, Trait, Yields, observed,
-};
 use retally_base::value::Value;
 use retally_stats::{Agreement, Average, Confusion, Rate};
+
+use super::arguments::Argument;
+use super::{
+    Aggregate, Arguments, CallError, Computed, Family, Manual, Notes, Trait, Yields, observed,
+};
 
 pub static FAMILY: Family = Family {
     title: "Predicted classes",
@@ -117,7 +118,7 @@ fn value(call: &Arguments, confusion: Confusion, notes: &Notes) -> Computed {
     observed(call, confusion.into_statistic(), "both columns hold one and the same class")
 }
 
-fn averaged(call: &Arguments, rate: Rate) -> Result<Confusion, Fault> {
+fn averaged(call: &Arguments, rate: Rate) -> Result<Confusion, CallError> {
     call.series(0)?;
     let average = call.optional(2).map_or(Ok(Average::Binary), |name| name.choice(AVERAGES))?;
     let measure = Agreement::Averaged(rate, average);
@@ -126,17 +127,17 @@ fn averaged(call: &Arguments, rate: Rate) -> Result<Confusion, Fault> {
     }
     let codes = |place| match call.flags(place) {
         Ok(flags) => Ok(flags.into_iter().map(u32::from).collect()),
-        Err(Fault::Misuse { message, index }) => {
+        Err(CallError::Misuse { message, index }) => {
             let message = message + "; for other classes, add 'macro', 'micro' or 'weighted'";
-            Err(Fault::Misuse { message, index })
+            Err(CallError::Misuse { message, index })
         }
         Err(other) => Err(other),
     };
     Ok(Confusion { truth: codes(0)?, predicted: codes(1)?, classes: 2, measure })
 }
 
-fn classes(call: &Arguments, measure: Agreement) -> Result<Confusion, Fault> {
-    // A probability passed for a prediction would match no label, and score a quiet 0.
+fn classes(call: &Arguments, measure: Agreement) -> Result<Confusion, CallError> {
+    // A probability passed for a prediction would match no label, and score 0 with no error.
     let check = |cell: Argument, class: &Value| match class {
         Value::Real(real) if real.fract() != 0.0 && measure != Agreement::Kappa => {
             Err(cell.must_be("a class: text or a whole number"))

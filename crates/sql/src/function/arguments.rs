@@ -2,10 +2,12 @@
 //!
 //! A message names an argument by its place, and never quotes a value.
 
-use super::{Arguments, Fault};
-use retally_base::column::{Data, Series};
+use retally_base::column::{Classes, Data, Series};
 use retally_base::text::suggest;
 use retally_base::value::Value;
+
+use super::signature::{Arguments, CallError, misuse};
+use crate::kinds::{Kinds, Survey};
 
 /// One value in a call: a constant, a row of a column, or an argument of a per-row function.
 #[derive(Clone, Copy)]
@@ -22,30 +24,30 @@ pub fn argument<'a>(values: &'a [Value<'a>], place: usize) -> Argument<'a> {
     Argument { value: values.get(place).unwrap_or(&Value::Null), place, index: None }
 }
 
-fn must_be(place: usize, index: Option<usize>, what: &str) -> Fault {
-    Fault::Misuse { message: format!("argument {} must be {what}", place + 1), index }
+fn must_be(place: usize, index: Option<usize>, what: &str) -> CallError {
+    CallError::Misuse { message: format!("argument {} must be {what}", place + 1), index }
 }
 
 impl<'a> Argument<'a> {
-    pub fn must_be(self, what: &str) -> Fault {
+    pub fn must_be(self, what: &str) -> CallError {
         must_be(self.place, self.index, what)
     }
 
-    fn wrong_kind(self, wanted: &str) -> Fault {
+    fn wrong_kind(self, wanted: &str) -> CallError {
         self.must_be(&format!("{wanted}, not {}", self.value.kind()))
     }
 
-    pub fn number(self) -> Result<f64, Fault> {
+    pub fn number(self) -> Result<f64, CallError> {
         let number = self.value.number().ok_or_else(|| self.wrong_kind("a number"))?;
         if number.is_finite() { Ok(number) } else { Err(self.must_be("finite")) }
     }
 
-    pub fn between(self, low: f64, high: f64) -> Result<f64, Fault> {
+    pub fn between(self, low: f64, high: f64) -> Result<f64, CallError> {
         let number = Some(self.number()?).filter(|number| (low..=high).contains(number));
         number.ok_or_else(|| self.must_be(&format!("from {low} to {high}")))
     }
 
-    pub fn whole(self) -> Result<i64, Fault> {
+    pub fn whole(self) -> Result<i64, CallError> {
         match (self.value, self.number()?) {
             (Value::Integer(integer), _) => Ok(*integer),
             (_, real) if real.fract() == 0.0 && real.abs() < i64::MAX as f64 => Ok(real as i64),
@@ -53,30 +55,30 @@ impl<'a> Argument<'a> {
         }
     }
 
-    pub fn at_least(self, least: usize) -> Result<usize, Fault> {
+    pub fn at_least(self, least: usize) -> Result<usize, CallError> {
         let count = usize::try_from(self.whole()?).ok().filter(|&count| count >= least);
         count.ok_or_else(|| self.must_be(&format!("{least} or more")))
     }
 
     /// A place among `length` things, which `what` names.
-    pub fn index(self, length: usize, what: &str) -> Result<usize, Fault> {
+    pub fn index(self, length: usize, what: &str) -> Result<usize, CallError> {
         let index = usize::try_from(self.whole()?).ok().filter(|&index| index < length);
         index.ok_or_else(|| self.must_be(&format!("{what} from 0 to {}", length - 1)))
     }
 
-    pub fn text(self) -> Result<&'a str, Fault> {
+    pub fn text(self) -> Result<&'a str, CallError> {
         self.value.text().ok_or_else(|| self.wrong_kind("text"))
     }
 
     /// A value that can name a class, a player or a split.
-    pub fn name(self) -> Result<&'a Value<'a>, Fault> {
+    pub fn name(self) -> Result<&'a Value<'a>, CallError> {
         match self.value {
             Value::Null | Value::Vector(_) => Err(self.wrong_kind("text or a number")),
             name => Ok(name),
         }
     }
 
-    pub fn vector(self) -> Result<&'a [f64], Fault> {
+    pub fn vector(self) -> Result<&'a [f64], CallError> {
         match self.value {
             Value::Vector(vector) => Ok(vector),
             _ => Err(self.wrong_kind("a vector")),
@@ -84,7 +86,7 @@ impl<'a> Argument<'a> {
     }
 
     /// A vector to rank. −∞ is let through, because that is how a class is masked out.
-    pub fn scores(self) -> Result<&'a [f64], Fault> {
+    pub fn scores(self) -> Result<&'a [f64], CallError> {
         let scores = self.vector()?;
         let is_sound = scores.iter().all(|&score| score < f64::INFINITY)
             && scores.iter().any(|score| score.is_finite());
@@ -92,7 +94,7 @@ impl<'a> Argument<'a> {
         if is_sound { Ok(scores) } else { Err(self.must_be(wanted)) }
     }
 
-    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Fault> {
+    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, CallError> {
         let name = self.text()?;
         let found = choices.iter().find(|(known, _)| *known == name).map(|&(_, choice)| choice);
         found.ok_or_else(|| {
@@ -102,17 +104,17 @@ impl<'a> Argument<'a> {
     }
 }
 
-/// Two columns' values under one numbering, in sorted order.
+/// The values of two columns, numbered together in sorted order.
 pub struct SharedClasses<'a> {
     pub codes: [Vec<u32>; 2],
     pub names: Vec<Value<'a>>,
 }
 
-/// Every reader of data refuses a call with no rows, so data is read before constants.
+/// A call with no rows has no constants. Read its data first, which reports that there are no rows.
 impl<'a> Arguments<'a> {
-    pub(super) fn series(&self, place: usize) -> Result<Series<'a>, Fault> {
+    pub(super) fn series(&self, place: usize) -> Result<Series<'a>, CallError> {
         if self.rows == 0 {
-            Err(Fault::undefined("there are no rows"))
+            Err(CallError::undefined("there are no rows"))
         } else {
             Ok(self.data[place])
         }
@@ -131,8 +133,8 @@ impl<'a> Arguments<'a> {
     pub(super) fn each<T>(
         &self,
         place: usize,
-        mut read: impl FnMut(usize, Argument) -> Result<T, Fault>,
-    ) -> Result<Vec<T>, Fault> {
+        mut read: impl FnMut(usize, Argument) -> Result<T, CallError>,
+    ) -> Result<Vec<T>, CallError> {
         let row = |index| self.cell(place, index, |cell| read(index, cell));
         (0..self.series(place)?.len()).map(row).collect()
     }
@@ -146,7 +148,7 @@ impl<'a> Arguments<'a> {
         read(Argument { value: &self.data[place].get(index), place, index: Some(index) })
     }
 
-    pub(super) fn numbers(&self, place: usize) -> Result<Vec<f64>, Fault> {
+    pub(super) fn numbers(&self, place: usize) -> Result<Vec<f64>, CallError> {
         let series = self.series(place)?;
         let rows = series.rows.iter().map(|&row| row as usize);
         match &series.column.data {
@@ -169,9 +171,9 @@ impl<'a> Arguments<'a> {
         (0..series.len()).map(integer).collect()
     }
 
-    /// Numbers of which only the differences matter. Integers that are close together stay
-    /// apart even past 2⁵³, as times in nanoseconds are.
-    pub(super) fn relative_numbers(&self, place: usize) -> Result<Vec<f64>, Fault> {
+    /// Numbers of which only the differences matter. Integers are counted from the least, so that
+    /// close ones past 2⁵³, such as times in nanoseconds, stay distinct as reals.
+    pub(super) fn relative_numbers(&self, place: usize) -> Result<Vec<f64>, CallError> {
         let exact = self.integers(place).and_then(|integers| {
             let (least, most) = (*integers.iter().min()?, *integers.iter().max()?);
             let shifted = integers.into_iter().map(|integer| (integer - least) as f64);
@@ -180,22 +182,24 @@ impl<'a> Arguments<'a> {
         exact.map_or_else(|| self.numbers(place), Ok)
     }
 
-    pub(super) fn flags(&self, place: usize) -> Result<Vec<bool>, Fault> {
+    pub(super) fn flags(&self, place: usize) -> Result<Vec<bool>, CallError> {
         let numbers =
             Self::demand(place, self.numbers(place)?, |x| x == 0.0 || x == 1.0, "0 or 1")?;
         Ok(numbers.iter().map(|&number| number == 1.0).collect())
     }
 
     /// Flags that put some rows in a group and leave some outside it.
-    pub(super) fn group(&self, place: usize) -> Result<Vec<bool>, Fault> {
+    pub(super) fn group(&self, place: usize) -> Result<Vec<bool>, CallError> {
         match self.flags(place)? {
-            flags if !flags.contains(&true) => Err(Fault::undefined("no row is in the group")),
-            flags if !flags.contains(&false) => Err(Fault::undefined("every row is in the group")),
+            flags if !flags.contains(&true) => Err(CallError::undefined("no row is in the group")),
+            flags if !flags.contains(&false) => {
+                Err(CallError::undefined("every row is in the group"))
+            }
             flags => Ok(flags),
         }
     }
 
-    pub(super) fn probabilities(&self, place: usize) -> Result<Vec<f64>, Fault> {
+    pub(super) fn probabilities(&self, place: usize) -> Result<Vec<f64>, CallError> {
         Self::demand(place, self.numbers(place)?, |p| (0.0..=1.0).contains(&p), "from 0 to 1")
     }
 
@@ -204,18 +208,26 @@ impl<'a> Arguments<'a> {
         numbers: Vec<f64>,
         holds: impl Fn(f64) -> bool,
         what: &str,
-    ) -> Result<Vec<f64>, Fault> {
+    ) -> Result<Vec<f64>, CallError> {
         match numbers.iter().position(|&number| !holds(number)) {
             None => Ok(numbers),
             index => Err(must_be(place, index, what)),
         }
     }
 
+    /// Numbers a column's distinct values, unless it is unclear which of them are the same.
+    pub(super) fn labels(&self, place: usize) -> Result<Classes, CallError> {
+        let series = self.series(place)?;
+        let classes = series.classes();
+        check_distinct(classes.first.iter().map(|&index| series.get(index as usize)))?;
+        Ok(classes)
+    }
+
     /// Matches the first two arguments by value. `check` sees each distinct value once.
     pub(super) fn shared_classes(
         &self,
-        check: impl Fn(Argument, &Value) -> Result<(), Fault>,
-    ) -> Result<SharedClasses<'a>, Fault> {
+        check: impl Fn(Argument, &Value) -> Result<(), CallError>,
+    ) -> Result<SharedClasses<'a>, CallError> {
         let series = [self.series(0)?, self.series(1)?];
         let classes = series.map(|series| series.classes());
         let mut names = Vec::new();
@@ -232,6 +244,7 @@ impl<'a> Arguments<'a> {
         }
         names.sort_by(Value::order);
         names.dedup_by(|a, b| a.order(b).is_eq());
+        check_distinct(names.iter().map(Value::borrowed))?;
         let codes = [0, 1].map(|place| {
             let shared = |&index: &u32| {
                 let value = series[place].get(index as usize);
@@ -242,4 +255,8 @@ impl<'a> Arguments<'a> {
         });
         Ok(SharedClasses { codes, names })
     }
+}
+
+fn check_distinct<'v>(labels: impl Iterator<Item = Value<'v>> + Clone) -> Result<(), CallError> {
+    Survey::refusal(labels, Kinds::why_ungroupable).map_or(Ok(()), |cause| Err(misuse(cause)))
 }

@@ -1,7 +1,8 @@
 //! Correlations between two columns.
 
-use super::{Aggregate, Arguments, Family, Fault, Manual, observed};
 use retally_stats::{self as stats, Kendall, Spearman, Statistic};
+
+use super::{Aggregate, Arguments, CallError, Family, Manual, observed};
 
 pub static FAMILY: Family = Family {
     title: "Association",
@@ -58,14 +59,14 @@ pub static FAMILY: Family = Family {
 
 const CONSTANT: &str = "a column has only one value";
 
-fn pearson(call: &Arguments) -> Result<Statistic, Fault> {
+fn pearson(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(stats::pearson(call.relative_numbers(0)?, call.relative_numbers(1)?))
 }
 
-fn spearman(call: &Arguments) -> Result<Statistic, Fault> {
+fn spearman(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(Spearman::new(&call.relative_numbers(0)?, &call.relative_numbers(1)?)))
 }
 
-fn kendall(call: &Arguments) -> Result<Statistic, Fault> {
+fn kendall(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(Kendall::new(&call.relative_numbers(0)?, &call.relative_numbers(1)?)))
 }

@@ -1,13 +1,14 @@
 //! How well a classifier's scores and probabilities fit the labels.
 
+use retally_base::value::Value;
+use retally_stats::{self as stats, AveragePrecision, CalibrationError, Standing, Statistic, Ties};
+
 use super::arguments::argument;
 use super::vector::ties;
 use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, Trait,
+    Aggregate, Arguments, CallError, Computed, Family, Manual, Notes, OUT_OF_RANGE, PerRow, Trait,
     Yields, finite, observed,
 };
-use retally_base::value::Value;
-use retally_stats::{self as stats, AveragePrecision, CalibrationError, Standing, Statistic, Ties};
 
 pub static FAMILY: Family = Family {
     title: "Scores and probabilities",
@@ -128,45 +129,45 @@ pub static FAMILY: Family = Family {
     }],
 };
 
-fn roc_auc(call: &Arguments) -> Result<Statistic, Fault> {
+fn roc_auc(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::RocAuc { labels: call.flags(0)?, scores: call.relative_numbers(1)? })
 }
 
-fn average_precision(call: &Arguments) -> Result<Statistic, Fault> {
+fn average_precision(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(AveragePrecision::new(call.flags(0)?, call.relative_numbers(1)?)))
 }
 
-fn log_loss(call: &Arguments) -> Result<Statistic, Fault> {
+fn log_loss(call: &Arguments) -> Result<Statistic, CallError> {
     let (labels, probabilities) = (call.flags(0)?, call.probabilities(1)?);
     let clip = call.optional(2).map_or(Ok(0.0), |clip| clip.between(0.0, 0.5))?;
     let loss = |(label, p): (bool, f64)| match p.clamp(clip, 1.0 - clip) {
         p if label => -libm::log(p),
-        // A clip below 2⁻⁵³ is lost in 1 − clip.
+        // For a clip below 2⁻⁵³, 1 − clip would round to 1.
         1.0 => -libm::log(clip),
         p => -libm::log1p(-p),
     };
     let losses: Vec<f64> = labels.into_iter().zip(probabilities).map(loss).collect();
     if losses.contains(&f64::INFINITY) {
-        return Err(Fault::undefined(
+        return Err(CallError::undefined(
             "a label has probability 0, so the loss is infinite; a third argument clips it",
         ));
     }
     Ok(stats::mean_of(losses))
 }
 
-fn brier(call: &Arguments) -> Result<Statistic, Fault> {
+fn brier(call: &Arguments) -> Result<Statistic, CallError> {
     let errors =
         call.flags(0)?.into_iter().zip(call.probabilities(1)?).map(|(y, p)| p - f64::from(y));
     Ok(stats::mean_of(errors.map(|error| error * error).collect()))
 }
 
-fn calibration_error(call: &Arguments) -> Result<Statistic, Fault> {
+fn calibration_error(call: &Arguments) -> Result<Statistic, CallError> {
     let (labels, probabilities) = (call.flags(0)?, call.probabilities(1)?);
     let bins = call.constant(2).at_least(1)? as f64;
     Ok(Statistic::other(CalibrationError::new(&labels, &probabilities, bins)))
 }
 
-fn top_k(call: &Arguments, notes: &Notes) -> Result<Statistic, Fault> {
+fn top_k(call: &Arguments, notes: &Notes) -> Result<Statistic, CallError> {
     call.series(0)?;
     let (k, ties) = (call.constant(2).at_least(1)?, ties(call.optional(3))?);
     let mut moved = 0;

@@ -1,9 +1,10 @@
 //! Tails and inverses of the normal, t, chi-square and F distributions.
 
-use super::arguments::argument;
-use super::{Computed, Family, Fault, Manual, PerRow, Trait, finite};
 use retally_base::value::Value;
 use retally_stats::Distribution;
+
+use super::arguments::argument;
+use super::{CallError, Computed, Family, Manual, PerRow, Trait, finite};
 
 pub static FAMILY: Family = Family {
     title: "Distributions",
@@ -160,30 +161,30 @@ pub static FAMILY: Family = Family {
     ],
 };
 
-fn normal(_: &[Value]) -> Result<Distribution, Fault> {
+fn normal(_: &[Value]) -> Result<Distribution, CallError> {
     Ok(Distribution::Normal)
 }
 
-fn t(values: &[Value]) -> Result<Distribution, Fault> {
+fn t(values: &[Value]) -> Result<Distribution, CallError> {
     Ok(Distribution::T { df: degrees_of_freedom(values, 1)? })
 }
 
-fn chi2(values: &[Value]) -> Result<Distribution, Fault> {
+fn chi2(values: &[Value]) -> Result<Distribution, CallError> {
     Ok(Distribution::Chi2 { df: degrees_of_freedom(values, 1)? })
 }
 
-fn f(values: &[Value]) -> Result<Distribution, Fault> {
+fn f(values: &[Value]) -> Result<Distribution, CallError> {
     Ok(Distribution::F { df1: degrees_of_freedom(values, 1)?, df2: degrees_of_freedom(values, 2)? })
 }
 
-fn degrees_of_freedom(values: &[Value], place: usize) -> Result<f64, Fault> {
+fn degrees_of_freedom(values: &[Value], place: usize) -> Result<f64, CallError> {
     let df = Some(argument(values, place).number()?).filter(|&df| df > 0.0);
-    df.ok_or_else(|| Fault::undefined("degrees of freedom must be positive"))
+    df.ok_or_else(|| CallError::undefined("degrees of freedom must be positive"))
 }
 
 fn evaluate(
     values: &[Value],
-    distribution: fn(&[Value]) -> Result<Distribution, Fault>,
+    distribution: fn(&[Value]) -> Result<Distribution, CallError>,
     function: fn(Distribution, f64) -> f64,
 ) -> Computed {
     let at = argument(values, 0).number()?;

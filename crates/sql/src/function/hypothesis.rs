@@ -1,15 +1,16 @@
 //! P-values of exact and everyday tests.
 
-use super::arguments::{Argument, argument};
-use super::{
-    Aggregate, Arguments, Computed, Family, Fault, Manual, Notes, OUT_OF_RANGE, PerRow, Trait,
-    finite, observed,
-};
 use retally_base::text::thousands;
 use retally_base::value::Value;
 use retally_stats::{
     self as stats, Alternative, EXACT_ASSIGNMENTS, EXACT_ROWS, MannWhitney, Statistic, TooLarge,
     Wilcoxon,
+};
+
+use super::arguments::{Argument, argument};
+use super::{
+    Aggregate, Arguments, CallError, Computed, Family, Manual, Notes, OUT_OF_RANGE, PerRow, Trait,
+    finite, observed,
 };
 
 pub static EXACT: Family = Family {
@@ -167,7 +168,7 @@ pub static EVERYDAY: Family = Family {
     }],
 };
 
-fn alternative(name: Argument) -> Result<Alternative, Fault> {
+fn alternative(name: Argument) -> Result<Alternative, CallError> {
     name.choice(&[
         ("less", Alternative::Less),
         ("greater", Alternative::Greater),
@@ -189,11 +190,11 @@ fn exact(p: Result<f64, TooLarge>) -> Computed {
     let limit = format!("{EXACT_ROWS} rows or {} assignments", thousands(EXACT_ASSIGNMENTS));
     match p {
         Ok(p) => finite(p, OUT_OF_RANGE),
-        Err(TooLarge::Assignments) => Err(Fault::Limit(format!(
+        Err(TooLarge::Assignments) => Err(CallError::Limit(format!(
             "an exact test on values that are not whole numbers has a limit of {limit}; \
              scale them to whole numbers, as with round(100 * x)"
         ))),
-        Err(TooLarge::Sums) => Err(Fault::Limit(format!(
+        Err(TooLarge::Sums) => Err(CallError::Limit(format!(
             "an exact test is past the limit of {limit}, and its whole numbers have too many \
              possible sums to tabulate; use a coarser unit, as with round(x / 100)"
         ))),
@@ -207,7 +208,7 @@ fn fisher_p(call: &Arguments, _: &Notes) -> Computed {
 
 fn choose(values: &[Value], _: &Notes) -> Computed {
     let (n, k) = (argument(values, 0).whole()?, argument(values, 1).whole()?);
-    let n = u64::try_from(n).map_err(|_| Fault::undefined("n is negative"))?;
+    let n = u64::try_from(n).map_err(|_| CallError::undefined("n is negative"))?;
     let Ok(k) = u64::try_from(k) else { return Ok(Value::Integer(0)) };
     match stats::choose_exactly(n, k).and_then(|ways| ways.try_into().ok()) {
         Some(ways) => Ok(Value::Integer(ways)),
@@ -215,17 +216,17 @@ fn choose(values: &[Value], _: &Notes) -> Computed {
     }
 }
 
-fn welch(call: &Arguments) -> Result<Statistic, Fault> {
+fn welch(call: &Arguments) -> Result<Statistic, CallError> {
     let (values, alternative) = (call.relative_numbers(0)?, alternative(call.constant(2))?);
     Ok(stats::welch(&values, &call.group(1)?, alternative))
 }
 
-fn mann_whitney(call: &Arguments) -> Result<Statistic, Fault> {
+fn mann_whitney(call: &Arguments) -> Result<Statistic, CallError> {
     let (values, alternative) = (call.relative_numbers(0)?, alternative(call.constant(2))?);
     Ok(Statistic::other(MannWhitney::new(&values, call.group(1)?, alternative)))
 }
 
-fn wilcoxon(call: &Arguments) -> Result<Statistic, Fault> {
+fn wilcoxon(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(Wilcoxon::new(&call.numbers(0)?, alternative(call.constant(1))?)))
 }
 

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use retally_base::value::Value;
-use unicode_normalization::UnicodeNormalization;
 
 use super::arguments::argument;
-use super::{Computed, Family, Fault, Manual, Notes, PerRow, Trait, misuse};
-use crate::node::Cast;
+use super::{CallError, Computed, Family, Manual, Notes, PerRow, Trait, misuse};
+use crate::operators::Cast;
+use crate::text::composed;
 
 pub static FAMILY: Family = Family {
     title: "Letter case",
@@ -57,15 +57,11 @@ pub const LIKE: PerRow = PerRow {
 /// As in SQLite. Matching can take the text's length times the pattern's.
 const PATTERN_BYTES: usize = 50_000;
 
-fn text<'a>(values: &'a [Value], place: usize) -> Result<Cow<'a, str>, Fault> {
+fn text<'a>(values: &'a [Value], place: usize) -> Result<Cow<'a, str>, CallError> {
     match Cast::Text.apply(argument(values, place).name()?.borrowed())? {
         Value::Text(text) => Ok(text),
         _ => unreachable!("text and numbers are cast to text"),
     }
-}
-
-fn composed(text: Cow<str>) -> Cow<str> {
-    if text.is_ascii() { text } else { text.nfc().collect::<String>().into() }
 }
 
 fn like(values: &[Value], _: &Notes) -> Computed {

@@ -2,9 +2,10 @@
 
 use std::f64::consts::PI;
 
+use retally_base::value::Value;
+
 use super::arguments::argument;
 use super::{Computed, Family, Manual, Notes, OUT_OF_RANGE, PerRow, Trait, finite, misuse};
-use retally_base::value::Value;
 
 /// A row for a function of named numbers: `math!(name(x, y), body, about, twin, traits…)`.
 macro_rules! math {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Aggregate, Arguments, Computed, Family, Fault, Fit, Manual, finite};
 use retally_base::value::Value;
 use retally_stats::{BradleyTerry, Estimate, LeastSquares, Logistic, Model, NoFit, Statistic};
+
+use super::{Aggregate, Arguments, CallError, Computed, Family, Fit, Manual, finite};
 
 pub static FAMILY: Family = Family {
     title: "Fitted models",
@@ -115,10 +116,10 @@ pub static FAMILY: Family = Family {
     per_row: &[],
 };
 
-type Shared = Result<Arc<dyn Fit>, Fault>;
+type Shared = Result<Arc<dyn Fit>, CallError>;
 
-/// Finds the place, among a model's values, of the one that a call asks for.
-type Locate = Box<dyn Fn(&Arguments) -> Result<usize, Fault> + Send + Sync>;
+/// Finds the index of the model's value that a call asks for.
+type Locate = Box<dyn Fn(&Arguments) -> Result<usize, CallError> + Send + Sync>;
 
 struct Fitted {
     model: Arc<dyn Model>,
@@ -136,14 +137,14 @@ impl Fit for Fitted {
         finite(self.values[index], reason)
     }
 
-    fn statistic(&self, call: &Arguments) -> Result<Statistic, Fault> {
+    fn statistic(&self, call: &Arguments) -> Result<Statistic, CallError> {
         Ok(Statistic::Fitted { model: self.model.clone(), index: (self.locate)(call)? })
     }
 }
 
 fn fitted(call: &Arguments, model: impl Model + 'static, locate: Locate) -> Shared {
     let values = model.fit(&vec![1; call.rows]).map_err(|failure| {
-        Fault::undefined(match failure {
+        CallError::undefined(match failure {
             NoFit::Collinear => {
                 "the predictors are collinear: one is constant or a combination of the others, \
                  or there are fewer rows than coefficients"
@@ -206,7 +207,7 @@ fn by_coefficient(predictors: usize, estimate: fn(usize) -> Estimate) -> Locate 
 }
 
 /// The second argument, as one column for each predictor.
-fn predictors(call: &Arguments) -> Result<Vec<Vec<f64>>, Fault> {
+fn predictors(call: &Arguments) -> Result<Vec<Vec<f64>>, CallError> {
     let Value::Vector(first) = call.series(1)?.get(0) else { return Ok(vec![call.numbers(1)?]) };
     let mut columns = vec![Vec::new(); first.len()];
     call.each(1, |_, cell| {
@@ -231,7 +232,7 @@ fn bradley_terry(call: &Arguments) -> Shared {
             return Err(call.constant(3).must_be(&format!("{kind}, as the players are")));
         }
         let found = names.binary_search_by(|name| name.order(wanted));
-        found.map_err(|_| Fault::undefined("the player is in none of the rows"))
+        found.map_err(|_| CallError::undefined("the player is in none of the rows"))
     };
     fitted(call, model, Box::new(locate))
 }

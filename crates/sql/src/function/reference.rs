@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{FAMILIES, Manual};
 
+/// One function, as `retally functions` and the manual show it.
 #[derive(Serialize)]
 pub struct Entry {
     pub name: &'static str,

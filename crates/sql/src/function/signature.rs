@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
-use serde::Serialize;
-
-use super::traits::{Spread, Trait, Yields};
 use retally_base::column::Series;
 use retally_base::error::Error;
 use retally_base::value::Value;
 use retally_stats::Statistic;
+use serde::Serialize;
 
+use super::traits::{Spread, Trait, Yields};
+
+/// A function that makes one value of a group's rows: a row of the registry.
 pub struct Aggregate {
     pub name: &'static str,
     /// As the reference shows it: `quantile(x, q[, method])`.
@@ -19,8 +20,9 @@ pub struct Aggregate {
     pub arity: RangeInclusive<usize>,
     /// How many leading arguments vary by row. The rest are constant within a group.
     pub data: usize,
-    pub compute: fn(&Arguments, &Notes) -> Result<Value<'static>, Fault>,
-    /// `None` for what cannot be resampled.
+    /// Gives the value on the data.
+    pub compute: fn(&Arguments, &Notes) -> Result<Value<'static>, CallError>,
+    /// Gives the function in a form that can be resampled. `None` if it cannot be.
     pub statistic: Option<Binder>,
     /// For a model: the work that calls on the same data can share, whatever their constants.
     pub fit: Option<Fitter>,
@@ -55,13 +57,17 @@ impl PartialEq for Aggregate {
     }
 }
 
-pub type Binder = fn(&Arguments) -> Result<Statistic, Fault>;
-pub type Fitter = fn(&Arguments) -> Result<Arc<dyn Fit>, Fault>;
+/// Makes a statistic of a call's arguments, for resampling.
+pub type Binder = fn(&Arguments) -> Result<Statistic, CallError>;
+/// Fits a model to a call's data.
+pub type Fitter = fn(&Arguments) -> Result<Arc<dyn Fit>, CallError>;
 
 /// A model fitted to a call's data. Its methods read only the constants of a call.
 pub trait Fit: Send + Sync {
-    fn value(&self, arguments: &Arguments) -> Result<Value<'static>, Fault>;
-    fn statistic(&self, arguments: &Arguments) -> Result<Statistic, Fault>;
+    /// The one of the model's values that the call asks for.
+    fn value(&self, arguments: &Arguments) -> Result<Value<'static>, CallError>;
+    /// That value in a form that can be resampled.
+    fn statistic(&self, arguments: &Arguments) -> Result<Statistic, CallError>;
 }
 
 /// A function's entry in the reference, in Markdown. A part with nothing to say is empty.
@@ -91,12 +97,13 @@ pub struct Arguments<'a> {
     pub constants: Vec<Value<'a>>,
 }
 
+/// A function of the values in one row: a row of the registry.
 pub struct PerRow {
     pub name: &'static str,
     pub signature: &'static str,
     pub arity: RangeInclusive<usize>,
     /// Never called with a missing argument, which makes the result missing.
-    pub call: fn(&[Value], &Notes) -> Result<Value<'static>, Fault>,
+    pub call: fn(&[Value], &Notes) -> Result<Value<'static>, CallError>,
     pub traits: &'static [Trait],
     pub manual: Manual,
 }
@@ -116,21 +123,21 @@ impl PartialEq for PerRow {
 
 /// Why a function has no value. Messages never quote a cell, which may be private.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
-    /// The value does not exist on this data: an error in a claim, NULL in a table.
+pub enum CallError {
+    /// The value does not exist on this data, as `ln(0)` does not. A guard can avoid it.
     Undefined(String),
-    /// The wrong kind of argument: an error everywhere. `index` is its place in the series.
+    /// An argument is of the wrong kind. `index` is the place of that value in its series.
     Misuse { message: String, index: Option<usize> },
     /// Past one of the limits, which stops the run.
     Limit(String),
 }
 
-impl Fault {
+impl CallError {
     pub(super) fn undefined(reason: &str) -> Self {
         Self::Undefined(reason.into())
     }
 
-    /// Says which function it arose in.
+    /// Puts the name of the function that failed before the message.
     pub fn within(mut self, function: &str) -> Self {
         let (Self::Undefined(message) | Self::Misuse { message, .. } | Self::Limit(message)) =
             &mut self;
@@ -138,7 +145,7 @@ impl Fault {
         self
     }
 
-    /// What to say of the claim, unless this is a limit and so stops the run.
+    /// The message for the claim's error, or the error that ends the run if a limit was passed.
     pub fn into_message(self) -> Result<String, Error> {
         match self {
             Self::Undefined(message) | Self::Misuse { message, .. } => Ok(message),
@@ -147,9 +154,9 @@ impl Fault {
     }
 }
 
-/// A [`Fault::Misuse`] that no one row is to blame for.
-pub fn misuse(message: impl Into<String>) -> Fault {
-    Fault::Misuse { message: message.into(), index: None }
+/// A [`CallError::Misuse`] that names no row.
+pub fn misuse(message: impl Into<String>) -> CallError {
+    CallError::Misuse { message: message.into(), index: None }
 }
 
 /// Remarks for the report, each with the number of times that it applied.
@@ -157,7 +164,7 @@ pub fn misuse(message: impl Into<String>) -> Fault {
 pub struct Notes(Mutex<BTreeMap<String, usize>>);
 
 impl Notes {
-    /// `{}` in the remark stands for the total count, and `{s}` for the ending of a plural.
+    /// Counts a remark. In it, `{}` stands for the total, and `{s}` for the ending of a plural.
     pub fn add(&self, remark: &str, count: usize) {
         if count > 0 {
             let mut notes = self.0.lock().expect("no holder of this lock panics");
@@ -168,7 +175,7 @@ impl Notes {
         }
     }
 
-    /// Empties the notes, in an order that does not depend on threads.
+    /// Removes the notes and returns their text, in an order that does not depend on threads.
     pub fn take(&self) -> Vec<String> {
         let notes = std::mem::take(&mut *self.0.lock().expect("no holder of this lock panics"));
         let word = |(remark, count): (String, usize)| {

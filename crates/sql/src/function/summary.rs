@@ -1,121 +1,10 @@
-//! Counts, averages and spreads of one column.
+//! Averages, quantiles and spreads of one column.
 
-use std::cmp::Ordering;
-
-use super::{
-    Aggregate, Arguments, Computed, Divisor, Family, Fault, Manual, Notes, OUT_OF_RANGE, Spread,
-    Trait, Yields, finite, misuse, observed, whole,
-};
-use crate::kinds::Survey;
-use crate::text::{letter_order, numeral, text_order};
-use retally_base::column::Data;
-use retally_base::value::Value;
 use retally_stats::{self as stats, QuantileMethod, Statistic, Sum, TrimmedMean};
 
-pub static COUNTS: Family = Family {
-    title: "Counts, sums and extremes",
-    about: "",
-    aggregates: &[
-        COUNT,
-        COUNT_DISTINCT,
-        Aggregate {
-            name: "overlap",
-            signature: "overlap(id, split)",
-            arity: 2..=2,
-            data: 2,
-            compute: overlap,
-            statistic: None,
-            fit: None,
-            traits: &[Trait::TakesLabels, Trait::Yields(Yields::Count)],
-            manual: Manual {
-                about: "The ids that occur under more than one split.",
-                twin: "pandas: `(split.groupby(id).nunique() > 1).sum()`",
-                hard_cases: "Ids and splits may be text or numbers.",
-            },
-        },
-        Aggregate {
-            name: "sum",
-            signature: "sum(x)",
-            arity: 1..=1,
-            data: 1,
-            compute: sum,
-            statistic: Some(resampled_sum),
-            fit: None,
-            traits: &[Trait::Sums, Trait::Monotone, Trait::Yields(Yields::Sum)],
-            manual: Manual {
-                about: "The total.",
-                twin: "`math.fsum(x)`",
-                hard_cases: "Exact for integers, where passing 64 bits is an error. Reals are added \
-                    in twice their precision. 0 over no rows.",
-            },
-        },
-        Aggregate {
-            name: "min",
-            signature: "min(x)",
-            arity: 1..=1,
-            data: 1,
-            compute: |call, _| extreme(call, Ordering::Less),
-            statistic: Some(|call| quantile_at(call, 0.0, QuantileMethod::Lower)),
-            fit: None,
-            traits: &[Trait::Extreme, Trait::Monotone, Trait::Yields(Yields::Typical)],
-            manual: Manual {
-                about: "The smallest number, the earliest time, or the first text by code point.",
-                twin: "`min(x)`",
-                hard_cases: "An error on text that spells numbers in another order.",
-            },
-        },
-        Aggregate {
-            name: "max",
-            signature: "max(x)",
-            arity: 1..=1,
-            data: 1,
-            compute: |call, _| extreme(call, Ordering::Greater),
-            statistic: Some(|call| quantile_at(call, 1.0, QuantileMethod::Lower)),
-            fit: None,
-            traits: &[Trait::Extreme, Trait::Monotone, Trait::Yields(Yields::Typical)],
-            manual: Manual {
-                about: "The largest number, the latest time, or the last text by code point.",
-                twin: "`max(x)`",
-                hard_cases: "As for `min`.",
-            },
-        },
-    ],
-    per_row: &[],
-};
-
-/// The one function that takes `*`.
-pub const COUNT: Aggregate = Aggregate {
-    name: "count",
-    signature: "count(*), count(x)",
-    arity: 0..=1,
-    data: 1,
-    compute: |call, _| whole(call.rows),
-    statistic: Some(|call| Ok(Statistic::sums([vec![1.0; call.rows]], |[rows], _| Some(rows)))),
-    fit: None,
-    traits: &[Trait::Counts, Trait::Yields(Yields::Count)],
-    manual: Manual {
-        about: "The rows, or those where `x` is not missing.",
-        twin: "`len(x)`",
-        hard_cases: "0 over no rows.",
-    },
-};
-
-/// What `count(distinct x)` calls.
-pub const COUNT_DISTINCT: Aggregate = Aggregate {
-    name: "count_distinct",
-    signature: "count(distinct x)",
-    arity: 1..=1,
-    data: 1,
-    compute: count_distinct,
-    statistic: None,
-    fit: None,
-    traits: &[Trait::Counts, Trait::TakesLabels, Trait::Yields(Yields::Count)],
-    manual: Manual {
-        about: "The different values.",
-        twin: "`len(set(x))`",
-        hard_cases: "1 and 1.0 are one value, and integers are exact to 64 bits. 0 over no \
-                    rows.",
-    },
+use super::{
+    Aggregate, Arguments, CallError, Computed, Divisor, Family, Manual, Notes, OUT_OF_RANGE,
+    Spread, Trait, Yields, finite, observed,
 };
 
 pub static AVERAGES: Family = Family {
@@ -303,37 +192,8 @@ pub static SPREADS: Family = Family {
 
 const ONE_ROW: &str = "it needs two rows or more, whose squares are within range";
 
-fn count_distinct(call: &Arguments, _: &Notes) -> Computed {
-    whole(call.series(0).map_or(0, |series| series.classes().first.len()))
-}
-
-fn overlap(call: &Arguments, _: &Notes) -> Computed {
-    let (ids, splits) = (call.series(0)?.classes(), call.series(1)?.classes());
-    let mut has_leaked = vec![false; ids.first.len()];
-    for (&id, &split) in ids.codes.iter().zip(&splits.codes) {
-        has_leaked[id as usize] |= split != splits.codes[ids.first[id as usize] as usize];
-    }
-    whole(has_leaked.into_iter().filter(|&has| has).count())
-}
-
-fn exact_total(call: &Arguments) -> Option<i128> {
+pub fn exact_total(call: &Arguments) -> Option<i128> {
     Some(call.integers(0)?.into_iter().map(i128::from).sum())
-}
-
-fn sum(call: &Arguments, _: &Notes) -> Computed {
-    match exact_total(call) {
-        _ if call.rows == 0 => whole(0),
-        Some(total) => total
-            .try_into()
-            .map(Value::Integer)
-            .map_err(|_| misuse("the sum does not fit 64 bits; multiply by 1.0 to add reals")),
-        None => finite(stats::sum(call.numbers(0)?), OUT_OF_RANGE),
-    }
-}
-
-fn resampled_sum(call: &Arguments) -> Result<Statistic, Fault> {
-    let terms = if call.rows == 0 { Vec::new() } else { call.numbers(0)? };
-    Ok(Statistic::sums([terms], |[total], _| Some(total)))
 }
 
 fn average(call: &Arguments, _: &Notes) -> Computed {
@@ -344,85 +204,61 @@ fn average(call: &Arguments, _: &Notes) -> Computed {
     finite(total.over(call.rows as f64), OUT_OF_RANGE)
 }
 
-fn extreme(call: &Arguments, wanted: Ordering) -> Computed {
-    let series = call.series(0)?;
-    if let Data::Real(_) = series.column.data {
-        let pick = if wanted.is_lt() { f64::min } else { f64::max };
-        return finite(call.numbers(0)?.into_iter().reduce(pick), OUT_OF_RANGE);
-    }
-    // The parser adds a second argument to `min(cast(x as text))`.
-    let is_plain_text = call.optional(1).is_some();
-    let order = if is_plain_text { letter_order } else { text_order };
-    let (mut best, mut has_numeral) = (series.get(0), false);
-    call.each(0, |index, cell| {
-        let value = cell.name()?;
-        if best.text().is_some() { cell.text().map(drop) } else { cell.number().map(drop) }?;
-        has_numeral = has_numeral || value.text().and_then(numeral).is_some();
-        let as_text = value.text().zip(best.text()).map(|(value, best)| order(value, best));
-        if as_text.unwrap_or_else(|| value.order(&best)) == wanted {
-            best = series.get(index);
-        }
-        Ok(())
-    })?;
-    if has_numeral && !is_plain_text {
-        let mut survey = Survey::default();
-        (0..series.len()).for_each(|index| _ = survey.add(&series.get(index)));
-        survey.finish().why_unsortable().map_or(Ok(()), |cause| Err(misuse(cause)))?;
-    }
-    Ok(best.into_owned())
-}
-
-fn weighted_average(call: &Arguments) -> Result<Statistic, Fault> {
+fn weighted_average(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(stats::weighted_mean(&call.numbers(0)?, call.numbers(1)?))
 }
 
-fn geometric_mean(call: &Arguments) -> Result<Statistic, Fault> {
+fn geometric_mean(call: &Arguments) -> Result<Statistic, CallError> {
     let values = call.numbers(0)?;
     if values.iter().any(|&value| value < 0.0) {
-        return Err(Fault::undefined("a value is negative"));
+        return Err(CallError::undefined("a value is negative"));
     }
     Ok(stats::geometric_mean(&values))
 }
 
-fn trimmed_mean(call: &Arguments) -> Result<Statistic, Fault> {
+fn trimmed_mean(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(TrimmedMean::new(&call.numbers(0)?, call.constant(1).between(0.0, 0.5)?)))
 }
 
-fn median(call: &Arguments) -> Result<Statistic, Fault> {
+fn median(call: &Arguments) -> Result<Statistic, CallError> {
     quantile_at(call, 0.5, QuantileMethod::Linear)
 }
 
-fn quantile(call: &Arguments) -> Result<Statistic, Fault> {
+fn quantile(call: &Arguments) -> Result<Statistic, CallError> {
     let values = call.numbers(0)?;
     let q = call.constant(1).between(0.0, 1.0)?;
     let method = call.optional(2).map(|name| name.choice(QuantileMethod::NAMES)).transpose()?;
     Ok(Statistic::Quantile { values, q, method: method.unwrap_or_default() })
 }
 
-fn quantile_at(call: &Arguments, q: f64, method: QuantileMethod) -> Result<Statistic, Fault> {
+pub fn quantile_at(
+    call: &Arguments,
+    q: f64,
+    method: QuantileMethod,
+) -> Result<Statistic, CallError> {
     Ok(Statistic::Quantile { values: call.numbers(0)?, q, method })
 }
 
-fn variance(call: &Arguments) -> Result<Statistic, Fault> {
+fn variance(call: &Arguments) -> Result<Statistic, CallError> {
     spread(call, |squares, n| squares / (n - 1.0))
 }
 
-fn stddev(call: &Arguments) -> Result<Statistic, Fault> {
+fn stddev(call: &Arguments) -> Result<Statistic, CallError> {
     spread(call, |squares, n| (squares / (n - 1.0)).sqrt())
 }
 
-fn sem(call: &Arguments) -> Result<Statistic, Fault> {
+fn sem(call: &Arguments) -> Result<Statistic, CallError> {
     spread(call, |squares, n| (squares / (n - 1.0) / n).sqrt())
 }
 
-fn variance_pop(call: &Arguments) -> Result<Statistic, Fault> {
+fn variance_pop(call: &Arguments) -> Result<Statistic, CallError> {
     spread(call, |squares, n| squares / n)
 }
 
-fn stddev_pop(call: &Arguments) -> Result<Statistic, Fault> {
+fn stddev_pop(call: &Arguments) -> Result<Statistic, CallError> {
     spread(call, |squares, n| (squares / n).sqrt())
 }
 
-fn spread(call: &Arguments, finish: fn(f64, f64) -> f64) -> Result<Statistic, Fault> {
+fn spread(call: &Arguments, finish: fn(f64, f64) -> f64) -> Result<Statistic, CallError> {
     Ok(stats::spread(call.relative_numbers(0)?, finish))
 }

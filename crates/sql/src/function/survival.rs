@@ -1,7 +1,8 @@
 //! Times to an event, with censoring.
 
-use super::{Aggregate, Arguments, Family, Fault, Manual, OUT_OF_RANGE, observed, whole};
 use retally_stats::{self as stats, KaplanMeier, LogRank, Reading, Statistic};
+
+use super::{Aggregate, Arguments, CallError, Family, Manual, OUT_OF_RANGE, observed, whole};
 
 pub static FAMILY: Family = Family {
     title: "Time to event",
@@ -97,23 +98,23 @@ pub static FAMILY: Family = Family {
     per_row: &[],
 };
 
-fn survival(call: &Arguments) -> Result<Statistic, Fault> {
+fn survival(call: &Arguments) -> Result<Statistic, CallError> {
     let (times, events) = (call.numbers(0)?, call.flags(1)?);
     let reading = Reading::SurvivalAt(call.constant(2).number()?);
     Ok(Statistic::other(KaplanMeier::new(&times, events, reading)))
 }
 
-fn median_survival(call: &Arguments) -> Result<Statistic, Fault> {
+fn median_survival(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(KaplanMeier::new(&call.numbers(0)?, call.flags(1)?, Reading::Median)))
 }
 
 /// 1 for each row whose time is after the constant at `place`.
-fn at_risk(call: &Arguments, place: usize) -> Result<Vec<f64>, Fault> {
+fn at_risk(call: &Arguments, place: usize) -> Result<Vec<f64>, CallError> {
     let (times, start) = (call.numbers(0)?, call.constant(place).number()?);
     Ok(times.into_iter().map(|time| f64::from(time > start)).collect())
 }
 
-fn hazard(call: &Arguments) -> Result<Statistic, Fault> {
+fn hazard(call: &Arguments) -> Result<Statistic, CallError> {
     let (at_start, at_end) = (at_risk(call, 2)?, at_risk(call, 3)?);
     if call.constant(3).number()? < call.constant(2).number()? {
         return Err(call.constant(3).must_be("no earlier than the start"));
@@ -123,6 +124,6 @@ fn hazard(call: &Arguments) -> Result<Statistic, Fault> {
     Ok(Statistic::sums([events, at_start], |[events, at_risk], _| Some(events / at_risk)))
 }
 
-fn log_rank(call: &Arguments) -> Result<Statistic, Fault> {
+fn log_rank(call: &Arguments) -> Result<Statistic, CallError> {
     Ok(Statistic::other(LogRank::new(&call.relative_numbers(0)?, call.flags(1)?, call.group(2)?)))
 }

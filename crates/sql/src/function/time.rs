@@ -1,11 +1,11 @@
 //! ISO 8601 times. Neither the clock nor the machine's time zones are ever read.
 
 use jiff::SignedDuration;
+use retally_base::value::Value;
 
 use super::arguments::{Argument, argument};
-use super::{Computed, Family, Fault, Manual, Notes, PerRow};
+use super::{CallError, Computed, Family, Manual, Notes, PerRow};
 use crate::text::{NotATime, instant};
-use retally_base::value::Value;
 
 pub static FAMILY: Family = Family {
     title: "Times",
@@ -54,7 +54,7 @@ fn hours(values: &[Value], _: &Notes) -> Computed {
     Ok(Value::Real((end - start).as_secs_f64() / 3600.0))
 }
 
-fn since_1970(time: Argument) -> Result<SignedDuration, Fault> {
+fn since_1970(time: Argument) -> Result<SignedDuration, CallError> {
     instant(time.text()?).map_err(|why| {
         time.must_be(match why {
             NotATime::Malformed => "an ISO 8601 time, such as 2024-03-01T14:30:00Z",

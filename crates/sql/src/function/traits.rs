@@ -29,6 +29,8 @@ pub enum Trait {
     Magnitude,
     /// The first argument to the power of the second.
     Power,
+    /// It rounds its first argument, and so never falls as that rises.
+    Rounds,
     /// A measure of spread.
     Spread(Spread),
     /// What kind of quantity an aggregate's result is.

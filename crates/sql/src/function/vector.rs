@@ -1,9 +1,10 @@
 //! Vectors: making them, reading them, and scoring one class among them.
 
-use super::arguments::{Argument, argument};
-use super::{Computed, Family, Fault, Manual, Notes, PerRow, Trait, finite, whole};
 use retally_base::value::Value;
 use retally_stats::{self as stats, Standing, Ties};
+
+use super::arguments::{Argument, argument};
+use super::{CallError, Computed, Family, Manual, Notes, PerRow, Trait, finite, whole};
 
 pub static FAMILY: Family = Family {
     title: "Vectors",
@@ -105,7 +106,7 @@ pub static FAMILY: Family = Family {
 
 const IMPOSSIBLE: &str = "the label has probability 0, so the loss is infinite";
 
-pub fn ties(name: Option<Argument>) -> Result<Ties, Fault> {
+pub fn ties(name: Option<Argument>) -> Result<Ties, CallError> {
     let rules = [
         ("first", Ties::First),
         ("last", Ties::Last),
@@ -145,7 +146,7 @@ fn argmax(values: &[Value], notes: &Notes) -> Computed {
 }
 
 /// The scores, and the class among them that the second argument names.
-fn labelled<'a>(values: &'a [Value]) -> Result<(&'a [f64], usize), Fault> {
+fn labelled<'a>(values: &'a [Value]) -> Result<(&'a [f64], usize), CallError> {
     let scores = argument(values, 0).scores()?;
     Ok((scores, argument(values, 1).index(scores.len(), "a class")?))
 }

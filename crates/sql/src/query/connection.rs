@@ -9,9 +9,9 @@ use rusqlite::{Connection, Result};
 
 use super::session::Session;
 use super::{functions, probes};
-use crate::builtin;
 use crate::checks::Collation;
 use crate::names::key;
+use crate::resolve;
 use crate::text::{caseless_order, letter_order, text_order};
 
 pub fn open(session: &Arc<Session>) -> Result<Connection> {
@@ -44,7 +44,7 @@ pub fn confine(connection: &mut Connection, session: &Arc<Session>) -> Result<Co
     let (noted, session) = (columns_read.clone(), session.clone());
     connection.authorizer(Some(move |context: AuthContext| match context.action {
         AuthAction::Select | AuthAction::Recursive => Authorization::Allow,
-        AuthAction::Function { function_name } if builtin::is_allowed(function_name) => {
+        AuthAction::Function { function_name } if resolve::is_allowed(function_name) => {
             Authorization::Allow
         }
         AuthAction::Read { table_name, column_name } if !table_name.starts_with("sqlite_") => {

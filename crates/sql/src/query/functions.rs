@@ -4,18 +4,18 @@ use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use retally_base::column::Series;
+use retally_base::value::Value;
 use rusqlite::functions::{self as sqlite, Context, FunctionFlags};
 use rusqlite::{Connection, Result};
 
 use super::session::Session;
 use crate::cell::{Cell, Collector};
-use crate::checks::Check;
-use crate::function::{self, Aggregate, Arguments, Fault, Notes, Trait, misuse};
+use crate::checks::StrictCall;
+use crate::function::{self, Aggregate, Arguments, CallError, Notes, Trait, misuse};
 use crate::kinds::UNORDERED_VECTORS;
-use crate::node::Cast;
+use crate::operators::Cast;
 use crate::strict::number;
-use retally_base::column::Series;
-use retally_base::value::Value;
 
 const PASSED_OVER: &str = "aggregates passed over {} missing value{s}";
 const UNDEFINED: &str = "{} aggregate{s} had no value, and became missing";
@@ -30,7 +30,7 @@ fn is_native(function: &Aggregate) -> bool {
 }
 
 pub fn register(connection: &Connection, session: &Arc<Session>) -> Result<()> {
-    for (name, check) in Check::ALL {
+    for (name, check) in StrictCall::ALL {
         let session = session.clone();
         connection.create_scalar_function(*name, -1, FLAGS, move |context| {
             checked(*check, context, &session)
@@ -64,29 +64,33 @@ fn usable<'a>(cell: &'a Cell, session: &Session) -> Result<Value<'a>> {
     cell.value().map_err(|cause| session.fail(misuse(cause)))
 }
 
-fn checked(check: Check, context: &Context, session: &Session) -> Result<Cell<'static>> {
+fn checked(check: StrictCall, context: &Context, session: &Session) -> Result<Cell<'static>> {
     let cell = session.cell(context.get_raw(0))?;
     let value = usable(&cell, session)?;
     let outcome = match check {
-        Check::Arithmetic(operation) => {
+        StrictCall::Arithmetic(operation) => {
             operation.apply(&value, &usable(&session.cell(context.get_raw(1))?, session)?)
         }
-        Check::Cast(to) => to.apply(value),
-        Check::Argument(parameter) => parameter.admit(value),
+        StrictCall::Cast(to) => to.apply(value),
+        StrictCall::Argument(parameter) => parameter.admit(value),
         _ => admitted(check, value, &session.notes),
     };
     session.deliver(outcome)
 }
 
-fn admitted<'a>(check: Check, value: Value<'a>, notes: &Notes) -> Result<Value<'a>, Fault> {
+fn admitted<'a>(
+    check: StrictCall,
+    value: Value<'a>,
+    notes: &Notes,
+) -> Result<Value<'a>, CallError> {
     match (check, &value) {
-        (Check::Summand | Check::Extreme, Value::Null) => notes.add(PASSED_OVER, 1),
-        (Check::Summand, _) if !number(&value)?.is_some_and(f64::is_finite) => {
+        (StrictCall::Summand | StrictCall::Extreme, Value::Null) => notes.add(PASSED_OVER, 1),
+        (StrictCall::Summand, _) if !number(&value)?.is_some_and(f64::is_finite) => {
             return Err(misuse("an infinite value is summed"));
         }
-        (Check::Extreme, Value::Vector(_)) => return Err(misuse(UNORDERED_VECTORS)),
-        (Check::Whole | Check::Step, _) => {
-            let least = if check == Check::Step { 1.0 } else { f64::MIN };
+        (StrictCall::Extreme, Value::Vector(_)) => return Err(misuse(UNORDERED_VECTORS)),
+        (StrictCall::Whole | StrictCall::Step, _) => {
+            let least = if check == StrictCall::Step { 1.0 } else { f64::MIN };
             return match value.number().filter(|number| number.fract() == 0.0 && *number >= least) {
                 Some(_) => Cast::Integer.apply(value),
                 None => Err(misuse("`generate_series` takes whole numbers, and a step above 0")),
@@ -104,19 +108,19 @@ struct Kernel {
 
 /// The arguments of each row in the group or the frame.
 #[derive(Default)]
-struct Frame {
+struct HeldRows {
     width: usize,
     cells: VecDeque<Cell<'static>>,
 }
 
-type State = AssertUnwindSafe<Frame>;
+type State = AssertUnwindSafe<HeldRows>;
 
 fn bytes(cell: &Cell) -> u64 {
     2 * size_of::<Cell>() as u64 + cell.bytes()
 }
 
 impl Kernel {
-    fn compute(&self, frame: &mut Frame) -> Result<Value<'static>, Fault> {
+    fn compute(&self, frame: &mut HeldRows) -> Result<Value<'static>, CallError> {
         let rows = frame.cells.make_contiguous().chunks(frame.width.max(1));
         let whole: Vec<&[Cell]> = rows.filter(|row| !row.iter().any(Cell::is_null)).collect();
         let Some(first) = whole.first() else { return Ok(Value::Null) };
@@ -152,7 +156,7 @@ impl Kernel {
 
 impl sqlite::Aggregate<State, Cell<'static>> for Kernel {
     fn init(&self, context: &mut Context) -> Result<State> {
-        Ok(AssertUnwindSafe(Frame { width: context.len(), cells: VecDeque::new() }))
+        Ok(AssertUnwindSafe(HeldRows { width: context.len(), cells: VecDeque::new() }))
     }
 
     fn step(&self, context: &mut Context, frame: &mut State) -> Result<()> {
@@ -177,7 +181,7 @@ impl sqlite::WindowAggregate<State, Cell<'static>> for Kernel {
         self.session.step(frame.cells.len() as u64)?;
         match self.compute(frame).map_err(|fault| fault.within(self.function.name)) {
             // An aggregate of too few rows is missing, and whatever meets it next decides.
-            Err(Fault::Undefined(_)) => {
+            Err(CallError::Undefined(_)) => {
                 self.session.notes.add(UNDEFINED, 1);
                 Ok(Cell::Plain(Value::Null))
             }

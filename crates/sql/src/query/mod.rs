@@ -18,21 +18,21 @@ use std::sync::Arc;
 use rusqlite::{Connection, Statement};
 
 pub use crate::scalar::call_builtin;
-pub use request::{Answer, Failure, Request};
+pub use request::{Answer, QueryError, Request};
 
 use self::session::Session;
 use crate::cell::Cell;
 use crate::mistake::Mistake;
 use crate::names::{key, quoted};
 use crate::sqlite_error;
-use crate::translate::{Setting, translate};
+use crate::translate::{Inputs, translate};
 use crate::validate::Reads;
 
 /// Runs a query. It has an answer only if that does not depend on how the data is read.
-pub fn run(request: &Request) -> Result<Answer, Failure> {
+pub fn run(request: &Request) -> Result<Answer, QueryError> {
     let Request { query, tables, claims, .. } = request;
-    let setting = Setting { query, tables, claims, met_undefined: false };
-    let translation = translate(setting).map_err(Failure::Invalid)?;
+    let inputs = Inputs { query, tables, claims, met_undefined: false };
+    let translation = translate(inputs).map_err(QueryError::Invalid)?;
     let session = Arc::new(Session::new(request));
     let failure = |error| session.failure(error, request);
     let mut connection = connection::open(&session).map_err(failure)?;
@@ -44,12 +44,12 @@ pub fn run(request: &Request) -> Result<Answer, Failure> {
     let mut statement = prepare(&connection, &translation.sql, request).map_err(|error| {
         match session.is_limit(&error) {
             true => failure(error),
-            false => Failure::Invalid(mistake(&error, request)),
+            false => QueryError::Invalid(mistake(&error, request)),
         }
     })?;
     refuse_unusable(request, &columns_read.lock().expect("the authorizer does not panic"))?;
     if let Some(refusal) = translation.refusal {
-        return Err(Failure::Data(refusal));
+        return Err(QueryError::Data(refusal));
     }
     let table =
         collect::collect(&mut statement, &translation, &session, request).map_err(failure)?;
@@ -57,7 +57,7 @@ pub fn run(request: &Request) -> Result<Answer, Failure> {
 
     let sql = match session.met_undefined() {
         true => {
-            translate(Setting { met_undefined: true, ..setting }).map_err(Failure::Invalid)?.audit
+            translate(Inputs { met_undefined: true, ..inputs }).map_err(QueryError::Invalid)?.audit
         }
         false => translation.audit,
     };
@@ -84,12 +84,12 @@ fn audit(
     sql: &str,
     session: &Session,
     request: &Request,
-) -> Result<(), Failure> {
+) -> Result<(), QueryError> {
     let label = request.label;
     session.start_audit();
     let mut statement = prepare(connection, sql, request).map_err(|error| match session.is_limit(&error) {
         true => session.failure(error, request),
-        false => Failure::Data(format!(
+        false => QueryError::Data(format!(
             "{label} cannot be checked for missing values and mixed types ({}); split it into simpler tables",
             sqlite_error::cause(&error)
         )),
@@ -98,7 +98,7 @@ fn audit(
     let objection =
         rows.next().and_then(|row| row.map_or(Ok(None), |row| row.get::<_, Option<String>>(0)));
     match objection.map_err(|error| session.failure(error, request))? {
-        Some(objection) => Err(Failure::Data(format!("in {label}, {objection}"))),
+        Some(objection) => Err(QueryError::Data(format!("in {label}, {objection}"))),
         None => Ok(()),
     }
 }
@@ -126,7 +126,7 @@ fn mistake(error: &rusqlite::Error, request: &Request) -> Mistake {
 }
 
 /// A column that could not be read may be copied by a `*`, but must decide nothing.
-fn refuse_unusable(request: &Request, read: &BTreeSet<(String, String)>) -> Result<(), Failure> {
+fn refuse_unusable(request: &Request, read: &BTreeSet<(String, String)>) -> Result<(), QueryError> {
     let Reads { names, join_keys, reads_all, compares_rows, .. } = &**request.query;
     for (name, table) in &request.tables {
         for (column_key, column) in &table.columns {
@@ -135,7 +135,7 @@ fn refuse_unusable(request: &Request, read: &BTreeSet<(String, String)>) -> Resu
             if let Err(cause) = column
                 && (is_named || join_keys.contains(column_key) || *reads_all && *compares_rows)
             {
-                return Err(Failure::Data(cause.clone()));
+                return Err(QueryError::Data(cause.clone()));
             }
         }
     }

@@ -14,12 +14,12 @@ use crate::cell::Cell;
 use crate::checks::Probe;
 use crate::compare::Origins;
 use crate::kinds::{Kinds, Survey};
-use crate::node::Comparison;
+use crate::operators::Comparison;
 
-type Scalar = fn(&Context, &Session) -> Result<Value<'static>>;
+type ScalarProbe = fn(&Context, &Session) -> Result<Value<'static>>;
 
 pub fn register(connection: &Connection, session: &Arc<Session>) -> Result<()> {
-    let scalars: [(Probe, Scalar); 7] = [
+    let scalars: [(Probe, ScalarProbe); 7] = [
         (Probe::Blame, blame),
         (Probe::Incomparable, incomparable),
         (Probe::Narrowed, narrowed),

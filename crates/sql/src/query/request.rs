@@ -34,7 +34,7 @@ pub struct Answer {
 
 /// Why a query has no result.
 #[derive(Debug)]
-pub enum Failure {
+pub enum QueryError {
     /// The query is wrong whatever the rows are.
     Invalid(Mistake),
     /// These rows give it no answer, or more than one.

@@ -10,16 +10,16 @@ use retally_base::text::thousands;
 use retally_base::value::Value;
 use rusqlite::types::ValueRef;
 
-use super::request::{Failure, Request};
+use super::request::{QueryError, Request};
 use crate::cell::{self, Cell, Held, Token};
-use crate::function::{Fault, Notes};
+use crate::function::{CallError, Notes};
 use crate::sqlite_error::{is_out_of_memory, without_cells};
 
 pub struct Session {
     pub notes: Notes,
     held: Mutex<HashMap<Token, Held>>,
-    /// SQLite passes on only the text of a function's error.
-    stopped: OnceLock<Stop>,
+    /// Why the query was stopped. SQLite itself passes on only the text of a function's error.
+    stopped: OnceLock<Interruption>,
     steps: AtomicU64,
     max_steps: u64,
     /// Memory outside SQLite.
@@ -29,8 +29,8 @@ pub struct Session {
     is_auditing: AtomicBool,
 }
 
-enum Stop {
-    Fault(Fault),
+enum Interruption {
+    CallError(CallError),
     Steps,
     Memory,
 }
@@ -61,13 +61,13 @@ impl Session {
     }
 
     /// Hands SQLite the outcome of a function.
-    pub fn deliver(&self, outcome: Result<Value, Fault>) -> rusqlite::Result<Cell<'static>> {
+    pub fn deliver(&self, outcome: Result<Value, CallError>) -> rusqlite::Result<Cell<'static>> {
         match outcome {
             Ok(value) => return self.result(value),
             // SQLite may have run the function before its guard. The audit will tell.
-            Err(Fault::Undefined(_)) => self.met_undefined.store(true, Relaxed),
+            Err(CallError::Undefined(_)) => self.met_undefined.store(true, Relaxed),
             // The query ran without this error, so it never needed the value.
-            Err(Fault::Misuse { .. }) if self.is_auditing.load(Relaxed) => {}
+            Err(CallError::Misuse { .. }) if self.is_auditing.load(Relaxed) => {}
             Err(fault) => return Err(self.fail(fault)),
         }
         Ok(Cell::Plain(Value::Null))
@@ -110,12 +110,13 @@ impl Session {
         Ok(Cell::Held(token, held))
     }
 
+    /// Counts steps, and fails once they pass the limit.
     pub fn step(&self, steps: u64) -> rusqlite::Result<()> {
         let taken = self.steps.fetch_add(steps, Relaxed) + steps;
-        if taken > self.max_steps { Err(self.stop(Stop::Steps)) } else { Ok(()) }
+        if taken > self.max_steps { Err(self.stop(Interruption::Steps)) } else { Ok(()) }
     }
 
-    /// Accounts for memory outside SQLite, which shares one limit with what is inside.
+    /// Counts memory that is held outside SQLite. With SQLite's own, it must stay within the limit.
     pub fn hold(&self, bytes: u64) -> rusqlite::Result<()> {
         const ASK_SQLITE_EVERY: u64 = 1 << 16;
         let before = self.bytes.fetch_add(bytes, Relaxed);
@@ -123,7 +124,7 @@ impl Session {
         // SAFETY: it takes no arguments and only reads a counter.
         let inside = || unsafe { rusqlite::ffi::sqlite3_memory_used() } as u64;
         match is_due && before + bytes + inside() > self.max_bytes {
-            true => Err(self.stop(Stop::Memory)),
+            true => Err(self.stop(Interruption::Memory)),
             false => Ok(()),
         }
     }
@@ -139,15 +140,17 @@ impl Session {
     pub fn check_rows(&self, rows: usize) -> rusqlite::Result<()> {
         match u32::try_from(rows) {
             Ok(_) => Ok(()),
-            Err(_) => Err(self.fail(Fault::Limit("a table is past the limit of 2³² rows".into()))),
+            Err(_) => {
+                Err(self.fail(CallError::Limit("a table is past the limit of 2³² rows".into())))
+            }
         }
     }
 
-    pub fn fail(&self, fault: Fault) -> rusqlite::Error {
-        self.stop(Stop::Fault(fault))
+    pub fn fail(&self, fault: CallError) -> rusqlite::Error {
+        self.stop(Interruption::CallError(fault))
     }
 
-    fn stop(&self, why: Stop) -> rusqlite::Error {
+    fn stop(&self, why: Interruption) -> rusqlite::Error {
         _ = self.stopped.set(why);
         rusqlite::Error::UserFunctionError("stopped".into())
     }
@@ -156,26 +159,26 @@ impl Session {
         self.stopped.get().is_some() || is_out_of_memory(error)
     }
 
-    pub fn failure(&self, error: rusqlite::Error, request: &Request) -> Failure {
+    pub fn failure(&self, error: rusqlite::Error, request: &Request) -> QueryError {
         let label = request.label;
         match self.stopped.get() {
-            Some(Stop::Fault(Fault::Undefined(message) | Fault::Misuse { message, .. })) => {
-                Failure::Data(format!("in {label}, {message}"))
+            Some(Interruption::CallError(
+                CallError::Undefined(message) | CallError::Misuse { message, .. },
+            )) => QueryError::Data(format!("in {label}, {message}")),
+            Some(Interruption::CallError(CallError::Limit(message))) => {
+                QueryError::Limit(Error::could_not_run(format!("in {label}, {message}")))
             }
-            Some(Stop::Fault(Fault::Limit(message))) => {
-                Failure::Limit(Error::could_not_run(format!("in {label}, {message}")))
-            }
-            Some(Stop::Steps) => {
+            Some(Interruption::Steps) => {
                 let message =
                     format!("{label} is past the limit of {} steps", thousands(self.max_steps));
-                Failure::Limit(
+                QueryError::Limit(
                     Error::could_not_run(message).hint("raise the limit with --max-steps"),
                 )
             }
             None if !is_out_of_memory(&error) => {
-                Failure::Data(format!("in {label}, {}", without_cells(&error)))
+                QueryError::Data(format!("in {label}, {}", without_cells(&error)))
             }
-            Some(Stop::Memory) | None => Failure::Limit(request.budget.exceeded(label)),
+            Some(Interruption::Memory) | None => QueryError::Limit(request.budget.exceeded(label)),
         }
     }
 }

@@ -11,14 +11,14 @@ use retally_base::value::Scalar;
 use super::{Database, cell, from_columns, shown};
 use crate::Expression;
 use crate::function::Notes;
-use crate::program::{At, Program};
+use crate::program::{Program, RowContext};
 
 /// The value of an expression in one row, or why it has none.
 pub fn as_claim(sql: &str, table: &Table, row: u32) -> Result<String, String> {
     let expression = Expression::parse(sql).map_err(|mistakes| mistakes[0].message.clone())?;
     let two = Scalar::Integer(2);
     let program = Program::bind(&expression.node, &[], table, &|_| Some(&two))?;
-    let value = program.run(At::row(row, &Notes::default())).map(|value| shown(&value));
+    let value = program.run(RowContext::row(row, &Notes::default())).map(|value| shown(&value));
     value.map_err(|fault| fault.into_message().unwrap())
 }
 

@@ -53,6 +53,20 @@ fn an_ungrouped_column_must_have_one_value_in_its_group() {
 }
 
 #[test]
+fn a_limit_on_distinct_rows_needs_one_sort_key_for_each() {
+    runs().refuses(
+        "that `distinct` merges",
+        &["select distinct model from d order by score limit 1"],
+    );
+    runs().gives(&[
+        ("select distinct model from d order by size nulls last limit 1", "a"),
+        ("select distinct model from d order by model limit 1", "B"),
+        ("select distinct model from d order by rowid", "a; b; B"),
+        ("select model from d order by score desc limit 1", "b"),
+    ]);
+}
+
+#[test]
 fn a_subquery_that_stands_for_a_value_has_one_row() {
     runs().refuses(
         "several rows",

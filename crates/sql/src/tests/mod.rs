@@ -1,4 +1,4 @@
-//! Queries on small tables, through the crate's public door. Expected values are worked by hand.
+//! Queries and expressions on small tables. Expected values are worked by hand.
 
 mod agreement;
 mod doubts;
@@ -8,6 +8,7 @@ mod limits;
 mod missing;
 mod operators;
 mod text;
+mod trees;
 mod types;
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use retally_base::limits::Budget;
 use retally_base::table::Table;
 use retally_base::value::{Scalar, Value};
 
-use crate::query::{self, Answer, Failure, Request};
+use crate::query::{self, Answer, QueryError, Request};
 use crate::{Query, key};
 
 /// A cell: `_` is missing, a number is one, and anything else is text, less any single quotes.
@@ -67,8 +68,8 @@ impl Database {
         Self { drop_missing: true, ..self }
     }
 
-    fn run(&self, sql: &str) -> Result<Answer, Failure> {
-        let mut query = Query::parse(sql).map_err(|mut all| Failure::Invalid(all.remove(0)))?;
+    fn run(&self, sql: &str) -> Result<Answer, QueryError> {
+        let mut query = Query::parse(sql).map_err(|mut all| QueryError::Invalid(all.remove(0)))?;
         query.drop_missing = self.drop_missing;
         let is_read = |name: &str| query.tables.iter().any(|read| key(read) == name);
         query::run(&Request {
@@ -87,11 +88,11 @@ impl Database {
         let table = self
             .run(sql)
             .map_err(|failure| match failure {
-                Failure::Invalid(mistake) => {
+                QueryError::Invalid(mistake) => {
                     format!("invalid: {} {:?}", mistake.message, mistake.hint)
                 }
-                Failure::Data(message) => message,
-                Failure::Limit(error) => format!("limit: {error}"),
+                QueryError::Data(message) => message,
+                QueryError::Limit(error) => format!("limit: {error}"),
             })?
             .table;
         let columns = table.names.iter().map(|name| table.columns[&key(name)].clone());

@@ -27,6 +27,7 @@ fn times_compare_as_instants() {
         ("select k from d where (at, 7) in (select at, v from noon)", "a"),
         ("select case at when '2025-03-04 11:00' then 1 else 0 end from d", "0; 1; 0; 0"),
         ("select k from d where nullif(at, '2025-03-04 11:00') is null", "b"),
+        ("select at, v from noon except select at, 7 from d order by at", "2025-03-09,8"),
         ("select k from d order by at", "b; a; c; d"),
         ("select k, at from d order by 2 desc limit 1", "d,2025-03-04 14:00"),
         ("select k, at as t from d order by t limit 1", "b,2025-03-04T13:00+02:00"),
@@ -71,10 +72,14 @@ fn using_on_times_keeps_sqlites_columns() {
 fn an_accent_is_the_same_beside_its_letter_or_on_it() {
     events().gives(&[
         ("select n, m from nfc join nfd using (name)", "1,3"),
+        ("select count(*) from (select name from nfc intersect select name from nfd)", "1"),
+        ("select name from nfc except select name from nfd", "tea"),
+        ("select count(distinct name) from nfd", "1"),
         ("select n from nfc where name = 'cafe\u{301}'", "1"),
         ("select m from nfd where upper(name) in ('CAF\u{c9}')", "3"),
         ("select m from nfd where name like 'CAF_'", "3"),
     ]);
+    events().refuses("one Unicode form", &["select name from nfc union select name from nfd"]);
 }
 
 #[test]

@@ -2,15 +2,16 @@
 
 use sqlparser::ast::{self, Expr, FunctionArgumentClause, FunctionArguments, WindowType};
 
-use super::expression::{excerpt, replace};
+use super::demand::Demand;
 use super::objection::Objection;
-use super::term::{Form, Profile, Term, list};
-use super::translator::{Demand, Translated, Translator};
-use crate::builtin::{self, Choice, Function, TableFunction};
-use crate::checks::{Check, Collation, Probe};
+use super::term::{Form, Profile, Term, excerpt, list, replace};
+use super::translator::{Translated, Translator};
+use crate::builtin::{self, Choice, TableFunction};
+use crate::checks::{Collation, Probe, StrictCall};
 use crate::function::Trait;
 use crate::kinds::Kinds;
-use crate::node::{Comparison, Parameter};
+use crate::operators::{Comparison, Parameter};
+use crate::resolve::{self, Function};
 use crate::syntax;
 
 /// The arguments of an aggregate or a window function, with what they need and give.
@@ -29,7 +30,7 @@ impl Translator<'_> {
         let (name, (written, _)) = (call.name.to_string(), syntax::arguments(call)?);
         let first_read = self.reads.len();
         let called = |arguments: &[Term]| format!("{name}({})", list(arguments));
-        Ok(match builtin::resolve(&name, written.len())? {
+        Ok(match resolve::resolve(&name, written.len())? {
             function @ (Function::Aggregate(_) | Function::TablesOnly(..)) => match call.over {
                 Some(_) => self.over_rows(call, &function)?,
                 None => self.per_row(|this| this.over_rows(call, &function))?,
@@ -75,7 +76,7 @@ impl Translator<'_> {
         // A check between two JSON functions would turn the inner one's result into a string.
         let is_json = parameter == Parameter::Json && builtin::gives_json(syntax::unnested(expr));
         let term = self.value(expr)?;
-        Ok(if is_json { term } else { term.checked(Check::Argument(parameter)) })
+        Ok(if is_json { term } else { term.checked(StrictCall::Argument(parameter)) })
     }
 
     /// `nullif`, and `min` and `max` of several arguments.
@@ -180,10 +181,10 @@ impl Translator<'_> {
             }
             if function.has(Trait::Extreme) {
                 gathered.demands.extend(self.must_sort(&argument));
-                argument = argument.checked(Check::Extreme);
+                argument = argument.checked(StrictCall::Extreme);
                 argument.collate(Collation::between(argument.kinds(), argument.kinds()));
             } else if function.has(Trait::Sums) {
-                argument = argument.checked(Check::Summand);
+                argument = argument.checked(StrictCall::Summand);
             }
             gathered.arguments.push(argument);
         }

@@ -1,19 +1,19 @@
-//! Translates comparisons, `between`, `in` and subqueries in expressions.
+//! Translates comparisons, `between` and `in`.
 //!
 //! The query keeps SQLite's own operators, so that it can use indexes. Its audit asks
 //! [`Comparison::apply`], which is what claims call, whether the operands can be compared.
 
-use sqlparser::ast::{self, BinaryOperator as Binary, Expr, InTarget};
+use sqlparser::ast::{BinaryOperator as Binary, Expr, InTarget};
 
-use super::expression::excerpt;
-use super::objection::{Objection, Rows, VALUE};
-use super::term::{Form, Term, list};
-use super::translator::{Relation, Translated, Translator, blame_all};
+use super::objection::Objection;
+use super::subquery::{at_most_one_row, rows_of};
+use super::term::{Form, Term, excerpt, list};
+use super::translator::{Translated, Translator};
 use crate::checks::{Collation, Probe};
 use crate::kinds::Kinds;
-use crate::mistake::Mistake;
 use crate::names::{key, literal};
-use crate::node::{Comparison, Operator};
+use crate::node::Operator;
+use crate::operators::Comparison;
 use crate::{lower, syntax};
 
 /// The operator of a comparison.
@@ -223,25 +223,6 @@ impl Translator<'_> {
         Objection::first(objections)
     }
 
-    /// An objection if the values of one side cannot be looked up among those of the other.
-    /// Each side is a term with its rows, or with `None` for the current row alone.
-    pub fn unmatchable(&mut self, sides: [(&Term, Option<&Rows>); 2], text: &str) -> Objection {
-        sides.iter().for_each(|(side, _)| self.must_be_labels(&side.profile));
-        let [left, right] = sides;
-        let kinds = |(side, rows): (&Term, Option<&Rows>)| match rows {
-            Some(rows) => rows.kinds(&side.sql, side.kinds()),
-            None => format!("{}({})", Probe::KindsOf, side.sql),
-        };
-        let clash = left.0.kinds().clash(right.0.kinds()).map(|_| {
-            blame_all(text, &format!("{}({}, {})", Probe::Clash, kinds(left), kinds(right)))
-        });
-        Objection::first(
-            [clash, missed_by_width(left, right, text), missed_by_width(right, left, text)]
-                .into_iter()
-                .flatten(),
-        )
-    }
-
     fn operand(&mut self, expr: &Expr, may_be_undecided: bool) -> Translated<Operand> {
         let translate = if may_be_undecided { Self::term } else { Self::value };
         match syntax::unnested(expr) {
@@ -266,28 +247,6 @@ impl Translator<'_> {
             _ => translate(self, expr).map(Operand::single),
         }
     }
-
-    pub fn scalar_subquery(&mut self, query: &ast::Query) -> Translated<Term> {
-        let (sql, relation) = self.subquery(query)?;
-        let [column] = &relation.columns[..] else {
-            return Err(Mistake::new(format!("`{}` must have one column", excerpt(query))));
-        };
-        let profile = column.profile.clone().or_missing(true);
-        let objection = at_most_one_row(&sql, relation, query);
-        Ok(Term { sql: format!("({sql})"), profile, objection, ..Term::default() })
-    }
-
-    pub fn exists(&mut self, query: &ast::Query, negated: bool) -> Translated<Term> {
-        let (sql, relation) = self.subquery(query)?;
-        let sql = format!("({}exists ({sql}))", if negated { "not " } else { "" });
-        Ok(Term::test(sql, &[]).objecting(relation.objection))
-    }
-
-    fn subquery(&mut self, query: &ast::Query) -> Translated<(String, Relation)> {
-        let mut query = query.clone();
-        let relation = self.query(&mut query)?;
-        Ok((query.to_string(), relation))
-    }
 }
 
 /// Hides a column that is compared with a literal from the planner. An index on it would save no
@@ -296,54 +255,4 @@ fn keep_scan_order(column: &mut Term, other: &Term) {
     if column.form == Form::Column && other.form == Form::Literal {
         column.conceal();
     }
-}
-
-/// A query's rows, and a term for each of its columns in them.
-pub fn rows_of(sql: &str, relation: &Relation) -> (Rows, Vec<Term>) {
-    let columns = relation.columns.iter().enumerate().map(|(index, column)| Term {
-        sql: Rows::column(index),
-        text: excerpt(&column.name),
-        profile: column.profile.clone(),
-        ..Term::default()
-    });
-    (Rows::of_query(sql, relation.columns.len()), columns.collect())
-}
-
-/// The objections to a subquery that stands for one row. SQLite would take its first.
-fn at_most_one_row(sql: &str, relation: Relation, written: &ast::Query) -> Objection {
-    const SEVERAL: &str = "the subquery gives several rows where one is needed; aggregate them, or \
-        choose one with `order by` and `limit 1`";
-    if relation.has_at_most_one_row {
-        return relation.objection;
-    }
-    let has_second = format!("(select 1 from ({sql}) limit 1 offset 1)");
-    relation.objection.or(blame_all(&excerpt(written), &literal(SEVERAL)).when(&has_second))
-}
-
-/// An objection if a narrow float misses a wider key that it was rounded from, such as 0.1.
-fn missed_by_width(
-    (narrow, narrow_rows): (&Term, Option<&Rows>),
-    (wide, wide_rows): (&Term, Option<&Rows>),
-    text: &str,
-) -> Option<Objection> {
-    let width = narrow.profile.width.filter(|&width| wide.profile.width != Some(width))?;
-    let cause = format!(
-        "a {} key is matched with a wider one that it cannot hold exactly; put both under \
-         `float32()` or `round()`",
-        width.name()
-    );
-    let narrowed = format!("{}({}, {})", Probe::Narrowed, wide.sql, literal(width.name()));
-    let among = |value: &str, rows: &Rows| format!("(select * from {})", rows.values(value));
-    let misses = match (narrow_rows, wide_rows) {
-        (None, None) => format!("{} = {narrowed}", narrow.sql),
-        (None, Some(rows)) => format!("{} in {}", narrow.sql, among(&narrowed, rows)),
-        (Some(rows), None) => format!("{narrowed} in {}", among(&narrow.sql, rows)),
-        (Some(narrow_rows), Some(wide_rows)) => format!(
-            "exists (select * from {} where {} in {})",
-            wide_rows.values(&narrowed),
-            VALUE,
-            among(&narrow.sql, narrow_rows)
-        ),
-    };
-    Some(blame_all(text, &literal(&cause)).when(&misses))
 }

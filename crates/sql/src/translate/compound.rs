@@ -1,24 +1,24 @@
-//! Translates a whole query: its common tables, its `union`s and the like, and its `limit`.
+//! Translates a whole query: its `union`s and the like, and its `limit`.
 
 use sqlparser::ast::{
     self, Expr, LimitClause, OrderByExpr, OrderByKind, SelectItem, SetExpr, SetOperator,
     SetQuantifier,
 };
 
-use super::comparison::rows_of;
-use super::expression::{excerpt, replace};
+use super::frame::Frame;
 use super::objection::Objection;
-use super::scope::Frame;
 use super::sort::{Outputs, position};
-use super::term::{Profile, Term};
-use super::translator::{OutputColumn, Relation, Translated, Translator};
+use super::subquery::rows_of;
+use super::term::{Profile, Term, excerpt, list, replace};
+use super::translator::{OutputColumn, ResultSet, Translated, Translator, either};
+use crate::checks::Collation;
 use crate::mistake::Mistake;
-use crate::names::key;
+use crate::names::{key, quoted};
 use crate::syntax;
 
 impl Translator<'_> {
     /// Translates a query in place.
-    pub fn query(&mut self, query: &mut ast::Query) -> Translated<Relation> {
+    pub fn query(&mut self, query: &mut ast::Query) -> Translated<ResultSet> {
         let outer_tables = self.common_tables.len();
         let of_common = match &mut query.with {
             Some(with) => self.common(&mut with.cte_tables)?,
@@ -29,7 +29,7 @@ impl Translator<'_> {
             _ => &mut [],
         };
         let mut relation = match &mut *query.body {
-            SetExpr::Select(select) => self.select(select, order)?,
+            SetExpr::Select(select) => self.select(select, order, query.limit_clause.is_some())?,
             body => self.sorted_compound(body, order)?,
         };
         self.common_tables.truncate(outer_tables);
@@ -66,76 +66,12 @@ impl Translator<'_> {
         terms
     }
 
-    /// Translates the tables of a `with`, each after those that it reads, and puts them in scope.
-    fn common(&mut self, tables: &mut [ast::Cte]) -> Translated<Objection> {
-        let name = |table: &ast::Cte| key(&syntax::name(&table.alias.name));
-        let read = |table: &ast::Cte| {
-            let mut names = Vec::new();
-            _ = ast::visit_relations(&table.query, |name| {
-                names.push(key(&syntax::dotted(name)));
-                std::ops::ControlFlow::<()>::Continue(())
-            });
-            names
-        };
-        let mut pending =
-            Vec::from_iter(tables.iter_mut().map(|table| (name(table), read(table), table)));
-        let mut objections = Vec::new();
-        while !pending.is_empty() {
-            let is_ready = |index: &usize| {
-                let (own, reads, _) = &pending[*index];
-                pending.iter().all(|(other, ..)| other == own || !reads.contains(other))
-            };
-            let (name, reads, table) =
-                pending.remove((0..pending.len()).find(is_ready).unwrap_or(0));
-            objections.push(self.common_table(table, reads.contains(&name), name)?);
-        }
-        Ok(Objection::first(objections))
-    }
-
-    /// A recursive table's columns are found by translating it until they stop changing.
-    fn common_table(
-        &mut self,
-        table: &mut ast::Cte,
-        is_recursive: bool,
-        name: String,
-    ) -> Translated<Objection> {
-        let place = self.common_tables.len();
-        let declared =
-            Vec::from_iter(table.alias.columns.iter().map(|column| syntax::name(&column.name)));
-        let renamed = |mut columns: Vec<OutputColumn>| {
-            columns
-                .iter_mut()
-                .zip(&declared)
-                .for_each(|(column, name)| column.name.clone_from(name));
-            columns
-        };
-        self.common_tables.push((name, Vec::new()));
-        if is_recursive {
-            let mut start = (*table.query).clone();
-            while let SetExpr::SetOperation { left, .. } = *start.body {
-                start.body = left;
-            }
-            start.order_by = None;
-            self.common_tables[place].1 = renamed(self.query(&mut start)?.columns);
-        }
-        loop {
-            let mut query = table.query.clone();
-            let Relation { columns, objection, .. } = self.query(&mut query)?;
-            let known = &mut self.common_tables[place].1;
-            let columns = either(renamed(columns), known);
-            if std::mem::replace(known, columns) == *known || !is_recursive {
-                table.query = query;
-                return Ok(objection);
-            }
-        }
-    }
-
     /// A body that is not one `select`. Its `order by` can only refer to its columns.
     fn sorted_compound(
         &mut self,
         body: &mut SetExpr,
         order: &mut [OrderByExpr],
-    ) -> Translated<Relation> {
+    ) -> Translated<ResultSet> {
         let spellings = spellings(body);
         let mut relation = self.compound(body)?;
         let (rows, terms) = rows_of(&body.to_string(), &relation);
@@ -162,9 +98,9 @@ impl Translator<'_> {
         Ok(relation)
     }
 
-    fn compound(&mut self, body: &mut SetExpr) -> Translated<Relation> {
+    fn compound(&mut self, body: &mut SetExpr) -> Translated<ResultSet> {
         match body {
-            SetExpr::Select(select) => self.select(select, &mut []),
+            SetExpr::Select(select) => self.select(select, &mut [], false),
             SetExpr::Query(query) => self.query(query),
             SetExpr::Values(values) => {
                 let (mut columns, mut objections) = (Vec::new(), Vec::new());
@@ -177,7 +113,7 @@ impl Translator<'_> {
                     columns = either(terms.iter().enumerate().map(column).collect(), &columns);
                     objections.extend(terms.into_iter().map(|term| term.objection));
                 }
-                Ok(Relation {
+                Ok(ResultSet {
                     columns,
                     objection: Objection::first(objections),
                     has_at_most_one_row: false,
@@ -190,8 +126,11 @@ impl Translator<'_> {
                     true => Objection::NONE,
                     false => self.matched(*op, [left.to_string(), right.to_string()], &sides)?,
                 };
+                if *op != SetOperator::Union {
+                    collate_columns(left, &sides)?;
+                }
                 let [left, right] = sides;
-                Ok(Relation {
+                Ok(ResultSet {
                     columns: either(left.columns, &right.columns),
                     objection: Objection::first([left.objection, right.objection, of_matching]),
                     has_at_most_one_row: false,
@@ -206,7 +145,7 @@ impl Translator<'_> {
         &mut self,
         op: SetOperator,
         sql: [String; 2],
-        sides: &[Relation; 2],
+        sides: &[ResultSet; 2],
     ) -> Translated<Objection> {
         let [(left_rows, left), (right_rows, right)] =
             [0, 1].map(|side| rows_of(&sql[side], &sides[side]));
@@ -231,12 +170,23 @@ impl Translator<'_> {
     }
 }
 
-/// The columns, which may now also hold the values of the others.
-fn either(mut columns: Vec<OutputColumn>, others: &[OutputColumn]) -> Vec<OutputColumn> {
-    for (column, other) in columns.iter_mut().zip(others) {
-        column.profile = other.profile.or(&column.profile);
+/// Gives the left side of `intersect` or `except` the collations that its columns need.
+fn collate_columns(left: &mut SetExpr, sides: &[ResultSet; 2]) -> Translated<()> {
+    let (rows, mut terms) = rows_of(&left.to_string(), &sides[0]);
+    let mut is_needed = false;
+    for ((term, own), other) in terms.iter_mut().zip(&sides[0].columns).zip(&sides[1].columns) {
+        let collation = Collation::between(term.kinds(), other.profile.kinds);
+        is_needed |= collation.is_some();
+        term.collate(collation);
+        term.sql += &format!(" as {}", quoted(&own.name));
     }
-    columns
+    if is_needed {
+        let mut select = syntax::parse("select 1", |parser| parser.parse_select())?;
+        let rest = Expr::Identifier(ast::Ident::new(format!("{} {}", list(&terms), rows.0)));
+        select.projection = vec![SelectItem::UnnamedExpr(rest)];
+        *left = SetExpr::Select(Box::new(select));
+    }
+    Ok(())
 }
 
 /// Each way in which a compound's `select`s spell or name a column, with that column's index.

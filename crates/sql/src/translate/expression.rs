@@ -1,36 +1,22 @@
-//! Translates names, literals, operators and `case`.
+//! Translates names, literals and operators.
 
 use retally_base::value::Value;
-use sqlparser::ast::{self, BinaryOperator as Binary, Expr, Ident, UnaryOperator as Unary};
+use sqlparser::ast::{self, BinaryOperator as Binary, Expr, UnaryOperator as Unary};
 
+use super::frame::Read;
 use super::objection::Objection;
-use super::scope::{Meaning, Read};
-use super::term::{Form, Profile, Term, list};
+use super::scope::Meaning;
+use super::term::{Form, Term, excerpt, list};
 use super::translator::{Translated, Translator, too_intricate};
-use crate::checks::Check;
+use crate::checks::StrictCall;
 use crate::kinds::Kinds;
 use crate::names::literal;
-use crate::node::{Arithmetic, Cast, Comparison, Operator, Parameter};
+use crate::node::Operator;
+use crate::operators::{Arithmetic, Cast, Parameter};
 use crate::{builtin, function, lower, syntax};
 
 /// SQLite's own limit on the depth of an expression.
 const MOST_LEVELS: usize = 1000;
-
-/// Puts translated SQL in an expression's place. An unquoted name prints as it is.
-pub fn replace(expr: &mut Expr, sql: &str) {
-    *expr = Expr::Identifier(Ident::new(sql));
-}
-
-/// The start of some SQL on one line, for a message.
-pub fn excerpt(sql: &impl ToString) -> String {
-    const SHOWN: usize = 60;
-    let text = sql.to_string();
-    let mut shown: String = text.chars().take(SHOWN).collect();
-    if shown.len() < text.len() {
-        shown.push('…');
-    }
-    shown.replace(['\n', '\r'], " ")
-}
 
 impl Translator<'_> {
     /// An expression whose value is used. If it is a test, it must be true or false.
@@ -51,7 +37,7 @@ impl Translator<'_> {
         // SQLite would take text for false.
         Ok(match term.form {
             Form::Test => term,
-            _ => term.checked(Check::Argument(Parameter::Number)),
+            _ => term.checked(StrictCall::Argument(Parameter::Number)),
         })
     }
 
@@ -128,7 +114,11 @@ impl Translator<'_> {
             Expr::Cast { expr: operand, data_type, .. } => {
                 let (to, operand) = (builtin::cast(data_type)?, self.value(operand)?);
                 let kinds = if to == Cast::Text { Kinds::TEXT } else { Kinds::NUMBER };
-                Term::strict(format!("{}({})", Check::Cast(to), operand.sql), kinds, &[operand])
+                Term::strict(
+                    format!("{}({})", StrictCall::Cast(to), operand.sql),
+                    kinds,
+                    &[operand],
+                )
             }
             Expr::Collate { expr: operand, collation } => {
                 let mut term = self.value(operand)?;
@@ -212,7 +202,7 @@ impl Translator<'_> {
             },
             ast::Value::Placeholder(name) => {
                 let name = syntax::claim_name(name)?;
-                let claim = self.setting.claims.iter().find(|(known, _)| *known == name);
+                let claim = self.inputs.claims.iter().find(|(known, _)| *known == name);
                 (claim.map_or(Kinds::MISSING, |(_, value)| Kinds::of(&value.value())), Form::Other)
             }
             _ => (Kinds::MISSING, Form::Other),
@@ -236,11 +226,11 @@ impl Translator<'_> {
             }
             Unary::Minus => {
                 let sql =
-                    format!("{}(0, {})", Check::Arithmetic(Arithmetic::Subtract), operand.sql);
+                    format!("{}(0, {})", StrictCall::Arithmetic(Arithmetic::Subtract), operand.sql);
                 Term::strict(sql, Kinds::NUMBER, &[operand])
             }
             _ => {
-                let operand = operand.checked(Check::Argument(Parameter::Number));
+                let operand = operand.checked(StrictCall::Argument(Parameter::Number));
                 Term::strict(format!("({op}{})", operand.sql), Kinds::NUMBER, &[operand])
             }
         })
@@ -257,7 +247,7 @@ impl Translator<'_> {
     }
 
     fn arithmetic(&self, operation: Arithmetic, operands: &[Term], whole: &Term) -> Term {
-        let sql = format!("{}({})", Check::Arithmetic(operation), list(operands));
+        let sql = format!("{}({})", StrictCall::Arithmetic(operation), list(operands));
         let term = Term::strict(sql, Kinds::NUMBER, operands);
         match operation {
             Arithmetic::Divide | Arithmetic::Remainder => {
@@ -276,7 +266,7 @@ impl Translator<'_> {
         whole: &Term,
         cause: &str,
     ) -> Term {
-        if !self.setting.met_undefined {
+        if !self.inputs.met_undefined {
             return term;
         }
         let cause = format!("{cause}; guard it with `case` or `where`");
@@ -302,68 +292,6 @@ impl Translator<'_> {
             (_, Parameter::Plain) => Term::strict(sql, Kinds::ANY_TEXT, &operands),
             (_, Parameter::Json) => Term::over(sql, Kinds::ANY_JSON, &operands),
         })
-    }
-
-    /// `case`, with or without a subject. Each arm is a condition or candidate, and its result.
-    pub fn case<'e>(
-        &mut self,
-        subject: Option<&Expr>,
-        arms: impl Iterator<Item = [&'e Expr; 2]>,
-        otherwise: Option<&Expr>,
-    ) -> Translated<Term> {
-        let mut subject = subject.map(|subject| self.value(subject)).transpose()?;
-        let mut translated = Vec::new();
-        for [condition, result] in arms {
-            let condition =
-                if subject.is_some() { self.value(condition)? } else { self.decision(condition)? };
-            translated.push([condition, self.value(result)?]);
-        }
-        let otherwise = match otherwise {
-            Some(result) => self.value(result)?,
-            None => Term::over("null".into(), Kinds::MISSING, &[]),
-        };
-        if let Some(subject) = &mut subject {
-            self.collate_against(subject, translated.iter().map(|[candidate, _]| candidate));
-        }
-        let mut sql = format!("(case {}", subject.as_ref().map_or("", |it| &it.sql));
-        let (mut audit, mut needs_audit) =
-            (String::from("case"), otherwise.objection.sql().is_some());
-        for [condition, result] in &translated {
-            sql += &format!(" when {} then {}", condition.sql, result.sql);
-            let test = match &subject {
-                Some(subject) => self.case_match(subject, condition),
-                None => condition.clone(),
-            };
-            if let Some(objection) = test.objection.sql() {
-                audit += &format!(" when {objection} is not null then {objection}");
-            }
-            audit +=
-                &format!(" when {} then {}", test.sql, result.objection.sql().unwrap_or("null"));
-            needs_audit |= test.objection.sql().or(result.objection.sql()).is_some();
-            self.spend(&test.sql, &test.objection)?;
-        }
-        audit += &format!(" else {} end", otherwise.objection.sql().unwrap_or("null"));
-        let of_arms = if needs_audit { Objection::new(audit) } else { Objection::NONE };
-        Ok(Term {
-            sql: format!("{sql} else {} end)", otherwise.sql),
-            profile: Profile::any_of(
-                translated.iter().map(|[_, result]| result).chain([&otherwise]),
-            ),
-            objection: subject.map_or(Objection::NONE, |it| it.objection).or(of_arms),
-            ..Term::default()
-        })
-    }
-
-    /// The test that `case subject when candidate` makes, without the subject's own objections.
-    fn case_match(&mut self, subject: &Term, candidate: &Term) -> Term {
-        let objections = [
-            candidate.objection.clone(),
-            self.incomparable(Comparison::Equal, subject, candidate, subject),
-            self.if_missing(subject),
-            self.if_missing(candidate),
-        ];
-        let sql = format!("({} = {})", subject.sql, candidate.sql);
-        Term { sql, objection: Objection::first(objections), ..Term::default() }
     }
 }
 

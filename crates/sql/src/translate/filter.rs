@@ -1,20 +1,14 @@
-//! Translates `where` and `on`, and audits the rows that they let through.
+//! Audits the rows that a `select`'s joins and `where` let through.
 //!
 //! A row is in doubt if no condition rejects it outright, and one is undecided or has an
 //! objection. Finding such rows must not undo a join's index, so an equality between two items
 //! stays as it is, and each of its sides is audited alone.
 
-use sqlparser::ast::{BinaryOperator, Expr};
-
-use super::comparison::{Compared, Operand};
-use super::expression::replace;
-use super::objection::{Objection, Rows, VALUE};
-use super::scope::{Condition, FromItem, ItemSet, Join, JoinKey};
+use super::frame::{Condition, FromItem, ItemSet, Join, JoinKey};
+use super::objection::{Objection, RowSet, VALUE};
 use super::term::Term;
-use super::translator::{Translated, Translator};
+use super::translator::Translator;
 use crate::names::literal;
-use crate::node::Comparison;
-use crate::syntax;
 
 /// The rows that some conditions are audited on.
 struct Scan<'c> {
@@ -48,68 +42,6 @@ impl Condition {
 }
 
 impl Translator<'_> {
-    /// Translates a `where` or an `on` in place, and gives the parts that `and` joins in it.
-    pub fn conditions(&mut self, expr: &mut Expr) -> Translated<Vec<Condition>> {
-        let (mut pending, mut conditions) = (vec![expr.clone()], Vec::new());
-        while let Some(expr) = pending.pop() {
-            match expr {
-                Expr::Nested(inner) => pending.push(*inner),
-                Expr::BinaryOp { left, op: BinaryOperator::And, right } => {
-                    pending.extend([*right, *left])
-                }
-                expr => match pairwise(&expr) {
-                    Some(pairs) => pending.extend(pairs.into_iter().rev()),
-                    None => conditions.push(self.condition(&expr)?),
-                },
-            }
-        }
-        replace(
-            expr,
-            &Vec::from_iter(conditions.iter().map(|it| it.term.sql.as_str())).join(" and "),
-        );
-        Ok(conditions)
-    }
-
-    fn condition(&mut self, expr: &Expr) -> Translated<Condition> {
-        let Some((compared, written)) = Compared::of(expr) else {
-            let term = self.truth(expr)?;
-            return Ok(Condition { undecided: self.if_missing(&term), term, key: None });
-        };
-        let first_read = self.reads.len();
-        let mut sides = self.sides(&compared, written)?;
-        let whole = self.written_as(Term::default(), expr, first_read);
-        Ok(self.condition_of(&compared, &mut sides, whole))
-    }
-
-    /// A condition that compares two translated sides. `whole` has its text and reads.
-    pub fn condition_of(
-        &mut self,
-        compared: &Compared,
-        sides: &mut [Operand; 2],
-        whole: Term,
-    ) -> Condition {
-        let term = self.compare(compared, sides, whole);
-        let key = match [&sides[0].parts[..], &sides[1].parts[..]] {
-            [[left], [right]]
-                if compared.comparison == Comparison::Equal && self.links(left, right) =>
-            {
-                Some(JoinKey {
-                    sides: [left.clone(), right.clone()],
-                    matches_missing: compared.matches_missing,
-                })
-            }
-            _ => None,
-        };
-        Condition { undecided: self.if_missing(&term), term, key }
-    }
-
-    /// Whether two terms come from different rows, of which one or both are of this `select`.
-    fn links(&self, left: &Term, right: &Term) -> bool {
-        let [ours, theirs] = [left, right].map(|side| self.items_read(side));
-        let varies = |side, items| items != 0 || self.is_correlated(side);
-        ours & theirs == 0 && ours | theirs != 0 && varies(left, ours) && varies(right, theirs)
-    }
-
     /// The objections to the current frame's joins, and to a `where` with these conditions.
     pub fn audit_rows(&mut self, filter: &[Condition]) -> Objection {
         // The audit refers to the items while it notes refusals, so they leave the frame for now.
@@ -218,7 +150,7 @@ impl Translator<'_> {
     /// The rows of only the items that a term needs. `None` if it needs none.
     ///
     /// Correlated conditions are left out, so that SQLite scans these rows only once.
-    fn own_rows(&self, term: &Term, scan: &Scan, except: Option<&Condition>) -> Option<Rows> {
+    fn own_rows(&self, term: &Term, scan: &Scan, except: Option<&Condition>) -> Option<RowSet> {
         let (all, mut items) = (&self.frame().items, self.items_read(term));
         for index in (0..all.len()).rev() {
             if items >> index & 1 == 1 {
@@ -245,7 +177,7 @@ impl Translator<'_> {
     }
 
     /// The rows of some items that none of the conditions on those items rejects.
-    fn rows(&self, items: ItemSet, scan: &Scan, applies: impl Fn(&Condition) -> bool) -> Rows {
+    fn rows(&self, items: ItemSet, scan: &Scan, applies: impl Fn(&Condition) -> bool) -> RowSet {
         let (all, mut sql) = (&self.frame().items, String::new());
         for index in members(items) {
             let FromItem { sql: item, using, on, .. } = &all[index];
@@ -272,7 +204,7 @@ impl Translator<'_> {
         let conditions =
             scan.conditions.iter().filter(|it| applies(it) && self.is_within(&it.term, items));
         let conditions = Vec::from_iter(conditions.map(|it| it.does_not_reject()));
-        Rows(if conditions.is_empty() {
+        RowSet(if conditions.is_empty() {
             sql
         } else {
             format!("{sql} where {}", conditions.join(" and "))
@@ -289,7 +221,7 @@ impl Translator<'_> {
     }
 
     /// An objection if these rows hold one that may be no data, such as a total.
-    fn doubtful_rows(&self, rows: &Rows) -> Objection {
+    fn doubtful_rows(&self, rows: &RowSet) -> Objection {
         let stored = self.frame().items.iter().filter_map(|item| item.stored.as_ref());
         let objections = stored.flat_map(|stored| {
             stored.doubtful_rows.iter().map(|doubtful| {
@@ -303,22 +235,4 @@ impl Translator<'_> {
         });
         Objection::first(objections)
     }
-}
-
-/// `(a, b) = (c, d)` as `a = c` and `b = d`.
-fn pairwise(expr: &Expr) -> Option<Vec<Expr>> {
-    let Expr::BinaryOp { left, op: op @ (BinaryOperator::Eq | BinaryOperator::Is), right } = expr
-    else {
-        return None;
-    };
-    let (Expr::Tuple(left), Expr::Tuple(right)) = (syntax::unnested(left), syntax::unnested(right))
-    else {
-        return None;
-    };
-    let pair = |(left, right): (&Expr, &Expr)| Expr::BinaryOp {
-        left: Box::new(left.clone()),
-        op: op.clone(),
-        right: Box::new(right.clone()),
-    };
-    (left.len() == right.len()).then(|| left.iter().zip(right).map(pair).collect())
 }

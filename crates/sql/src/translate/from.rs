@@ -1,21 +1,19 @@
 //! Translates a `from`, and gives the current frame its items and columns.
 
+use retally_base::column::{Column, Data};
 use retally_base::table::Table;
-use sqlparser::ast::{self, Expr, JoinConstraint, JoinOperator, TableFactor, TableWithJoins};
+use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor, TableWithJoins};
 
-use super::comparison::{Compared, Operand};
-use super::expression::replace;
+use super::frame::{Frame, FromItem, ItemSet, Join, ScopeColumn, Stored};
 use super::objection::Objection;
-use super::scope::{Condition, Frame, FromItem, ItemSet, Join, ScopeColumn, Stored};
-use super::term::{Profile, Term};
+use super::term::{Profile, replace};
 use super::translator::{OutputColumn, Translated, Translator};
-use crate::builtin;
-use crate::checks::{Check, Collation};
+use crate::checks::StrictCall;
 use crate::kinds::Kinds;
 use crate::mistake::Mistake;
 use crate::names::{key, literal, quoted};
-use crate::node::Comparison;
-use crate::syntax;
+use crate::statement::Query;
+use crate::{builtin, syntax};
 
 /// An item of a `from`, and what joins it. The first item, and one after a comma, has nothing.
 type Joined<'f> = (&'f mut TableFactor, Join, Option<&'f mut JoinConstraint>);
@@ -90,7 +88,7 @@ impl<'a> Translator<'a> {
                 let function = builtin::row_source(name)?;
                 for (index, expr) in syntax::plain_arguments(&mut list.args).enumerate() {
                     let argument = match function.checks.get(index) {
-                        Some(&Check::Argument(parameter)) => self.argument(expr, parameter)?,
+                        Some(&StrictCall::Argument(parameter)) => self.argument(expr, parameter)?,
                         Some(&check) => self.value(expr)?.checked(check),
                         None => self.value(expr)?,
                     };
@@ -143,11 +141,11 @@ impl<'a> Translator<'a> {
 
     /// The columns of a common table or a loaded one.
     fn named_table(&self, name: &str, alias: &str, item: &mut FromItem<'a>) -> Vec<OutputColumn> {
-        let (query, wanted) = (self.setting.query, key(name));
+        let (query, wanted) = (self.inputs.query, key(name));
         if let Some((_, columns)) = self.common_tables.iter().rfind(|(known, _)| *known == wanted) {
             return columns.clone();
         }
-        let Some(&(_, table)) = self.setting.tables.iter().find(|(known, _)| key(known) == wanted)
+        let Some(&(_, table)) = self.inputs.tables.iter().find(|(known, _)| key(known) == wanted)
         else {
             return Vec::new();
         };
@@ -161,105 +159,11 @@ impl<'a> Translator<'a> {
             row,
             doubtful_rows: doubtful.collect(),
         });
-        let column =
-            |name: &str| OutputColumn { name: name.into(), profile: profile(table, &key(name)) };
+        let column = |name: &str| OutputColumn {
+            name: name.into(),
+            profile: profile(table, &key(name), query),
+        };
         query.columns_of(table).into_iter().map(column).collect()
-    }
-
-    /// Adds the columns of the newest item, and merges those that `using` names.
-    fn join(
-        &mut self,
-        columns: Vec<ScopeColumn>,
-        constraint: Option<&mut JoinConstraint>,
-    ) -> Translated<()> {
-        let frame = self.frame_mut();
-        let is_shown = |column: &ScopeColumn| !column.is_merged && !column.is_hidden;
-        let shared: Vec<String> = match constraint.as_deref() {
-            Some(JoinConstraint::Using(names)) => names.iter().map(syntax::dotted).collect(),
-            Some(JoinConstraint::Natural) => {
-                let has_twin = |it: &&ScopeColumn| {
-                    is_shown(it)
-                        && frame
-                            .unqualified(&it.name)
-                            .is_some_and(|twin| is_shown(&frame.columns[twin]))
-                };
-                columns.iter().filter(has_twin).map(|it| it.name.clone()).collect()
-            }
-            _ => Vec::new(),
-        };
-        let (newest, join) = (frame.items.len() - 1, frame.items[frame.items.len() - 1].join);
-        let (optional_left, optional_right) =
-            (matches!(join, Join::Right | Join::Full), matches!(join, Join::Left | Join::Full));
-        frame.columns.extend(columns);
-
-        let (conditions, partners): (Vec<_>, Vec<_>) =
-            shared.iter().filter_map(|name| self.merge(name, join)).unzip();
-        let frame = self.frame_mut();
-        for column in &mut frame.columns {
-            let is_optional =
-                if column.items == 1 << newest { optional_right } else { optional_left };
-            column.profile.kinds |= Kinds::MISSING.only_if(is_optional);
-        }
-        match constraint {
-            // Only an `on` can hold a collation. If a name is not in both, SQLite will say so.
-            Some(constraint)
-                if frame.spells_out_using
-                    && !shared.is_empty()
-                    && conditions.len() == shared.len() =>
-            {
-                let all =
-                    Vec::from_iter(conditions.iter().map(|it| it.term.sql.as_str())).join(" and ");
-                *constraint = JoinConstraint::On(Expr::Identifier(ast::Ident::new(all)));
-            }
-            _ => {
-                frame.items[newest].using =
-                    shared.iter().map(|name| quoted(name)).zip(partners).collect()
-            }
-        }
-        frame.items[newest].conditions = conditions;
-        Ok(())
-    }
-
-    /// Makes one column of the two with this name, and gives the condition that they are equal, with
-    /// the earlier items that have the column.
-    fn merge(&mut self, name: &str, join: Join) -> Option<(Condition, ItemSet)> {
-        let (index, frame) = (self.frames.len() - 1, self.frame_mut());
-        let newest: ItemSet = 1 << (frame.items.len() - 1);
-        let is_right = |it: &ScopeColumn| {
-            it.items == newest && !it.is_merged && it.name.eq_ignore_ascii_case(name)
-        };
-        let places = [frame.unqualified(name)?, frame.columns.iter().position(is_right)?];
-        let [left, right] = places.map(|place| frame.columns[place].clone());
-        if left.items == newest {
-            return None;
-        }
-        let (sql, items) = match join {
-            Join::Inner => (left.sql.clone(), left.items | newest),
-            Join::Left => (left.sql.clone(), left.items),
-            Join::Right => (right.sql.clone(), newest),
-            Join::Full => (format!("coalesce({}, {})", left.sql, right.sql), newest),
-        };
-        let profile =
-            if join == Join::Left { left.profile.clone() } else { left.profile.or(&right.profile) };
-        places.iter().for_each(|&place| frame.columns[place].is_merged = true);
-        let merged = ScopeColumn { qualifier: None, sql, items, profile, ..left.clone() };
-        frame.columns.insert(places[0], merged);
-        frame.spells_out_using |=
-            Collation::between(left.profile.kinds, right.profile.kinds).is_some();
-
-        let first_read = self.reads.len();
-        // The condition names the first item's column, even if it is merged with others.
-        let partners = left.items;
-        let left = ScopeColumn { items: 1 << partners.trailing_zeros(), ..left };
-        let mut sides = [left, right].map(|column| Operand::single(self.read(index, column)));
-        let text = format!("using ({name})");
-        let whole = Term { text, reads: first_read..self.reads.len(), ..Term::default() };
-        let compared = Compared {
-            operator: "=".into(),
-            comparison: Comparison::Equal,
-            matches_missing: false,
-        };
-        Some((self.condition_of(&compared, &mut sides, whole), partners))
     }
 }
 
@@ -282,10 +186,17 @@ fn in_scope(alias: &str, columns: Vec<OutputColumn>) -> Vec<ScopeColumn> {
     columns.into_iter().map(column).collect()
 }
 
-fn profile(table: &Table, key: &str) -> Profile {
+fn profile(table: &Table, key: &str, query: &Query) -> Profile {
+    // Text that a `*` only copies may be long, so it is not looked at, and could be anything.
+    let kinds = |column: &Column| match column.data {
+        Data::Text { .. } if !query.names.contains(key) && !query.compares_rows => {
+            Kinds::ANY_TEXT | Kinds::DECOMPOSED | Kinds::MISSING.only_if(!column.missing.is_empty())
+        }
+        _ => Kinds::of_column(column),
+    };
     match &table.columns[key] {
         Ok(column) => Profile {
-            kinds: Kinds::of_column(column),
+            kinds: kinds(column),
             width: table.doubts.narrow_floats.get(key).copied(),
             merged_labels: table.doubts.merged_labels.get(key).map(|cause| cause.as_str().into()),
             unreadable: None,

@@ -4,12 +4,13 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{self, Expr, Visit, Visitor};
 
+use super::objection::blame_all;
 use super::scope::Meaning;
 use super::term::{Form, Term};
-use super::translator::{Translated, Translator, blame_all};
-use crate::builtin::aggregate_call;
+use super::translator::{Translated, Translator};
 use crate::checks::Probe;
 use crate::names::literal;
+use crate::resolve::aggregate_call;
 
 const VARIES: &str = "it is neither grouped nor aggregated, and has several values in one group; \
     add it to `group by`, or put it under an aggregate";

@@ -11,23 +11,30 @@
 //! data there is usually no audit at all.
 
 mod call;
+mod case;
 mod comparison;
 mod compound;
+mod condition;
+mod demand;
 mod expression;
 mod filter;
+mod frame;
 mod from;
 mod group;
 mod objection;
 mod scope;
 mod select;
 mod sort;
+mod subquery;
 mod term;
 mod translator;
+mod using;
+mod with;
 
 use std::collections::BTreeSet;
 
 use sqlparser::ast::{Expr, Ident, SelectItem, SetExpr};
-pub use translator::Setting;
+pub use translator::Inputs;
 
 use self::translator::{OutputColumn, Translator};
 use crate::checks::Collation;
@@ -47,11 +54,11 @@ pub struct Translation {
     pub numbers_rows: bool,
 }
 
-pub fn translate(setting: Setting) -> Result<Translation, Mistake> {
-    let (mut tree, mut translator) = ((*setting.query.tree).clone(), Translator::new(setting));
+pub fn translate(inputs: Inputs) -> Result<Translation, Mistake> {
+    let (mut tree, mut translator) = ((*inputs.query.tree).clone(), Translator::new(inputs));
     let relation = translator.query(&mut tree)?;
-    let mut doubtful = setting.tables.iter().flat_map(|(_, table)| &table.doubts.rows);
-    let numbers_rows = doubtful.any(|rows| setting.query.passes_on(rows));
+    let mut doubtful = inputs.tables.iter().flat_map(|(_, table)| &table.doubts.rows);
+    let numbers_rows = doubtful.any(|rows| inputs.query.passes_on(rows));
     if numbers_rows && let SetExpr::Select(select) = &mut *tree.body {
         select.projection.push(SelectItem::UnnamedExpr(Expr::Identifier(Ident::new("_rowid_"))));
     }

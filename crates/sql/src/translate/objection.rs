@@ -2,6 +2,7 @@
 
 use crate::checks::Probe;
 use crate::kinds::Kinds;
+use crate::names::literal;
 
 /// SQL that gives an error message if a query's answer is in doubt, and NULL if it is not.
 /// It is empty where the kinds of the data rule that out, and then costs nothing.
@@ -46,21 +47,21 @@ impl Objection {
     }
 
     /// The objection of the first row that has one.
-    pub fn in_any(self, rows: &Rows) -> Self {
+    pub fn in_any(self, rows: &RowSet) -> Self {
         self.map(|sql| {
             format!("(select {VALUE} from {} where {VALUE} is not null limit 1)", rows.values(&sql))
         })
     }
 }
 
-/// The name of the column of [`Rows::values`].
+/// The name of the column of [`RowSet::values`].
 pub const VALUE: &str = "\" value\"";
 
 /// Some rows, as all of a `select` that follows its first column.
 #[derive(Clone)]
-pub struct Rows(pub String);
+pub struct RowSet(pub String);
 
-impl Rows {
+impl RowSet {
     /// The rows of a whole query, whose columns are [`Self::column`].
     pub fn of_query(sql: &str, width: usize) -> Self {
         let columns = Vec::from_iter((0..width).map(Self::column)).join(", ");
@@ -86,4 +87,10 @@ impl Rows {
             possible.0
         )
     }
+}
+
+/// An objection that no single row is to blame for. `cause` is SQL for what is wrong, or for
+/// NULL if nothing is.
+pub fn blame_all(text: &str, cause: &str) -> Objection {
+    Objection::new(format!("{}({cause}, {}, null, null)", Probe::Blame, literal(text)))
 }

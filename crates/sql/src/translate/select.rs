@@ -7,16 +7,15 @@ use sqlparser::ast::{
     SelectItemQualifiedWildcardKind,
 };
 
-use super::expression::replace;
+use super::frame::{Grouping, ScopeColumn};
 use super::group::any_outside_subqueries;
-use super::objection::{Objection, Rows};
-use super::scope::ScopeColumn;
-use super::sort::{Outputs, position};
-use super::term::{Term, list};
-use super::translator::{OutputColumn, Relation, Translated, Translator};
-use crate::builtin::aggregate_call;
+use super::objection::{Objection, RowSet};
+use super::sort::{Outputs, merges_sort_keys, position};
+use super::term::{Term, list, replace};
+use super::translator::{OutputColumn, ResultSet, Translated, Translator};
 use crate::function::Trait;
 use crate::names::key;
+use crate::resolve::aggregate_call;
 use crate::syntax;
 
 /// One column of the result.
@@ -38,7 +37,8 @@ impl Translator<'_> {
         &mut self,
         select: &mut ast::Select,
         order: &mut [OrderByExpr],
-    ) -> Translated<Relation> {
+        has_limit: bool,
+    ) -> Translated<ResultSet> {
         let of_subqueries = self.open_frame(&mut select.from)?;
         let columns = self.result_columns(&select.projection)?;
         let aliases = columns.iter().filter_map(|column| match &column.origin {
@@ -74,34 +74,29 @@ impl Translator<'_> {
         let sorted = self.sort_keys(order, Some(Outputs { terms: &terms, named: &named }))?;
 
         let frame = self.frames.pop().expect("the frame is open");
-        let keys = &frame.grouping.keys;
-        let rows = Rows(row_clauses(select));
-        let of_keys = Objection::first(keys.iter().map(|key| key.objection.clone())).in_any(&rows);
-        // These columns keep the audit an aggregate query, in which the same row is picked.
-        let extreme = frame.grouping.extreme.as_deref().unwrap_or("null");
-        let groups = match (is_grouped, keys.is_empty()) {
-            (false, _) => rows,
-            (true, true) => Rows(format!(", count(*), {extreme} {}", rows.0)),
-            (true, false) => Rows(format!(", {extreme} {} group by {}", rows.0, list(keys))),
-        };
-        let of_groups =
-            having.as_ref().map_or(Objection::NONE, |it| it.objection.clone().in_any(&groups));
-        let results = Rows(groups.0 + &result_clauses(select));
+        let has_at_most_one_row =
+            select.from.is_empty() || is_grouped && frame.grouping.keys.is_empty();
+        let (of_groups, results) =
+            audit_groups(select, is_grouped.then_some(&frame.grouping), having);
         let each_result = terms.iter().map(|term| term.objection.clone());
         let each_result =
             frame.window_objections.into_iter().chain(each_result).chain([sorted.each_row]);
         let of_results = Objection::first(each_result).in_any(&results);
         let demands = frame.demands.iter().chain(&sorted.demands).map(|it| it.over_rows(&results));
+        let of_merged = match has_limit && select.distinct == Some(ast::Distinct::Distinct) {
+            true => merges_sort_keys(&terms, &sorted.keys, &results),
+            false => Objection::NONE,
+        };
 
         let output = |(column, term): (ResultColumn, Term)| OutputColumn {
             name: column.name,
             profile: term.profile,
         };
-        let stages = [of_subqueries, of_rows, of_keys, of_groups, of_results];
-        Ok(Relation {
+        let stages = [of_subqueries, of_rows, of_groups, of_results, of_merged];
+        Ok(ResultSet {
             objection: Objection::first(stages.into_iter().chain(demands)),
             columns: columns.into_iter().zip(terms).map(output).collect(),
-            has_at_most_one_row: select.from.is_empty() || is_grouped && keys.is_empty(),
+            has_at_most_one_row,
         })
     }
 
@@ -221,6 +216,26 @@ impl Translator<'_> {
         }
         Ok(terms)
     }
+}
+
+/// The objections to a translated `select`'s `group by` and `having`, and the rows of its result.
+fn audit_groups(
+    select: &ast::Select,
+    grouping: Option<&Grouping>,
+    having: Option<Term>,
+) -> (Objection, RowSet) {
+    let rows = RowSet(row_clauses(select));
+    let Some(Grouping { keys, extreme, .. }) = grouping else {
+        return (Objection::NONE, RowSet(rows.0 + &result_clauses(select)));
+    };
+    let of_keys = Objection::first(keys.iter().map(|key| key.objection.clone())).in_any(&rows);
+    // These columns keep the audit an aggregate query, in which the same row is picked.
+    let aggregates = format!(", count(*), {}", extreme.as_deref().unwrap_or("null"));
+    let group_by =
+        if keys.is_empty() { String::new() } else { format!(" group by {}", list(keys)) };
+    let groups = RowSet(format!("{aggregates} {}{group_by}", rows.0));
+    let of_having = having.map_or(Objection::NONE, |it| it.objection.in_any(&groups));
+    (of_keys.or(of_having), RowSet(groups.0 + &result_clauses(select)))
 }
 
 /// The `from` and `where` of a translated `select`.

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use retally_base::doubts::FloatWidth;
+use sqlparser::ast::{Expr, Ident};
 
 use super::objection::Objection;
-use crate::checks::{Check, Collation};
+use crate::checks::{Collation, StrictCall};
 use crate::kinds::Kinds;
 
 /// What a column or an expression may hold. It may claim too much, but never too little.
@@ -110,7 +111,7 @@ impl Term {
     }
 
     /// Passes the value through a check, which stops the query if it is of the wrong kind.
-    pub fn checked(self, check: Check) -> Self {
+    pub fn checked(self, check: StrictCall) -> Self {
         Self { sql: format!("{check}({})", self.sql), ..self }
     }
 
@@ -129,4 +130,20 @@ impl Term {
 /// The terms' SQL, between commas.
 pub fn list(terms: &[Term]) -> String {
     Vec::from_iter(terms.iter().map(|term| term.sql.as_str())).join(", ")
+}
+
+/// Puts translated SQL in an expression's place. An unquoted name prints as it is.
+pub fn replace(expr: &mut Expr, sql: &str) {
+    *expr = Expr::Identifier(Ident::new(sql));
+}
+
+/// The start of some SQL on one line, for a message.
+pub fn excerpt(sql: &impl ToString) -> String {
+    const SHOWN: usize = 60;
+    let text = sql.to_string();
+    let mut shown: String = text.chars().take(SHOWN).collect();
+    if shown.len() < text.len() {
+        shown.push('…');
+    }
+    shown.replace(['\n', '\r'], " ")
 }

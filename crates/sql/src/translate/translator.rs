@@ -6,18 +6,18 @@ use std::rc::Rc;
 use retally_base::table::Table;
 use retally_base::value::Scalar;
 
-use super::objection::{Objection, Rows};
-use super::scope::{Frame, Read};
+use super::demand::Demand;
+use super::frame::{Frame, Read};
+use super::objection::Objection;
 use super::term::{Profile, Term};
 use crate::checks::{Collation, Probe};
-use crate::kinds::Kinds;
 use crate::mistake::Mistake;
 use crate::names::literal;
 use crate::statement::Query;
 
 /// What a query is translated for.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct Inputs<'a> {
     pub query: &'a Query,
     pub tables: &'a [(&'a str, &'a Table)],
     pub claims: &'a [(&'a str, &'a Scalar)],
@@ -29,7 +29,7 @@ pub type Translated<T> = Result<T, Mistake>;
 
 /// The result of a query, as a table that another can read.
 #[derive(Clone, Default)]
-pub struct Relation {
+pub struct ResultSet {
     pub columns: Vec<OutputColumn>,
     /// To the whole query.
     pub objection: Objection,
@@ -43,7 +43,7 @@ pub struct OutputColumn {
 }
 
 pub struct Translator<'a> {
-    pub setting: Setting<'a>,
+    pub inputs: Inputs<'a>,
     /// The `select`s around the current place, outermost first.
     pub frames: Vec<Frame<'a>>,
     /// The common tables in scope by their keys, outermost first.
@@ -64,9 +64,9 @@ const MEETS_MISSING: &str = "it meets a missing value; leave such rows out with 
     fill them in with `coalesce`, or add `missing = \"drop\"` to the table";
 
 impl<'a> Translator<'a> {
-    pub fn new(setting: Setting<'a>) -> Self {
+    pub fn new(inputs: Inputs<'a>) -> Self {
         let (frames, common_tables, reads, refusal, collated, depth, written) = Default::default();
-        Self { setting, frames, common_tables, reads, refusal, collated, depth, written }
+        Self { inputs, frames, common_tables, reads, refusal, collated, depth, written }
     }
 
     /// Counts SQL against a limit. An audit repeats a subquery, so nesting multiplies its length.
@@ -84,7 +84,7 @@ impl<'a> Translator<'a> {
 
     /// An objection wherever the term is missing, unless the table allows that.
     pub fn if_missing(&self, term: &Term) -> Objection {
-        match term.may_be_missing() && !self.setting.query.drop_missing {
+        match term.may_be_missing() && !self.inputs.query.drop_missing {
             true => {
                 self.blame(term, &literal(MEETS_MISSING)).when(&format!("{} is null", term.sql))
             }
@@ -121,34 +121,10 @@ pub fn too_intricate() -> Mistake {
         .hint("split it into several tables")
 }
 
-/// An objection that no single row is to blame for. `cause` is as in [`Translator::blame`].
-pub fn blame_all(text: &str, cause: &str) -> Objection {
-    Objection::new(format!("{}({cause}, {}, null, null)", Probe::Blame, literal(text)))
-}
-
-/// A test of all the values of a term together, such as that they have one order.
-pub struct Demand {
-    probe: Probe,
-    pub sql: String,
-    text: String,
-    possible: Kinds,
-}
-
-impl Demand {
-    fn new(probe: Probe, term: &Term) -> Self {
-        Self { probe, sql: term.sql.clone(), text: term.text.clone(), possible: term.kinds() }
+/// The columns, which may now also hold the values of the others.
+pub fn either(mut columns: Vec<OutputColumn>, others: &[OutputColumn]) -> Vec<OutputColumn> {
+    for (column, other) in columns.iter_mut().zip(others) {
+        column.profile = other.profile.or(&column.profile);
     }
-
-    pub fn over_rows(&self, rows: &Rows) -> Objection {
-        self.on(&rows.kinds(&self.sql, self.possible))
-    }
-
-    /// As an aggregate of the current group. `filter` is a whole clause, or empty.
-    pub fn over_group(&self, filter: &str) -> Objection {
-        self.on(&format!("{}({}) {filter} & {}", Probe::Survey, self.sql, self.possible.0))
-    }
-
-    fn on(&self, kinds: &str) -> Objection {
-        blame_all(&self.text, &format!("{}({kinds})", self.probe))
-    }
+    columns
 }

@@ -3,17 +3,17 @@
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use retally_base::column::{Column, Series};
+use retally_base::value::Value;
+use retally_sql::Call;
+use retally_sql::function::{Aggregate, Arguments, CallError, Fit, Notes, misuse};
+use retally_sql::program::{Program, RowContext};
+use retally_stats::Statistic;
 
 use super::outcome::Stop;
 use super::regroup::Regrouped;
 use super::scope::Scope;
 use super::select::Selection;
-use retally_base::column::{Column, Series};
-use retally_base::value::Value;
-use retally_sql::Call;
-use retally_sql::function::{Aggregate, Arguments, Fault, Fit, Notes, misuse};
-use retally_sql::program::{At, Program};
-use retally_stats::Statistic;
 
 /// The arguments that vary by row, and the rows that pass the filter. Aggregates share them.
 pub struct Operands {
@@ -26,8 +26,9 @@ pub struct Operands {
 }
 
 /// A fitted model for each group, from which several claims can read.
-pub type Fits = Arc<Vec<Result<Arc<dyn Fit>, Fault>>>;
+pub type Fits = Arc<Vec<Result<Arc<dyn Fit>, CallError>>>;
 
+/// One aggregate, bound to its operands.
 pub struct Aggregated {
     pub function: &'static Aggregate,
     pub operands: Arc<Operands>,
@@ -37,8 +38,9 @@ pub struct Aggregated {
     results: OnceLock<Vec<Computed>>,
 }
 
+/// An aggregate's result for one group.
 pub struct Computed {
-    pub value: Result<Value<'static>, Fault>,
+    pub value: Result<Value<'static>, CallError>,
     pub notes: Vec<String>,
 }
 
@@ -99,7 +101,7 @@ impl Operands {
 
 fn passing(scope: Scope, filter: &Program, rows: &[u32], notes: &Notes) -> Result<Vec<u32>, Stop> {
     let of_block = |block: &[u32]| {
-        let passes = |&row: &u32| match filter.decide(At::row(row, notes)) {
+        let passes = |&row: &u32| match filter.decide(RowContext::row(row, notes)) {
             Ok(passes) => passes.then_some(Ok(row)),
             Err(fault) => Some(Err(scope.fault(fault, row))),
         };
@@ -123,8 +125,8 @@ impl Aggregated {
         Ok(Self { function: call.function, operands, constants, fits, results: OnceLock::new() })
     }
 
-    /// Computes each group's value, unless that is done. Two threads must not be here at once,
-    /// since one that waits for the other could be holding up its work.
+    /// Each group's value, computed on the first call. Do not make that call from two threads at
+    /// once: rayon could give the waiting thread part of the work that it waits for, and deadlock.
     pub fn results(&self) -> &[Computed] {
         let compute = |group: usize| {
             let notes = Notes::default();
@@ -143,7 +145,7 @@ impl Aggregated {
     }
 
     /// The aggregate bound to [`Operands::rows`] of a group, for resampling.
-    pub fn statistic(&self, group: usize) -> Result<Statistic, Fault> {
+    pub fn statistic(&self, group: usize) -> Result<Statistic, CallError> {
         let arguments = self.arguments(group)?;
         match (&self.fits, self.function.statistic) {
             (Some(fits), _) => fits[group].clone()?.statistic(&arguments),
@@ -152,14 +154,16 @@ impl Aggregated {
         }
     }
 
-    pub fn arguments(&self, group: usize) -> Result<Arguments<'_>, Fault> {
-        let (rows, unheard) = (self.operands.rows(group), Notes::default());
+    pub fn arguments(&self, group: usize) -> Result<Arguments<'_>, CallError> {
+        let (rows, unreported) = (self.operands.rows(group), Notes::default());
         let mut constants = Vec::new();
         for (program, reads_columns) in self.constants.iter().take_while(|_| !rows.is_empty()) {
             let place = self.function.data + constants.len() + 1;
-            let value = program.run(At::row(rows[0], &unheard))?;
+            let value = program.run(RowContext::row(rows[0], &unreported))?;
             let is_same = |&row: &u32| {
-                program.run(At::row(row, &unheard)).is_ok_and(|other| other.order(&value).is_eq())
+                program
+                    .run(RowContext::row(row, &unreported))
+                    .is_ok_and(|other| other.order(&value).is_eq())
             };
             if value.is_null() || *reads_columns && !rows.iter().all(is_same) {
                 return Err(misuse(format!(

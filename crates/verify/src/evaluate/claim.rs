@@ -2,22 +2,24 @@
 
 use std::sync::Arc;
 
-use super::aggregate::{Aggregated, Operands};
-use super::doubts;
-use super::outcome::{Estimate, Group, Stop};
-use super::scope::Scope;
-use super::select::{Criteria, Need, Selection};
-use super::shared::{OperandsKey, RowsKey, Shared, cached};
 use retally_base::column::Column;
 use retally_base::error::Error;
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
 use retally_contract::{Claim, Interval, Spanned};
-use retally_sql::function::{Fault, Notes, misuse};
-use retally_sql::program::{At, Program};
+use retally_sql::function::{CallError, Notes, misuse};
+use retally_sql::program::{Program, RowContext};
 use retally_sql::{self as sql, Call, Node, Split};
 use retally_stats as stats;
 
+use super::aggregate::{Aggregated, Operands};
+use super::doubts;
+use super::outcome::{Estimate, Group, Stop};
+use super::scope::Scope;
+use super::select::{Criteria, Requirement, Selection};
+use super::shared::{OperandsKey, RowsKey, Shared, cached};
+
+/// A claim whose rows are selected, and whose aggregates are bound to them.
 pub struct Prepared<'a> {
     pub claim: &'a Claim,
     pub selection: Arc<Selection>,
@@ -30,6 +32,7 @@ pub struct Prepared<'a> {
     pub reads_one_row: bool,
 }
 
+/// The columns by which an interval draws rows.
 #[derive(Default)]
 pub struct Units {
     /// Outermost first.
@@ -118,7 +121,7 @@ impl<'a> Prepared<'a> {
         Ok(Group { key: members.key.clone(), rows, dropped: members.dropped, estimate, notes })
     }
 
-    fn value(&self, group: usize, scope: Scope, notes: &Notes) -> Result<Scalar, Fault> {
+    fn value(&self, group: usize, scope: Scope, notes: &Notes) -> Result<Scalar, CallError> {
         let rows = self.selection.rows(group);
         if self.reads_one_row && rows.len() != 1 {
             let rows = counted(rows.len(), "row");
@@ -126,40 +129,42 @@ impl<'a> Prepared<'a> {
                 "a value with no aggregate needs one row, and there are {rows}"
             )));
         }
-        // An aggregate with no value may be guarded by a `case`. A misused one is never right.
+        // A `case` may guard an aggregate that has no value, but a wrong argument is always an error.
         for aggregate in &self.aggregates {
             match &aggregate.results()[group].value {
-                Err(Fault::Misuse { message, index: Some(index) }) => {
+                Err(CallError::Misuse { message, index: Some(index) }) => {
                     let place = scope.place(aggregate.operands.rows(group)[*index]);
                     return Err(misuse(format!("{message}, in {place}")));
                 }
-                Ok(_) | Err(Fault::Undefined(_)) => {}
+                Ok(_) | Err(CallError::Undefined(_)) => {}
                 Err(fault) => return Err(fault.clone()),
             }
         }
         let slots = |slot: usize| self.aggregates[slot].results()[group].value.clone();
-        let value = self.formula.run(At { row: self.first_row(group), slots: &slots, notes })?;
+        let value =
+            self.formula.run(RowContext { row: self.first_row(group), slots: &slots, notes })?;
         Scalar::of(&value).ok_or_else(|| {
             let what = if matches!(value, Value::Real(_)) { "infinite" } else { value.kind() };
-            Fault::Undefined(format!("the result is {what}"))
+            CallError::Undefined(format!("the result is {what}"))
         })
     }
 
     /// The formula on one resample's aggregates, of which an undefined one is NaN.
     pub fn resampled(&self, group: usize, aggregates: &[f64]) -> Option<f64> {
         let slots = |slot: usize| match aggregates[slot] {
-            value if value.is_nan() => Err(Fault::Undefined(String::new())),
+            value if value.is_nan() => Err(CallError::Undefined(String::new())),
             value => Ok(Value::Real(value)),
         };
-        let at = At { row: self.first_row(group), slots: &slots, notes: &Notes::default() };
+        let at = RowContext { row: self.first_row(group), slots: &slots, notes: &Notes::default() };
         self.formula.run(at).ok()?.number().filter(|value| value.is_finite())
     }
 
-    /// Where the formula reads its `by` columns.
+    /// A row of the group, from which the formula reads its `by` columns.
     fn first_row(&self, group: usize) -> usize {
         self.selection.rows(group).first().map_or(0, |&row| row as usize)
     }
 
+    /// Under `permutations`: the range that a sampled p-value would fall in.
     fn sampled(&self, group: usize, p: &Scalar) -> Option<[f64; 2]> {
         let samples = self.claim.permutations?;
         let arguments = self.aggregates.first()?.arguments(group).ok()?;
@@ -200,17 +205,17 @@ fn criteria(
 ) -> Result<Criteria, Stop> {
     let bind = |node: &Node| scope.row_expression(node);
     let expressions = always.iter().copied().map(bind).collect::<Result<_, _>>()?;
-    let mut needs = vec![Need { filter: None, expressions, result_may_be_missing: false }];
+    let mut needs = vec![Requirement { filter: None, expressions, result_may_be_missing: false }];
     for call in calls {
         let checked =
             call.arguments.iter().filter(|argument| !(call.counts() && argument.is_column()));
-        needs.push(Need {
+        needs.push(Requirement {
             filter: call.filter.as_ref().map(bind).transpose()?,
             expressions: checked.map(bind).collect::<Result<_, _>>()?,
             result_may_be_missing: call.counts(),
         });
     }
-    needs.retain(Need::has_gaps);
+    needs.retain(Requirement::has_gaps);
     let condition = claim.condition.as_ref().map(|condition| bind(&condition.node)).transpose()?;
     Ok(Criteria { condition, needs, drop_missing: claim.drop_missing })
 }

@@ -4,7 +4,7 @@ use retally_base::doubts::DoubtfulRows;
 use retally_base::table::Table;
 use retally_contract::{Claim, Interval};
 use retally_sql::function::Notes;
-use retally_sql::program::{At, Program};
+use retally_sql::program::{Program, RowContext};
 use retally_sql::{self as sql, Call};
 
 use super::outcome::Stop;
@@ -65,10 +65,12 @@ fn check_among(
     criteria: &Criteria,
     scope: Scope,
 ) -> Result<(), Stop> {
-    let unheard = Notes::default();
+    let unreported = Notes::default();
     let counts = |row: u32| {
         !criteria.leaves_out(row)
-            && filter.is_none_or(|filter| filter.truth(At::row(row, &unheard)) != Ok(Some(false)))
+            && filter.is_none_or(|filter| {
+                filter.truth(RowContext::row(row, &unreported)) != Ok(Some(false))
+            })
     };
     let Some(&met) = doubtful.rows.iter().find(|&&row| counts(row)) else { return Ok(()) };
     // A condition that picks out that row alone asks for it.

@@ -40,8 +40,10 @@ use retally_base::value::Scalar;
 use retally_contract::Relation;
 use retally_contract::plan::Plan;
 
+/// The rows of an input, a table or a claim's results, or why there are none.
 pub type Rows = Result<Arc<Table>, Halt>;
 
+/// Evaluates a plan's tables and claims, and keeps their results.
 pub struct Evaluator<'a> {
     pub plan: &'a Plan<'a>,
     budget: &'a Budget,
@@ -49,20 +51,21 @@ pub struct Evaluator<'a> {
     /// Inputs, tables, and the results of claims.
     rows: BTreeMap<Relation<'a>, Rows>,
     table_notes: BTreeMap<&'a str, Vec<String>>,
-    /// Of the claims that have one value.
+    /// The value of each claim that has no groups, for `:name`.
     values: BTreeMap<&'a str, Scalar>,
     outcomes: BTreeMap<&'a str, Outcome>,
     /// Mistakes that only the data can show, such as an unknown column.
     pub problems: Vec<Problem>,
     intervals: Intervals,
-    /// What its tables hold of the budget.
+    /// The bytes of the memory budget that its tables hold.
     reserved: u64,
 }
 
-/// Bounds the computed columns that are in memory at once.
+/// How many claims are computed together. It bounds the computed columns that are in memory.
 const CLAIMS_AT_ONCE: usize = 16;
 
 impl<'a> Evaluator<'a> {
+    /// An evaluator that has no inputs yet.
     pub fn new(plan: &'a Plan<'a>, budget: &'a Budget, progress: &'a dyn Progress) -> Self {
         let (rows, table_notes, values, outcomes, problems, intervals, reserved) =
             Default::default();
@@ -80,6 +83,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Gives it an input's rows, or the reason why they cannot be had.
     pub fn supply(&mut self, input: &'a str, rows: Rows) {
         self.rows.insert(Relation::Input(input), rows);
     }
@@ -95,7 +99,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Evaluates as much of an invalid contract as there is, only to add to `problems`.
+    /// Evaluates what could be parsed of an invalid contract, only to add to `problems`.
     pub fn check_names(&mut self) -> Result<()> {
         self.evaluate(&self.plan.everything(), None)
     }
@@ -195,7 +199,7 @@ impl<'a> Evaluator<'a> {
         let names_a_column = claim.expressions().any(|it| it.node.columns().next().is_some());
         if source.is_none() && (names_a_column || !claim.by.is_empty() || claim.interval.is_some())
         {
-            // Only in a draft, which has its complaint about `from` already.
+            // This happens only in an invalid contract, whose missing `from` is reported already.
             return Err(Stop::error("it has no table"));
         }
         if let Some(Ok(table)) = &source {
@@ -215,7 +219,7 @@ impl<'a> Evaluator<'a> {
         Ok((table, prepared))
     }
 
-    /// Under `reseed = false`, where the generator stands is lost with an earlier claim.
+    /// Under `reseed = false`, a claim's draws continue an earlier claim's, so it fails with that one.
     fn follow(&self, name: &str) -> Result<(), Stop> {
         let earlier = self
             .plan
@@ -241,6 +245,7 @@ impl<'a> Evaluator<'a> {
         self.plan.contract.claims[claim].value.node.is_boolean(&is_boolean)
     }
 
+    /// Turns a stop into one claim's or table's halt, unless it ends the whole run.
     fn halt(&mut self, stop: Stop) -> Result<Halt> {
         match stop {
             Stop::Halt(halt) => Ok(halt),

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::claim::Prepared;
-use super::{Evaluator, Stop};
 use retally_base::error::Problem;
 use retally_base::table::Table;
 use retally_base::text::counted;
 use retally_contract::{Claim, Contract, Spanned};
 use retally_sql::{self as sql, Expression, Node};
 
-/// Demands that every column that the claim names is there, and that none is taken for a value.
+use super::claim::Prepared;
+use super::{Evaluator, Stop};
+
+/// Checks that every column that the claim names exists, and that `true` or `false` is not one.
 pub fn check(evaluator: &Evaluator, claim: &Claim, table: &Table) -> Result<(), Stop> {
     let contract = evaluator.plan.contract;
     let from = claim.from.as_ref().map_or("", |from| from);
@@ -55,7 +56,7 @@ fn has_column(table: &Table, key: &str) -> bool {
     table.names.iter().any(|known| sql::key(known) == key)
 }
 
-/// The problem, if the table lacks this column.
+/// The mistake to report if the table lacks this column.
 pub fn unknown(
     contract: &Contract,
     name: &str,
@@ -81,7 +82,8 @@ pub fn unknown(
     )
 }
 
-/// A bare column over a whole table is a forgotten aggregate, and no fault of the data.
+/// A bare column over a whole table of several rows is a forgotten aggregate. That is a mistake in
+/// the contract, and not an error in the data.
 pub fn check_single_row(contract: &Contract, prepared: &Prepared) -> Result<(), Stop> {
     let (claim, rows) = (prepared.claim, prepared.selection.kept.len());
     let is_whole_table = claim.by.is_empty() && claim.condition.is_none();

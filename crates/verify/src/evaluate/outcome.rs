@@ -1,11 +1,11 @@
 //! What evaluating a claim gives.
 
-use serde::{Deserialize, Serialize};
-
 use retally_base::error::{Error, Problem};
 use retally_base::value::Scalar;
 use retally_stats::resample::Bounds;
+use serde::{Deserialize, Serialize};
 
+/// The result of one claim.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub basis: Basis,
@@ -26,9 +26,10 @@ pub enum Halt {
     Error(String),
 }
 
-/// Why one table or claim has no result.
+/// Why the evaluation of a table or claim ended early, and how far that reaches.
 #[derive(Clone, Debug)]
 pub enum Stop {
+    /// Only it, and what is built on it, has no result.
     Halt(Halt),
     /// The contract is wrong. The others are still evaluated, so that one run reports all.
     Invalid(Vec<Problem>),
@@ -49,6 +50,7 @@ impl From<Halt> for Stop {
     }
 }
 
+/// How much of a claim's value was computed from the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
@@ -56,19 +58,23 @@ pub enum Basis {
     Constant,
     /// It is read from one row of an input.
     Copied,
+    /// It is computed from several rows.
     Recomputed,
 }
 
+/// The result for one group of a claim.
 #[derive(Clone, Debug)]
 pub struct Group {
     pub key: Vec<Scalar>,
     /// `None` for a formula over other claims.
     pub rows: Option<usize>,
+    /// The rows that `missing = "drop"` left out.
     pub dropped: usize,
     pub estimate: Result<Estimate, String>,
     pub notes: Vec<String>,
 }
 
+/// A group's value, and what is known of its uncertainty.
 #[derive(Clone, Debug)]
 pub struct Estimate {
     pub value: Scalar,

@@ -6,15 +6,15 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-
 use retally_base::column::{Column, Data, Series};
 
-/// So many rows of a column stay in a core's own cache.
+/// This many rows of a column fit in one core's cache.
 const STRETCH: usize = 1 << 15;
-/// With fewer groups, each reads most of a cache line anyway. With more, a stretch holds too few
-/// rows of each.
+/// The numbers of groups for which copying is faster. With fewer, each group uses most of every
+/// cache line anyway. With more, a stretch holds too few rows of each.
 const GROUPS: std::ops::RangeInclusive<usize> = 8..=STRETCH / 8;
 
+/// Some columns, copied group by group.
 pub struct Regrouped {
     /// For each column, each group's values.
     columns: Vec<Vec<Column>>,
@@ -66,7 +66,7 @@ fn split<T: Copy + Sync>(values: &[T], groups: &[&[u32]], data: fn(Vec<T>) -> Da
 
 #[test]
 fn each_group_keeps_its_own_values_in_order() {
-    // Row i holds −i. Group g has the rows that leave g over from 9, and the last has none.
+    // Row i holds −i. Group g has the rows with i % 9 = g, and one more group has none.
     let rows = 8 * STRETCH as u32 + 1;
     let column = Column::from(Data::Integer((0..rows).map(|row| -i64::from(row)).collect()));
     let members: Vec<Vec<u32>> = (0..9).map(|first| (first..rows).step_by(9).collect()).collect();

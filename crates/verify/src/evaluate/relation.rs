@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Basis, Bounds, Estimate, Evaluator, Group, Halt, Outcome, Rows, Stop};
 use retally_base::column::Column;
 use retally_base::error::Result;
 use retally_base::table::Table;
 use retally_base::value::Value;
-use retally_contract::plan;
-use retally_contract::{Claim, Relation};
-use retally_sql::query::{self, Answer, Failure};
+use retally_contract::{Claim, Relation, plan};
+use retally_sql::query::{self, Answer, QueryError};
 use retally_sql::{self as sql, Query};
+
+use super::{Basis, Bounds, Estimate, Evaluator, Group, Halt, Outcome, Rows, Stop};
 
 impl<'a> Evaluator<'a> {
     /// An input, or a table or `claims.NAME` that has been evaluated.
@@ -20,7 +20,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs a query over what has been evaluated. `label` names it in messages.
-    pub fn query(&self, label: &str, query: &Query) -> Result<Result<Answer, Failure>, Halt> {
+    pub fn query(&self, label: &str, query: &Query) -> Result<Result<Answer, QueryError>, Halt> {
         self.all_there(&plan::query_reads(self.plan.contract, query))?;
         let tables =
             query.tables.iter().map(|name| self.rows_of(name)).collect::<Result<Vec<_>, _>>()?;
@@ -52,9 +52,9 @@ impl<'a> Evaluator<'a> {
         let (label, query) = (node.to_string(), &contract.tables[name]);
         let rows = match self.query(&label, query) {
             Err(halt) => Err(halt),
-            Ok(Err(Failure::Data(message))) => Err(Halt::Error(message)),
-            Ok(Err(Failure::Limit(error))) => return Err(error),
-            Ok(Err(Failure::Invalid(sql::Mistake { message, hint, word }))) => {
+            Ok(Err(QueryError::Data(message))) => Err(Halt::Error(message)),
+            Ok(Err(QueryError::Limit(error))) => return Err(error),
+            Ok(Err(QueryError::Invalid(sql::Mistake { message, hint, word }))) => {
                 let span = contract.source.word(&query.span, &word.unwrap_or_default());
                 Err(self.halt(Stop::Invalid(vec![
                     contract.source.problem(&span, message).hint(hint),
@@ -72,7 +72,8 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// An error outranks a skip: what is broken stays broken when the private input arrives.
+    /// Fails if any of these has no result. An error is reported before a skip, because it would
+    /// remain if the private input were supplied.
     pub(super) fn all_there(&self, nodes: &[Relation<'a>]) -> Result<(), Halt> {
         let halts = nodes.iter().filter_map(|node| self.rows.get(node)?.as_ref().err());
         halts
@@ -80,6 +81,7 @@ impl<'a> Evaluator<'a> {
             .map_or(Ok(()), |halt| Err(halt.clone()))
     }
 
+    /// Keeps a claim's outcome, and makes its results available to other claims and tables.
     pub(super) fn record(
         &mut self,
         name: &'a str,
@@ -137,7 +139,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// `claims.NAME`. `None` if a group is in error.
+/// The table `claims.NAME`. `None` if a group is in error.
 fn results_table(claim: &Claim, groups: &[Group], source: &Table) -> Option<Table> {
     let estimates: Vec<&Estimate> =
         groups.iter().map(|group| group.estimate.as_ref().ok()).collect::<Option<_>>()?;

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-
-use super::outcome::Stop;
 use retally_base::column::{Column, ColumnBuilder};
 use retally_base::table::Table;
 use retally_base::value::{Scalar, Value};
 use retally_contract::Relation;
-use retally_sql::function::{Fault, Notes};
-use retally_sql::program::{self, At, Program};
+use retally_sql::function::{CallError, Notes};
+use retally_sql::program::{self, Program, RowContext};
 use retally_sql::{Node, Split};
+
+use super::outcome::Stop;
 
 /// One table's columns, and the values of the claims so far.
 #[derive(Clone, Copy)]
@@ -28,19 +28,24 @@ pub struct Scope<'a> {
 pub struct RowExpression {
     pub program: Program,
     /// The columns that may not be missing.
-    pub required: Vec<Gappy>,
-    /// Those and the rest.
-    pub all: Vec<Gappy>,
+    pub required: Vec<ColumnWithGaps>,
+    /// All of them, whether or not they may be missing.
+    pub all: Vec<ColumnWithGaps>,
 }
 
+/// A column that has a missing value in some row.
 #[derive(Clone)]
-pub struct Gappy {
+pub struct ColumnWithGaps {
     pub name: String,
     pub column: Arc<Column>,
 }
 
-pub fn first_missing(columns: &[Gappy], row: u32) -> Option<&str> {
-    columns.iter().find(|gappy| gappy.column.is_missing(row as usize)).map(|gappy| &*gappy.name)
+/// The name of the first of these columns that is missing in a row.
+pub fn first_missing(columns: &[ColumnWithGaps], row: u32) -> Option<&str> {
+    columns
+        .iter()
+        .find(|with_gaps| with_gaps.column.is_missing(row as usize))
+        .map(|with_gaps| &*with_gaps.name)
 }
 
 impl Scope<'_> {
@@ -61,14 +66,14 @@ impl Scope<'_> {
 
     pub fn row_expression(&self, node: &Node) -> Result<RowExpression, Stop> {
         let program = self.program(node)?;
-        let gappy = |key: &str| {
+        let with_gaps = |key: &str| {
             let column = self.column(key).ok().filter(|column| !column.missing.is_empty())?;
-            Some(Gappy { name: key.into(), column })
+            Some(ColumnWithGaps { name: key.into(), column })
         };
         let mut required = Vec::new();
         node.required_columns(&mut required);
-        let required = required.into_iter().filter_map(gappy).collect();
-        Ok(RowExpression { program, required, all: node.columns().filter_map(gappy).collect() })
+        let required = required.into_iter().filter_map(with_gaps).collect();
+        Ok(RowExpression { program, required, all: node.columns().filter_map(with_gaps).collect() })
     }
 
     /// An expression's value in the given rows, in a column as long as the table.
@@ -86,7 +91,7 @@ impl Scope<'_> {
             return self.column(key);
         }
         let program = self.program(node)?;
-        let value = |&row: &u32| match program.run(At::row(row, notes)) {
+        let value = |&row: &u32| match program.run(RowContext::row(row, notes)) {
             Ok(Value::Null) if !may_be_missing => Err(Box::new(no_value())),
             outcome => outcome.map_err(Box::new),
         };
@@ -109,7 +114,8 @@ impl Scope<'_> {
         format!("row {}{table}", row + 1)
     }
 
-    pub fn fault(&self, fault: Fault, row: u32) -> Stop {
+    /// The stop for an error in one row.
+    pub fn fault(&self, fault: CallError, row: u32) -> Stop {
         match fault.into_message() {
             Ok(message) => Stop::error(format!("{message}, in {}", self.place(row))),
             Err(limit) => Stop::Limit(limit),
@@ -117,6 +123,8 @@ impl Scope<'_> {
     }
 }
 
-fn no_value() -> Fault {
-    Fault::Undefined("an expression gives NULL (to leave rows out, use `filter (where …)`)".into())
+fn no_value() -> CallError {
+    CallError::Undefined(
+        "an expression gives NULL (to leave rows out, use `filter (where …)`)".into(),
+    )
 }

@@ -1,53 +1,55 @@
-//! Which rows a claim counts, and their groups. Missing values are settled here, once.
+//! Which rows a claim counts, and their groups. Missing values are dealt with here, once.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
 use rayon::prelude::*;
-
-use super::outcome::Stop;
-use super::scope::{RowExpression, Scope, first_missing};
 use retally_base::column::{Classes, Column, Data, Series};
 use retally_base::text::counted;
 use retally_base::value::{Scalar, Value};
-use retally_sql::function::{Fault, Notes};
-use retally_sql::program::{At, undecided};
+use retally_sql::function::{CallError, Notes};
+use retally_sql::program::{RowContext, undecided};
+
+use super::outcome::Stop;
+use super::scope::{RowExpression, Scope, first_missing};
 
 /// What decides whether a row counts.
 pub struct Criteria {
     pub condition: Option<RowExpression>,
-    /// Only those that a missing value could touch.
-    pub needs: Vec<Need>,
+    /// Only the requirements that read a column with gaps.
+    pub needs: Vec<Requirement>,
     pub drop_missing: bool,
 }
 
 /// Expressions that must have a value in each row that a filter does not reject outright.
-pub struct Need {
+pub struct Requirement {
     pub filter: Option<RowExpression>,
     pub expressions: Vec<RowExpression>,
     /// For `count`, to which a missing result is no fault.
     pub result_may_be_missing: bool,
 }
 
+/// The rows that a claim counts, in groups.
 pub struct Selection {
     /// In the table's order.
     pub kept: Vec<u32>,
-    /// Group after group, each in the table's order. Empty if there is only one group.
+    /// The kept rows, one group after another. Empty if there is only one group.
     grouped: Vec<u32>,
     pub groups: Vec<Members>,
     pub notes: Vec<String>,
 }
 
+/// One group of a selection.
 pub struct Members {
     pub key: Vec<Scalar>,
     pub dropped: usize,
     range: Range<usize>,
 }
 
-enum Fate<'a> {
+enum RowStatus<'a> {
     Kept,
     Rejected,
-    /// With the column's name.
+    /// It would count, but this column is missing in it.
     Missing(&'a str),
 }
 
@@ -93,7 +95,7 @@ impl Selection {
             let row = self.kept[first as usize];
             let unnamed = || {
                 scope.fault(
-                    Fault::Undefined("a group's name must be text or a finite number".into()),
+                    CallError::Undefined("a group's name must be text or a finite number".into()),
                     row,
                 )
             };
@@ -157,11 +159,11 @@ impl Criteria {
         let sort_block = |block: u32| {
             let (mut kept, mut dropped) = (Vec::new(), Vec::new());
             for row in block * BLOCK..rows.min((block * BLOCK).saturating_add(BLOCK)) {
-                match self.fate(row, notes).map_err(|fault| scope.fault(fault, row))? {
-                    Fate::Kept => kept.push(row),
-                    Fate::Rejected => {}
-                    Fate::Missing(_) if self.drop_missing => dropped.push(row),
-                    Fate::Missing(column) => {
+                match self.status(row, notes).map_err(|fault| scope.fault(fault, row))? {
+                    RowStatus::Kept => kept.push(row),
+                    RowStatus::Rejected => {}
+                    RowStatus::Missing(_) if self.drop_missing => dropped.push(row),
+                    RowStatus::Missing(column) => {
                         let hint = "to leave such rows out, add `missing = \"drop\"`; \
                                     to keep them, put the column under `coalesce`";
                         return Err(Stop::error(format!(
@@ -181,43 +183,43 @@ impl Criteria {
 
     /// Whether a row is sure not to count.
     pub fn leaves_out(&self, row: u32) -> bool {
-        match self.fate(row, &Notes::default()) {
-            Ok(Fate::Rejected) => true,
-            Ok(Fate::Missing(_)) => self.drop_missing,
-            Ok(Fate::Kept) | Err(_) => false,
+        match self.status(row, &Notes::default()) {
+            Ok(RowStatus::Rejected) => true,
+            Ok(RowStatus::Missing(_)) => self.drop_missing,
+            Ok(RowStatus::Kept) | Err(_) => false,
         }
     }
 
-    fn fate(&self, row: u32, notes: &Notes) -> Result<Fate<'_>, Fault> {
-        let passes = self
-            .condition
-            .as_ref()
-            .map_or(Ok(Some(true)), |condition| condition.program.truth(At::row(row, notes)));
+    fn status(&self, row: u32, notes: &Notes) -> Result<RowStatus<'_>, CallError> {
+        let passes = self.condition.as_ref().map_or(Ok(Some(true)), |condition| {
+            condition.program.truth(RowContext::row(row, notes))
+        });
         if passes == Ok(Some(false)) {
-            return Ok(Fate::Rejected);
+            return Ok(RowStatus::Rejected);
         }
         let in_condition = self
             .condition
             .iter()
             .find_map(|condition| condition.missing(row, passes != Ok(Some(true))));
         match in_condition.or_else(|| self.needs.iter().find_map(|need| need.missing(row))) {
-            Some(column) => Ok(Fate::Missing(column)),
-            None => passes?.map(|_| Fate::Kept).ok_or_else(undecided),
+            Some(column) => Ok(RowStatus::Missing(column)),
+            None => passes?.map(|_| RowStatus::Kept).ok_or_else(undecided),
         }
     }
 }
 
-impl Need {
+impl Requirement {
     pub fn has_gaps(&self) -> bool {
         self.filter.iter().chain(&self.expressions).any(|expression| !expression.all.is_empty())
     }
 
-    /// Faults are left for when the expressions are computed, on the rows that stay.
+    /// The missing column that keeps this row from meeting the requirement, if there is one.
+    /// Other errors are reported later, when the expressions are computed.
     fn missing(&self, row: u32) -> Option<&str> {
         let mut expressions = self.filter.iter().chain(&self.expressions);
         expressions.find_map(|expression| first_missing(&expression.all, row))?;
-        let unheard = Notes::default();
-        let at = At::row(row, &unheard);
+        let unreported = Notes::default();
+        let at = RowContext::row(row, &unreported);
         if let Some(filter) = &self.filter {
             match filter.program.truth(at) {
                 Ok(Some(false)) => return None,
@@ -239,7 +241,7 @@ impl Need {
 }
 
 impl RowExpression {
-    /// A column under `coalesce` may be missing, but is to blame if the result is missing too.
+    /// The missing column to blame. One under `coalesce` is blamed only if the result is missing too.
     fn missing(&self, row: u32, has_no_value: bool) -> Option<&str> {
         first_missing(if has_no_value { &self.all } else { &self.required }, row)
     }

@@ -1,16 +1,17 @@
 //! What has no value, and what is a mistake.
 
-use super::*;
 use Value::{Integer, Real};
+
+use super::*;
 
 #[track_caller]
 fn assert_undefined(found: Computed, words: &str) {
-    assert!(matches!(&found, Err(Fault::Undefined(why)) if why.contains(words)), "{found:?}");
+    assert!(matches!(&found, Err(CallError::Undefined(why)) if why.contains(words)), "{found:?}");
 }
 
 #[track_caller]
 fn assert_misuse(found: Computed, words: &str, at: Option<usize>) {
-    let Err(Fault::Misuse { message, index }) = &found else { panic!("{found:?}") };
+    let Err(CallError::Misuse { message, index }) = &found else { panic!("{found:?}") };
     assert!(message.contains(words) && *index == at, "{found:?}");
 }
 
@@ -74,6 +75,12 @@ fn a_mistake_names_its_argument_and_row_but_no_cell() {
     let top = compute("top_k", &[vectors(&[[1.0, 2.0]; 2]), integers(&[1, 2])], &[Integer(1)]);
     assert_misuse(top, "2 must be a class from 0 to 1", Some(1));
     assert_misuse(compute("sum", &[integers(&[i64::MAX, 1])], &[]), "64 bits", None);
+    let ids: Column = [Integer(7), text("7")].into_iter().collect();
+    let leaks = compute("overlap", &[ids.clone(), texts("train test")], &[]);
+    assert_misuse(leaks, "text is compared with a number", None);
+    assert_misuse(compute("count_distinct", &[ids], &[]), "text is compared with a number", None);
+    let spellings = [texts("caf\u{e9} tea"), texts("cafe\u{301} tea")];
+    assert_misuse(compute("mcc", &spellings, &[]), "one Unicode form", None);
     let debts = texts("-10000000000000000000 -20000000000000000000");
     assert_misuse(compute("min", &[debts], &[]), "text that spells numbers", None);
     assert_misuse(call("epoch", &[text("01/02/2024")]), "ISO 8601", None);
@@ -135,5 +142,8 @@ fn a_model_that_cannot_be_fitted_says_why() {
 #[test]
 fn too_many_reals_for_an_exact_test_is_a_limit() {
     let found = compute("sign_flip_p", &[reals(&[0.5; 51])], &[text("less")]);
-    assert!(matches!(&found, Err(Fault::Limit(limit)) if limit.contains("50 rows")), "{found:?}");
+    assert!(
+        matches!(&found, Err(CallError::Limit(limit)) if limit.contains("50 rows")),
+        "{found:?}"
+    );
 }

@@ -5,8 +5,9 @@ mod reference;
 mod resampling;
 mod values;
 
-use super::*;
 use retally_base::column::{Column, Series};
+
+use super::*;
 
 fn reals(values: &[f64]) -> Column {
     values.iter().map(|&value| Value::Real(value)).collect()

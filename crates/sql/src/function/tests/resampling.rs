@@ -1,9 +1,9 @@
 //! Each statistic under counts, and each jackknife, against the aggregate on repeated rows.
 
 use proptest::prelude::*;
+use retally_stats::Clusters;
 
 use super::*;
-use retally_stats::Clusters;
 
 /// Calls to try: a function, the letters of its data columns, and its constants.
 fn calls() -> Vec<(&'static str, &'static str, Vec<Value<'static>>)> {
@@ -92,7 +92,7 @@ fn under_counts(statistic: &Statistic, counts: &[u32], repeated: &[u32]) -> Opti
 fn agree(found: Option<f64>, expected: Computed) -> bool {
     match (found, expected.map(|value| value.number().unwrap())) {
         (Some(found), Ok(expected)) => (found - expected).abs() <= 1e-9 * expected.abs().max(0.01),
-        (None, Err(Fault::Undefined(_))) => true,
+        (None, Err(CallError::Undefined(_))) => true,
         _ => false,
     }
 }

@@ -1,7 +1,8 @@
 //! Published figures and hand calculations, most of them on data that is hard for floats.
 
-use super::*;
 use Value::{Integer, Real};
+
+use super::*;
 
 #[track_caller]
 fn assert_near(found: Computed, expected: f64, tolerance: f64) {

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::kinds::Kinds;
 use crate::operators::{Arithmetic, Cast, Parameter};
 
 /// A strict function that stands where SQLite would convert a value in silence.
@@ -55,7 +54,7 @@ pub enum Probe {
     Blame,
     /// `(left, right, comparison, is_plain_text, width)`: why a claim would refuse to compare them.
     Incomparable,
-    /// `(value)`: its [`Kinds`].
+    /// `(value)`: its `Kinds`.
     KindsOf,
     /// `(kinds, kinds)`: the cause of their clash.
     Clash,
@@ -65,7 +64,7 @@ pub enum Probe {
     Ungroupable,
     /// `(value, width)`: the narrow float nearest to a number that is not one, or else NULL.
     Narrowed,
-    /// The aggregate `(value)`: the [`Kinds`] of all.
+    /// The aggregate `(value)`: the `Kinds` of all.
     Survey,
     /// The aggregate `(cause, …)`: the first cause. Other arguments are ignored.
     FirstCause,
@@ -97,19 +96,6 @@ pub enum Collation {
     Instants,
     /// [`crate::text::letter_order`].
     Letters,
-}
-
-impl Collation {
-    /// What values of these kinds need. `None` if their bytes give the same order.
-    pub fn between(left: Kinds, right: Kinds) -> Option<Self> {
-        let (both, either) = (left & right, left | right);
-        match both.has(Kinds::TIME) {
-            true => Some(Self::Instants),
-            false => {
-                (both.has(Kinds::TEXT) && either.has(Kinds::DECOMPOSED)).then_some(Self::Letters)
-            }
-        }
-    }
 }
 
 impl fmt::Display for Collation {

@@ -53,13 +53,26 @@ pub fn text_order(left: &str, right: &str) -> Ordering {
 
 /// Whether two times are sure to be in the order of their bytes. This spares most parsing.
 fn sort_as_spelled(left: &[u8], right: &[u8]) -> bool {
-    let is_utc = |time: &[u8]| {
-        let time = time.strip_suffix(b"+00:00").unwrap_or(time);
-        !time.iter().skip(DATE_LENGTH).any(|byte| matches!(byte, b'+' | b'-'))
-    };
-    let alike = |(a, b): (&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
-    let same_layout = || left.len() == right.len() && left.iter().zip(right).all(alike);
-    is_utc(left) && is_utc(right) && (left[..DATE_LENGTH] != right[..DATE_LENGTH] || same_layout())
+    is_utc(left)
+        && is_utc(right)
+        && (left[..DATE_LENGTH] != right[..DATE_LENGTH] || layout(left).eq(layout(right)))
+}
+
+fn is_utc(time: &[u8]) -> bool {
+    let time = time.strip_suffix(b"+00:00").unwrap_or(time);
+    !time.iter().skip(DATE_LENGTH).any(|byte| matches!(byte, b'+' | b'-'))
+}
+
+/// The text with 0 for each digit.
+fn layout(time: &[u8]) -> impl Iterator<Item = u8> {
+    time.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte })
+}
+
+/// The one layout that these times have, if all are in UTC. Their bytes then give their order.
+pub fn shared_layout<'t>(times: impl Iterator<Item = &'t str>) -> Option<Vec<u8>> {
+    let mut times = times.map(str::as_bytes).peekable();
+    let first = Vec::from_iter(layout(times.peek()?));
+    times.all(|time| is_utc(time) && layout(time).eq(first.iter().copied())).then_some(first)
 }
 
 /// The order by code point, in which `é` is the same as `e` and a combining accent.

@@ -46,6 +46,25 @@ fn times_compare_as_instants() {
 }
 
 #[test]
+fn times_that_are_laid_out_alike_may_still_need_their_instants() {
+    let alike = Database::new(&[
+        ("spaced", "at; 2025-03-04 12:00; _; 2025-03-04 10:00"),
+        ("lettered", "at; 2025-03-04T10:00; 2025-03-04T11:00"),
+        ("zoned", "at; 2025-03-04T10:00+00:00; 2025-03-04T11:00+02:00"),
+    ]);
+    alike.dropping().gives(&[
+        ("select count(*) from spaced join lettered using (at)", "1"),
+        ("select min(at) from zoned", "2025-03-04T11:00+02:00"),
+        (
+            "select max(at) from (select at from spaced union all select at from lettered)",
+            "2025-03-04 12:00",
+        ),
+        ("select max(coalesce(at, '2025-03-04T11:00')) from spaced", "2025-03-04 12:00"),
+        ("select max(coalesce(at, '1 May')) from spaced", "2025-03-04 12:00"),
+    ]);
+}
+
+#[test]
 fn using_on_times_keeps_sqlites_columns() {
     events().gives(&[
         ("select * from d join noon using (at)", "a,2025-03-04T12:00:00Z,7"),

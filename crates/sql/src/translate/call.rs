@@ -7,7 +7,7 @@ use super::objection::Objection;
 use super::term::{Form, Profile, Term, excerpt, list, replace};
 use super::translator::{Translated, Translator};
 use crate::builtin::{self, Choice, TableFunction};
-use crate::checks::{Collation, Probe, StrictCall};
+use crate::checks::{Probe, StrictCall};
 use crate::function::Trait;
 use crate::kinds::Kinds;
 use crate::operators::{Comparison, Parameter};
@@ -182,7 +182,7 @@ impl Translator<'_> {
             if function.has(Trait::Extreme) {
                 gathered.demands.extend(self.must_sort(&argument));
                 argument = argument.checked(StrictCall::Extreme);
-                argument.collate(Collation::between(argument.kinds(), argument.kinds()));
+                argument.collate(argument.profile.collation(&argument.profile));
             } else if function.has(Trait::Sums) {
                 argument = argument.checked(StrictCall::Summand);
             }

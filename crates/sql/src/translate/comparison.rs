@@ -7,9 +7,9 @@ use sqlparser::ast::{BinaryOperator as Binary, Expr, InTarget};
 
 use super::objection::Objection;
 use super::subquery::{at_most_one_row, rows_of};
-use super::term::{Form, Term, excerpt, list};
+use super::term::{Form, Profile, Term, excerpt, list};
 use super::translator::{Translated, Translator};
-use crate::checks::{Collation, Probe};
+use crate::checks::Probe;
 use crate::kinds::Kinds;
 use crate::names::{key, literal};
 use crate::node::Operator;
@@ -147,8 +147,8 @@ impl Translator<'_> {
         others: impl IntoIterator<Item = &'t Term>,
     ) {
         let others = Vec::from_iter(others);
-        let kinds = others.iter().fold(Kinds::NONE, |kinds, other| kinds | other.kinds());
-        let Some(collation) = Collation::between(term.kinds(), kinds) else { return };
+        let among = Profile::any_of(others.iter().copied());
+        let Some(collation) = term.profile.collation(&among) else { return };
         let columns = others.into_iter().chain([&*term]).filter(|it| it.form == Form::Column);
         let reads = columns.flat_map(|it| &self.reads[it.reads.clone()]);
         self.collated.extend(reads.map(|read| (key(&read.column.name), collation)));

@@ -11,7 +11,6 @@ use super::sort::{Outputs, position};
 use super::subquery::rows_of;
 use super::term::{Profile, Term, excerpt, list, replace};
 use super::translator::{OutputColumn, ResultSet, Translated, Translator, either};
-use crate::checks::Collation;
 use crate::mistake::Mistake;
 use crate::names::{key, quoted};
 use crate::syntax;
@@ -175,7 +174,7 @@ fn collate_columns(left: &mut SetExpr, sides: &[ResultSet; 2]) -> Translated<()>
     let (rows, mut terms) = rows_of(&left.to_string(), &sides[0]);
     let mut is_needed = false;
     for ((term, own), other) in terms.iter_mut().zip(&sides[0].columns).zip(&sides[1].columns) {
-        let collation = Collation::between(term.kinds(), other.profile.kinds);
+        let collation = term.profile.collation(&other.profile);
         is_needed |= collation.is_some();
         term.collate(collation);
         term.sql += &format!(" as {}", quoted(&own.name));

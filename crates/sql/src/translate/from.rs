@@ -1,6 +1,6 @@
 //! Translates a `from`, and gives the current frame its items and columns.
 
-use retally_base::column::{Column, Data};
+use retally_base::column::Data;
 use retally_base::table::Table;
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor, TableWithJoins};
 
@@ -13,6 +13,7 @@ use crate::kinds::Kinds;
 use crate::mistake::Mistake;
 use crate::names::{key, literal, quoted};
 use crate::statement::Query;
+use crate::text::shared_layout;
 use crate::{builtin, syntax};
 
 /// An item of a `from`, and what joins it. The first item, and one after a comma, has nothing.
@@ -187,20 +188,28 @@ fn in_scope(alias: &str, columns: Vec<OutputColumn>) -> Vec<ScopeColumn> {
 }
 
 fn profile(table: &Table, key: &str, query: &Query) -> Profile {
-    // Text that a `*` only copies may be long, so it is not looked at, and could be anything.
-    let kinds = |column: &Column| match column.data {
-        Data::Text { .. } if !query.names.contains(key) && !query.compares_rows => {
-            Kinds::ANY_TEXT | Kinds::DECOMPOSED | Kinds::MISSING.only_if(!column.missing.is_empty())
+    let column = match &table.columns[key] {
+        Ok(column) => column,
+        Err(cause) => {
+            return Profile { unreadable: Some(cause.as_str().into()), ..Profile::default() };
         }
-        _ => Kinds::of_column(column),
     };
-    match &table.columns[key] {
-        Ok(column) => Profile {
-            kinds: kinds(column),
-            width: table.doubts.narrow_floats.get(key).copied(),
-            merged_labels: table.doubts.merged_labels.get(key).map(|cause| cause.as_str().into()),
-            unreadable: None,
-        },
-        Err(cause) => Profile { unreadable: Some(cause.as_str().into()), ..Profile::default() },
-    }
+    let mut profile = match &column.data {
+        // Text that a `*` only copies may be long, so it is not looked at, and could be anything.
+        Data::Text { .. } if !query.names.contains(key) && !query.compares_rows => {
+            Profile::of(Kinds::ANY_TEXT | Kinds::DECOMPOSED).or_missing(!column.missing.is_empty())
+        }
+        Data::Text { codes, words } => {
+            let present = (0..codes.len()).filter(|&row| !column.is_missing(row));
+            let kinds = Kinds::of_column(column);
+            let layout = kinds
+                .has(Kinds::TIME)
+                .then(|| shared_layout(present.map(|row| words.get(codes[row]))));
+            Profile { time_layout: layout.flatten().map(Into::into), ..Profile::of(kinds) }
+        }
+        _ => Profile::of(Kinds::of_column(column)),
+    };
+    profile.width = table.doubts.narrow_floats.get(key).copied();
+    profile.merged_labels = table.doubts.merged_labels.get(key).map(|cause| cause.as_str().into());
+    profile
 }

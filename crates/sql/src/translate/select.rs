@@ -26,7 +26,7 @@ struct ResultColumn {
 
 enum Origin {
     /// With whether `as` names it.
-    Written(Expr, bool),
+    Written(Box<Expr>, bool),
     /// One of those that a `*` stands for.
     Starred(ScopeColumn),
 }
@@ -42,7 +42,7 @@ impl Translator<'_> {
         let of_subqueries = self.open_frame(&mut select.from)?;
         let columns = self.result_columns(&select.projection)?;
         let aliases = columns.iter().filter_map(|column| match &column.origin {
-            Origin::Written(expr, true) => Some((key(&column.name), expr.clone())),
+            Origin::Written(expr, true) => Some((key(&column.name), (**expr).clone())),
             _ => None,
         });
         self.frame_mut().aliases = aliases.collect();
@@ -122,13 +122,15 @@ impl Translator<'_> {
                 SelectItem::ExprWithAlias { expr, alias } => {
                     columns.push(ResultColumn {
                         name: syntax::name(alias),
-                        origin: Origin::Written(expr.clone(), true),
+                        origin: Origin::Written(expr.clone().into(), true),
                     });
                 }
                 SelectItem::UnnamedExpr(expr) => {
                     let name = syntax::column_name(expr).unwrap_or_default();
-                    columns
-                        .push(ResultColumn { name, origin: Origin::Written(expr.clone(), false) });
+                    columns.push(ResultColumn {
+                        name,
+                        origin: Origin::Written(expr.clone().into(), false),
+                    });
                 }
                 _ => return Err(syntax::unsupported(item)),
             }

@@ -6,7 +6,7 @@ use super::demand::Demand;
 use super::objection::{Objection, RowSet, VALUE, blame_all};
 use super::term::{Term, replace};
 use super::translator::{Translated, Translator};
-use crate::checks::{Collation, Probe};
+use crate::checks::Probe;
 use crate::kinds::Kinds;
 use crate::names::literal;
 use crate::syntax;
@@ -49,7 +49,7 @@ impl Translator<'_> {
                     (format!("{} collate {collation}", index + 1), term)
                 }
             };
-            if let Some(collation) = Collation::between(term.kinds(), term.kinds()) {
+            if let Some(collation) = term.profile.collation(&term.profile) {
                 sql += &format!(" collate {collation}");
             }
             replace(&mut key.expr, &sql);

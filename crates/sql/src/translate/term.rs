@@ -14,6 +14,8 @@ use crate::kinds::Kinds;
 #[derive(Clone, Default, PartialEq)]
 pub struct Profile {
     pub kinds: Kinds,
+    /// The [`shared_layout`](crate::text::shared_layout) of its times, if that is known.
+    pub time_layout: Option<Rc<[u8]>>,
     /// Set if the values are a file's narrow floats.
     pub width: Option<FloatWidth>,
     /// The error for any use of these values, if they could not be read.
@@ -31,6 +33,11 @@ impl Profile {
     pub fn or(&self, other: &Self) -> Self {
         Self {
             kinds: self.kinds | other.kinds,
+            time_layout: match [self, other].map(|it| it.kinds.has(Kinds::TIME)) {
+                [true, false] => self.time_layout.clone(),
+                [false, true] => other.time_layout.clone(),
+                _ => self.time_layout.clone().filter(|_| self.time_layout == other.time_layout),
+            },
             width: self.width.or(other.width),
             unreadable: self.unreadable.clone().or_else(|| other.unreadable.clone()),
             merged_labels: self.merged_labels.clone().or_else(|| other.merged_labels.clone()),
@@ -40,6 +47,17 @@ impl Profile {
     /// For a value that is one of these terms'.
     pub fn any_of<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Self {
         terms.into_iter().fold(Self::default(), |profile, term| profile.or(&term.profile))
+    }
+
+    /// What these values need to be compared with the others. `None` if their bytes will do.
+    pub fn collation(&self, other: &Self) -> Option<Collation> {
+        let (both, either) = (self.kinds & other.kinds, self.kinds | other.kinds);
+        let share_a_layout = self.time_layout.is_some() && self.time_layout == other.time_layout;
+        match both.has(Kinds::TIME) && !share_a_layout {
+            true => Some(Collation::Instants),
+            false => (both.has(Kinds::TEXT) && either.has(Kinds::DECOMPOSED))
+                .then_some(Collation::Letters),
+        }
     }
 
     pub fn or_missing(mut self, may_be_missing: bool) -> Self {

@@ -6,7 +6,6 @@ use super::comparison::{Compared, Operand};
 use super::frame::{Condition, ItemSet, Join, ScopeColumn};
 use super::term::Term;
 use super::translator::{Translated, Translator};
-use crate::checks::Collation;
 use crate::kinds::Kinds;
 use crate::names::quoted;
 use crate::operators::Comparison;
@@ -91,8 +90,7 @@ impl Translator<'_> {
         places.iter().for_each(|&place| frame.columns[place].is_merged = true);
         let merged = ScopeColumn { qualifier: None, sql, items, profile, ..left.clone() };
         frame.columns.insert(places[0], merged);
-        frame.spells_out_using |=
-            Collation::between(left.profile.kinds, right.profile.kinds).is_some();
+        frame.spells_out_using |= left.profile.collation(&right.profile).is_some();
 
         let first_read = self.reads.len();
         // The condition names the first item's column, even if it is merged with others.

@@ -15,7 +15,7 @@ use retally_base::value::{Scalar, Value};
 use retally_contract::plan::{self, Plan};
 use retally_contract::{Contract, ContractText};
 use retally_sql as sql;
-use retally_sql::query::{Answer, Failure};
+use retally_sql::query::{Answer, QueryError};
 use retally_verify as verify;
 use retally_verify::evaluate::Halt;
 
@@ -79,11 +79,11 @@ impl Query {
             verify::evaluate_part(&plan, &mut snapshot, &reads, &[], source.setting(&budget))?;
         let Answer { table, notes, .. } = match evaluator.query("the query", &query) {
             Ok(Ok(answer)) => answer,
-            Err(Halt::Skipped(cause) | Halt::Error(cause)) | Ok(Err(Failure::Data(cause))) => {
+            Err(Halt::Skipped(cause) | Halt::Error(cause)) | Ok(Err(QueryError::Data(cause))) => {
                 return Err(Error::does_not_hold(cause));
             }
-            Ok(Err(Failure::Invalid(mistake))) => return Err(invalid(&text, vec![mistake])),
-            Ok(Err(Failure::Limit(error))) => return Err(error),
+            Ok(Err(QueryError::Invalid(mistake))) => return Err(invalid(&text, vec![mistake])),
+            Ok(Err(QueryError::Limit(error))) => return Err(error),
         };
         let readings = found.inputs.values().filter_map(|input| input.read.as_ref());
         readings

@@ -10,6 +10,7 @@ use super::values;
 use super::{Known, Reported, Spanned, Tolerance, Written, keys};
 use retally_base::limits::RESAMPLES;
 use retally_base::value::Value;
+use retally_sql::function::Trait;
 use retally_sql::{self as sql, Expression, Node};
 use retally_stats::resample::Discard;
 use retally_writeup::{Quote, Slot};
@@ -172,8 +173,7 @@ impl Claim {
         if node.calls().next().is_none() && node.columns().next().is_none() {
             fields.forbid(&["from"], "on a value that reads no rows");
         }
-        let exact_tests = ["permutation_p", "sign_flip_p"];
-        if !matches!(node, Node::Aggregate(call) if exact_tests.contains(&call.function.name)) {
+        if !matches!(node, Node::Aggregate(call) if call.function.has(Trait::Enumerates)) {
             fields.forbid(
                 &["permutations"],
                 "unless the value is one `permutation_p` or `sign_flip_p`",

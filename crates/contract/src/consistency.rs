@@ -2,6 +2,7 @@
 
 use super::{Claim, Contract, Interval, Spanned};
 use retally_base::error::Problem;
+use retally_sql::function::Trait;
 use retally_sql::{Arithmetic, Node, Operator};
 use retally_stats::resample::Method;
 
@@ -66,7 +67,7 @@ fn misfit(claim: &Claim, interval: &Interval) -> Option<(String, &'static str)> 
     const BOOTSTRAP: &str = "a bootstrap method takes any value";
     let value = &claim.value.node;
     let is =
-        |node: &Node, name| matches!(node, Node::Aggregate(call) if call.function.name == name);
+        |node: &Node, wanted| matches!(node, Node::Aggregate(call) if call.function.has(wanted));
     if !claim.discard.is_empty() && interval.reseed {
         let message = "`discard` has no effect, as this interval starts each claim from its seed";
         return Some((message.into(), "give the interval `reseed = false`"));
@@ -95,14 +96,14 @@ fn misfit(claim: &Claim, interval: &Interval) -> Option<(String, &'static str)> 
         Method::Delong => {
             let fits = match value {
                 Node::Apply(Operator::Arithmetic(Arithmetic::Subtract), pair) => {
-                    pair.iter().all(|side| is(side, "roc_auc"))
+                    pair.iter().all(|side| is(side, Trait::AreaUnderCurve))
                 }
-                _ => is(value, "roc_auc"),
+                _ => is(value, Trait::AreaUnderCurve),
             };
             (!fits)
                 .then(|| ("`delong` is for one `roc_auc` or a difference of two".into(), BOOTSTRAP))
         }
-        _ => (!is(value, "avg"))
+        _ => (!is(value, Trait::PlainMean))
             .then(|| ("this method is for a value that is one `avg`".into(), BOOTSTRAP)),
     }
 }

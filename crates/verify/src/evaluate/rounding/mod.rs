@@ -17,12 +17,8 @@ use super::scope::Scope;
 use super::{Evaluator, Job};
 use retally_base::column::{Column, Data, Series};
 use retally_contract::Relation;
-use retally_sql::function::{Arguments, Notes};
+use retally_sql::function::{Arguments, Notes, Spread, Trait};
 use retally_sql::{self as sql, Call, Node, Split};
-
-/// These never fall when one of their values rises.
-const MONOTONE: &[&str] =
-    &["avg", "geomean", "max", "median", "min", "quantile", "sum", "trimmed_mean"];
 
 /// The rounded columns, and the claims with a range, that one claim can read.
 struct Rounded<'a> {
@@ -181,7 +177,8 @@ impl Rounded<'_> {
             self.decided(filter, aggregate.operands.selection.rows(group))
         })?;
         let reached: Vec<bool> = call.arguments.iter().map(|node| self.reaches(node)).collect();
-        if name == "count" || rows.is_empty() || !reached.contains(&true) {
+        let counts_rows = call.counts() && !call.function.has(Trait::TakesLabels);
+        if counts_rows || rows.is_empty() || !reached.contains(&true) {
             return Ok([value; 2]);
         } else if reached[1..].contains(&true) {
             return Err(unbounded());
@@ -200,20 +197,15 @@ impl Rounded<'_> {
             };
             (call.function.compute)(&arguments, &Notes::default()).ok()?.number()
         };
-        if MONOTONE.contains(&name) {
+        if call.function.has(Trait::Monotone) {
             return compute(|range| range[0])
                 .zip(compute(|range| range[1]))
                 .map(Range::from)
                 .ok_or_else(unbounded);
         }
         // A deviation is a norm, so it moves by no more than the norm of the errors.
-        let count = rows.len() as f64;
-        let (divisor, is_squared) = match name {
-            "stddev" | "variance" => (count - 1.0, name == "variance"),
-            "stddev_pop" | "variance_pop" => (count, name == "variance_pop"),
-            "sem" => (count * (count - 1.0), false),
-            _ => return Err(unbounded()),
-        };
+        let Spread { divisor, is_squared } = call.function.spread().ok_or_else(unbounded)?;
+        let divisor = divisor.of(rows.len() as f64);
         let reach =
             (ranges.iter().map(|[low, high]| (high - low) * (high - low) / 4.0).sum::<f64>()
                 / divisor)

@@ -5,39 +5,13 @@ use std::sync::Arc;
 use super::Rounded;
 use retally_base::column::Column;
 use retally_base::value::Value;
-use retally_sql::function::{Notes, PerRow};
-use retally_sql::program::{At, Program};
+use retally_sql::function::{Notes, PerRow, Trait};
+use retally_sql::program::{Program, RowContext};
 use retally_sql::{Arithmetic, Cast, Comparison, Node, Operator};
 
 pub type Range = [f64; 2];
 /// Why there is no sound range. It completes "the rounding cannot be bounded, as …".
 pub type Unbounded = String;
-
-/// Functions that never turn back, in any argument, wherever they are defined.
-const MONOTONE: &[&str] = &[
-    "acos",
-    "asin",
-    "asinh",
-    "atan",
-    "atanh",
-    "ceil",
-    "ceiling",
-    "degrees",
-    "exp",
-    "floor",
-    "ln",
-    "log10",
-    "log2",
-    "normal_cdf",
-    "normal_ppf",
-    "normal_sf",
-    "radians",
-    "sign",
-    "sinh",
-    "sqrt",
-    "tanh",
-    "trunc",
-];
 
 pub enum Ranged {
     /// Untouched by rounding.
@@ -75,7 +49,7 @@ impl Ranged {
     pub fn at(&self, row: u32, slots: &[Range]) -> Result<Range, Unbounded> {
         let range = match self {
             Ranged::Exact(program) => program
-                .run(At::row(row, &Notes::default()))
+                .run(RowContext::row(row, &Notes::default()))
                 .ok()
                 .and_then(|value| value.number())
                 .map(|exact| [exact; 2]),
@@ -157,14 +131,17 @@ fn apply(operator: &Operator, operands: &[Range]) -> Option<Range> {
             ],
         ),
         (Operator::Not, [operand]) => Some(logical(truth(*operand).map(|truth| !truth))),
+        (Operator::IsTruth(wanted), [operand]) => {
+            Some(logical(truth(*operand).map(|it| it == *wanted)))
+        }
         (Operator::And, _) => ends(f64::min, &mut truths),
         (Operator::Or, _) => ends(f64::max, &mut truths),
         (Operator::Least, _) => ends(f64::min, &mut operands.iter().copied()),
         (Operator::Greatest, _) => ends(f64::max, &mut operands.iter().copied()),
         (Operator::Cast(Cast::Real | Cast::Numeric), [operand]) => Some(*operand),
         (Operator::Function(function), _) => function_range(function, operands),
-        (Operator::Sqlite { sql, .. }, [_, digits @ ..])
-            if sql.starts_with("round(") && digits.iter().all(|[low, high]| low == high) =>
+        (Operator::Sqlite { sql, traits, .. }, [_, digits @ ..])
+            if traits.contains(&Trait::Rounds) && digits.iter().all(|[low, high]| low == high) =>
         {
             corners(operands, |corner| retally_sql::query::call_builtin(sql, corner.to_vec()).ok())
         }
@@ -177,13 +154,15 @@ fn function_range(function: &PerRow, operands: &[Range]) -> Option<Range> {
     let with_zero = |[low, high]: Range, range: Range| {
         if low < 0.0 && 0.0 < high { hull([0.0, range[0], range[1]]) } else { range }
     };
-    match (function.name, operands) {
+    match operands {
         _ if operands.iter().all(|[low, high]| low == high) => at_corners(),
-        ("abs", [operand]) => Some(with_zero(*operand, at_corners()?)),
-        ("pow" | "power", [base, [low, high]]) if base[0] > 0.0 || low == high && *low > 0.0 => {
+        [operand] if function.has(Trait::Magnitude) => Some(with_zero(*operand, at_corners()?)),
+        [base, [low, high]]
+            if function.has(Trait::Power) && (base[0] > 0.0 || low == high && *low > 0.0) =>
+        {
             Some(with_zero(*base, at_corners()?))
         }
-        (name, _) if MONOTONE.contains(&name) => at_corners(),
+        _ if function.has(Trait::Monotone) => at_corners(),
         _ => None,
     }
 }

@@ -1,5 +1,6 @@
 //! Who may read a file, so that no copy of it is readable by anybody else.
 
+use std::collections::HashSet;
 use std::fs::{self, Metadata, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -34,15 +35,18 @@ impl Readers {
         fs::metadata(path).map_or(Self::Owner, |metadata| Self::of(&metadata))
     }
 
-    /// Who may enter every folder that holds `path` and does not hold `start`.
-    pub fn on_the_way(start: &Path, path: &Path) -> Self {
-        let (Ok(start), Ok(path)) =
-            (Path::new(".").join(start).canonicalize(), path.canonicalize())
-        else {
-            return Self::Owner;
-        };
-        let folders = path.ancestors().skip(1).take_while(|folder| !start.starts_with(folder));
-        folders.map(Self::at).fold(Self::Everyone, Self::and)
+    /// Who may enter every folder that holds one of `paths` and does not hold `start`.
+    pub fn on_the_way(start: &Path, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let Ok(start) = Path::new(".").join(start).canonicalize() else { return Self::Owner };
+        let (mut readers, mut seen) = (Self::Everyone, HashSet::new());
+        for path in paths {
+            let Ok(path) = path.as_ref().canonicalize() else { return Self::Owner };
+            let is_new =
+                |folder: &&Path| !start.starts_with(folder) && seen.insert(folder.to_path_buf());
+            readers =
+                path.ancestors().skip(1).take_while(is_new).map(Self::at).fold(readers, Self::and);
+        }
+        readers
     }
 
     /// Those who are in both sets.

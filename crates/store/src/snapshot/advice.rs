@@ -6,8 +6,9 @@ use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 
 use super::candidate::Candidate;
+use super::hashes::Hashes;
 use super::listing::{Listing, Member};
-use super::scan::{Hashes, Scan, Scanner};
+use super::scan::{Scan, Scanner};
 use super::stream::read_at;
 use crate::{Store, StoredInput};
 use retally_base::digest::{Blake3, Blake3Hasher, Sha256Hasher};

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::advice::{self, shown};
 use super::candidate::Candidate;
+use super::hashes::Hashes;
 use super::listing::{Listing, globs};
-use super::scan::{Copies, Hashes, Keep, Scan, Scanner};
+use super::scan::{Copies, Keep, Scan, Scanner};
 use super::seal::{self, Salt};
 use crate::{Readers, Store, StoredInput};
 use retally_base::digest::{Blake3, Sha256};
@@ -84,7 +85,8 @@ pub fn inspect(
         held.message = Some(advice::absent(candidate));
         return Ok(Inspection { held, ..Inspection::default() });
     };
-    let members = globs(input.read.files.as_deref().into_iter().chain(formats::TABLE_LOGS))?;
+    let logs = formats::TABLE_LOGS.into_iter().filter(|_| listing.is_folder);
+    let members = globs(logs.chain(input.read.files.as_deref()))?;
     let keep = Keep { members, budget, label, charged: AtomicU64::new(0) };
     let scanner = Scanner {
         listing,

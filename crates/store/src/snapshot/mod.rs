@@ -7,6 +7,8 @@
 mod advice;
 mod candidate;
 mod checkout;
+mod finish;
+mod hashes;
 mod hold;
 mod index;
 mod layout;
@@ -20,7 +22,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -28,20 +30,20 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 pub use checkout::{Contents, StoredFile};
+pub use finish::FinishedSnapshot;
+pub use hashes::{Hashes, listing_line};
 pub use hold::{Held, Status};
 pub use layout::Layout;
 pub use listing::Listing;
 pub use root::Root;
-pub use scan::{Hashes, hash_listing, hash_path, listing_line};
+pub use scan::{hash_listing, hash_path};
 pub use seal::{commitment_at, seal};
 
-use crate::durable::Batch;
 use crate::privacy::{PrivateRecord, private_inputs};
-use crate::{Blob, Manifest, Readers, Store};
+use crate::{Manifest, Store};
 use candidate::{Candidate, Secrecy};
 use hold::{Deposit, Inspection};
 use origin::{Origin, read_file};
-use retally_base::digest::Blake3;
 use retally_base::error::{Error, Result};
 use retally_base::limits::{self, Budget};
 use retally_base::progress::{Progress, Unit};
@@ -75,16 +77,6 @@ pub struct Request<'a> {
     pub overrides: &'a [(String, PathBuf)],
     pub budget: &'a Budget,
     pub progress: &'a dyn Progress,
-}
-
-/// What [`Snapshot::finish`] gives.
-pub struct FinishedSnapshot {
-    pub id: Blake3,
-    /// The id if only the files that the contract itself marks were left out. A report that
-    /// withholds nothing gives this one.
-    pub unfiltered_id: Blake3,
-    /// The paths of the documents that were left out because they are private.
-    pub private_documents: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -298,63 +290,6 @@ impl Snapshot {
     /// Leaves out an input that matched its pins but is stale for another reason.
     pub fn discard(&mut self, input: &str) {
         self.deposits.remove(input);
-    }
-
-    /// Computes the id. If there is a store, this returns once the snapshot is durable in it.
-    pub fn finish(self) -> Result<FinishedSnapshot> {
-        let mut documents = std::mem::take(&mut *self.documents());
-        documents.insert(self.contract_name.clone(), (self.contract, Secrecy::Public));
-        let mut manifest = Manifest::new(self.contract_name.clone());
-        let (mut unfiltered, mut private_documents) = (manifest.clone(), BTreeSet::new());
-        let (mut objects, mut readers) = (Batch::default(), Readers::Everyone);
-        for (name, (Deposit { input, copies }, secrecy)) in self.deposits {
-            if secrecy != Secrecy::Marked {
-                unfiltered.inputs.insert(name.clone(), input.clone());
-            }
-            if secrecy.is_private() {
-                continue;
-            }
-            if let Some(store) = &self.store {
-                input.blobs().iter().try_for_each(|blob| store.restrict(blob, copies.readers))?;
-            }
-            manifest.inputs.insert(name, input);
-            objects.append(copies.drafts);
-            readers = readers.and(copies.readers);
-        }
-        for (path, (bytes, mut secrecy)) in documents {
-            let blob = Blob::of(&bytes);
-            if let Some(root) = self.origin.root().filter(|_| path != self.contract_name) {
-                secrecy = secrecy.max(self.secrets.secrecy_of(&root.locate(&path), blob.blake3));
-            }
-            if secrecy != Secrecy::Marked {
-                unfiltered.documents.insert(path.clone(), blob);
-            }
-            if secrecy.is_private() {
-                private_documents.insert(path);
-                continue;
-            }
-            if let Some(store) = &self.store {
-                let own = self.origin.readers(&path);
-                store.restrict(&blob, own)?;
-                store.stage(&mut objects, &blob, &bytes, own)?;
-                readers = readers.and(own);
-            }
-            manifest.documents.insert(path, blob);
-        }
-        if let Some(store) = &self.store {
-            // A stored snapshot or a bundle speaks of another time or place than this store's files.
-            if self.origin.root().is_some() {
-                self.secrets.forget_published(store)?;
-                let records = self.secrets.new_records(store)?;
-                records.iter().try_for_each(|record| store.keep_private_record(record))?;
-            }
-            store.keep_snapshot(&manifest, objects, readers)?;
-        }
-        Ok(FinishedSnapshot {
-            id: manifest.id(),
-            unfiltered_id: unfiltered.id(),
-            private_documents,
-        })
     }
 }
 

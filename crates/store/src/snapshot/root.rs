@@ -102,15 +102,14 @@ impl Root {
         let listing = Listing::on_disk(path, &self.exclusions(path, &input.exclude))?;
         Ok(listing.map(|mut listing| {
             let paths = listing.links.iter().chain([&listing.path]);
-            listing.readers =
-                paths.map(|it| self.readers_to(it)).fold(listing.readers, Readers::and);
+            listing.readers = listing.readers.and(Readers::on_the_way(&self.folder, paths));
             listing
         }))
     }
 
     /// Who may enter the folders between the contract's own and a path on the disk.
     pub(super) fn readers_to(&self, located: &Path) -> Readers {
-        Readers::on_the_way(&self.folder, located)
+        Readers::on_the_way(&self.folder, [located])
     }
 
     /// The globs that a folder's listing leaves out: `exclude`, and if the contract would

@@ -15,16 +15,16 @@ use globset::GlobSet;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
+use super::hashes::Hashes;
 use super::index::{self, Place};
 use super::listing::{Listing, Member};
 use super::stream::{PIECE, Stream, read_at};
 use crate::durable::Batch;
 use crate::{Blob, Folder, Item, Readers, Store};
-use retally_base::digest::{Blake3, Blake3Hasher, Sha256, Sha256Hasher};
+use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::limits::Budget;
 use retally_base::progress::{Progress, Task, Unit};
-use retally_contract::Pins;
 
 /// A folder with this many files or fewer is not packed.
 const LOOSE_FILES: usize = 32;
@@ -87,39 +87,6 @@ pub struct Scan {
 pub struct Copies {
     pub drafts: Batch,
     pub readers: Readers,
-}
-
-/// The hashes of a file, or of a folder's listing.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hashes {
-    /// Present if it was asked for.
-    pub sha256: Option<Sha256>,
-    pub blake3: Blake3,
-    /// The size of the file, or of all the folder's files.
-    pub bytes: u64,
-}
-
-impl Hashes {
-    /// The hashes of a folder whose files, in order, have these names and hashes.
-    pub(super) fn of_folder<'a>(
-        files: impl IntoIterator<Item = (&'a [u8], Hashes)>,
-        wants_sha256: bool,
-    ) -> Self {
-        let (mut sha256, mut blake3, mut bytes) =
-            (Sha256Hasher::default(), Blake3Hasher::default(), 0);
-        for (name, hashes) in files {
-            hashes.sha256.iter().for_each(|hash| sha256.update(&listing_line(hash.0, name)));
-            blake3.update(&listing_line(hashes.blake3.0, name));
-            bytes += hashes.bytes;
-        }
-        Self { sha256: wants_sha256.then(|| sha256.finish()), blake3: blake3.finish(), bytes }
-    }
-
-    /// Whether these are the hashes that `pins` gives. It does not check a seal.
-    pub fn satisfy(&self, pins: &Pins) -> bool {
-        pins.sha256.as_ref().is_none_or(|pin| Some(pin.value) == self.sha256)
-            && pins.blake3.as_ref().is_none_or(|pin| pin.value == self.blake3)
-    }
 }
 
 /// What was found of one file.
@@ -318,13 +285,6 @@ impl Copies {
 
 const UNPOISONED: &str = "nothing panics while it holds the drafts";
 
-/// A line as `sha256sum` and `b3sum` print it.
-pub fn listing_line(hash: [u8; 32], name: &[u8]) -> Vec<u8> {
-    let mut digits = [0; 64];
-    hex::encode_to_slice(hash, &mut digits).expect("two digits for each byte");
-    [&digits[..], b"  ", name, b"\n"].concat()
-}
-
 /// Whether this name ends a pack; true for about 1 in 256.
 fn ends_a_pack(name: &[u8]) -> bool {
     blake3::hash(name).as_bytes()[0] == 0
@@ -341,11 +301,12 @@ fn large_buffer(bytes: usize) -> Vec<u8> {
     let buffer = vec![0u8; bytes];
     #[cfg(target_os = "linux")]
     {
+        use rustix::mm::{Advice, madvise};
         const HUGE_PAGE: usize = 2 << 20;
         let aligned = buffer.get(buffer.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
         let length = aligned.len() / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range lies within the buffer, and the advice does not change its contents.
-        unsafe { libc::madvise(aligned.as_ptr().cast_mut().cast(), length, libc::MADV_HUGEPAGE) };
+        _ = unsafe { madvise(aligned.as_ptr().cast_mut().cast(), length, Advice::LinuxHugepage) };
     }
     buffer
 }

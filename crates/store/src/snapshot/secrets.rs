@@ -10,10 +10,10 @@ use std::sync::Arc;
 use super::advice::shown;
 use super::candidate::{Candidate, Secrecy};
 use super::checkout::Contents;
+use super::hashes::Hashes;
 use super::hold::Inspection;
 use super::listing::Listing;
 use super::root::Root;
-use super::scan::Hashes;
 use super::seal::{salt_path, sealed_members};
 use crate::Store;
 use crate::privacy::{

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::Blob;
 use retally_base::digest::Sha256;
 use retally_base::progress::Silent;
 use retally_contract::Contract;

@@ -136,7 +136,7 @@ impl<'a> Supplier<'_, 'a> {
         let (Some(usage), budget) = (self.usage.remove(name), self.setting.budget) else {
             return Ok(None);
         };
-        let bytes = files.iter().flatten().map(|file| file.bytes.len() as u64).sum();
+        let bytes = files.iter().flatten().map(File::size).sum();
         if usage.document {
             let document = match files.as_deref() {
                 Ok([file]) if file.member.is_none() => {

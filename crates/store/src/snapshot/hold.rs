@@ -114,7 +114,8 @@ pub fn inspect(
     let files = scan.entries.into_iter().zip(&listing.members).filter_map(|(entry, member)| {
         let bytes = entry.kept?;
         let member = listing.is_folder.then(|| String::from_utf8_lossy(&member.name).into());
-        Some(formats::File { path: label.into(), member, bytes, private: false })
+        #[expect(clippy::disallowed_methods, reason = "these very bytes have just matched")]
+        Some(formats::File::vouch_for(label, member, bytes))
     });
     (held.status, held.files) = (Status::Ok, files.collect());
     let stored = StoredInput {

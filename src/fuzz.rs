@@ -66,7 +66,8 @@ pub fn quotes(bytes: &[u8]) {
 pub fn table(bytes: &[u8]) {
     let contract = Contract::parse("", b"format = 1\ninputs.d.path = 'd'").expect("it is valid");
     for path in ["d.csv", "d.json", "d.jsonl"] {
-        let file = File { path: path.into(), member: None, bytes: bytes.to_vec(), private: false };
+        #[expect(clippy::disallowed_methods, reason = "any bytes can be pinned")]
+        let file = File::vouch_for(path, None, bytes.to_vec());
         let (wanted, budget) =
             (Wanted { all: true, ..Wanted::default() }, Budget::new(Some(1 << 28), None));
         if let Ok((table, _)) =

@@ -40,13 +40,8 @@ fn run(root: &Path, reuse: &[PathBuf]) -> Result<()> {
     let read = |name| fs::read(root.join(name)).unwrap();
     let (contract, root) =
         (&Contract::parse("retally.toml", &read("retally.toml"))?, &Root::at(root)?);
-    let rows = vec![File {
-        path: "rows.csv".into(),
-        member: None,
-        bytes: read("rows.csv"),
-        private: false,
-        readers: Default::default(),
-    }];
+    #[expect(clippy::disallowed_methods, reason = "these are the frozen sample's own rows")]
+    let rows = vec![File::vouch_for("rows.csv", None, read("rows.csv"))];
     let all = Wanted { all: true, ..Wanted::default() };
     let (table, _) = formats::read(rows, &contract.inputs["rows"].read, &all, &Default::default())?;
     let job = Job::new(Site { contract, root }, "arrays")?;
@@ -57,6 +52,7 @@ fn run(root: &Path, reuse: &[PathBuf]) -> Result<()> {
         reuse,
         shard: None,
         private: false,
+        readers: Default::default(),
         echo: None,
         progress: &Silent,
     };

@@ -5,16 +5,36 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-/// Bytes that matched their pin.
+/// Bytes that matched their pin, which are all that a reader accepts. No other crate can change
+/// them, or make one except through [`File::vouch_for`].
+///
+/// ```compile_fail,E0616
+/// fn tamper(file: &mut retally_formats::File) {
+///     file.bytes.clear();
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct File {
     /// The input's path, as messages may show it.
     pub path: String,
     /// Its path inside a folder input, which becomes `_file`.
     pub member: Option<String>,
-    pub bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
     /// Whether messages must not quote its cells.
     pub private: bool,
+}
+
+impl File {
+    /// Declares that `bytes` matched their pin. It is meant for the snapshot, which has just hashed
+    /// them. Rust cannot open a function to one crate alone, so `clippy.toml` forbids other calls.
+    pub fn vouch_for(path: &str, member: Option<String>, bytes: Vec<u8>) -> Self {
+        Self { path: path.into(), member, bytes, private: false }
+    }
+
+    /// How many bytes it has.
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
 }
 
 /// Which columns to keep. Names are in ASCII lower case, and those that a file lacks are no fault.

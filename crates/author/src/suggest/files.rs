@@ -121,7 +121,8 @@ fn read_tables(given: &Path, path: &str, budget: &Budget) -> Result<(Sha256, Vec
         .cannot("read", given)?
         .ok_or_else(|| budget.exceeded(path))?;
     let sha256 = Sha256::of(&bytes);
-    let file = File { path: path.into(), member: None, bytes, private: false };
+    #[expect(clippy::disallowed_methods, reason = "the draft pins the hash of these very bytes")]
+    let file = File::vouch_for(path, None, bytes);
     let sheets = unless_unreadable(formats::sheet_names(&file, budget))?.unwrap_or_default();
     if sheets.len() <= 1 {
         return Ok((sha256, vec![read_table(&file, None, budget)?]));

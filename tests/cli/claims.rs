@@ -380,6 +380,13 @@ fn no_row_is_made_up_or_taken_for_a_title() {
         );
         Project::new().write(name, bytes).contract(&contract).verify().claim("c")
     };
-    is(rows("d.json", r#"{"m": {"r": [{"s": 1}]}, "n": {"r": null}}"#, "pointer = '/*/r'\nabsent = 'drop'"), 1);
+    is(
+        rows(
+            "d.json",
+            r#"{"m": {"r": [{"s": 1}]}, "n": {"r": null}}"#,
+            "pointer = '/*/r'\nabsent = 'drop'",
+        ),
+        1,
+    );
     is(rows("d.csv", "t\nfine\nok\nc|d\ne|f\n", ""), 4);
 }

@@ -272,23 +272,35 @@ fn an_added_unit_is_an_error() {
     after(|sample| sample.style.unit = ["k", " million", " bn"][sample.digit.index(3)], "error");
 }
 
+/// `update` with these arguments must print the samples after `truth`, and change no other byte.
+#[track_caller]
+fn updates(setting: Setting, truth: fn(&mut Sample), shown: fn(&mut Sample), arguments: &[String]) {
+    let project = project(setting, truth, shown);
+    let contract = project.read("retally.toml");
+    let words: Vec<&str> =
+        ["update"].into_iter().chain(arguments.iter().map(String::as_str)).collect();
+    project.run(&words).exits(0);
+    let expected = String::from_utf8(document(setting, &changed(setting, truth))).unwrap();
+    let found = project.read(setting.0);
+    found
+        .split('\n')
+        .zip(expected.split('\n'))
+        .for_each(|(found, expected)| assert_eq!(found, expected));
+    assert_eq!((found.len(), project.read("retally.toml")), (expected.len(), contract));
+    all_are("confirmed", &project);
+}
+
 #[test]
 fn an_update_is_confirmed_and_changes_no_other_byte() {
+    for setting in EDITABLE {
+        updates(setting, Sample::take_other_magnitude, |_| {}, &[]);
+    }
+}
+
+#[test]
+fn an_update_at_each_mistyped_figure_gives_back_the_true_digits() {
     for setting @ (path, _) in EDITABLE {
-        let project = project(setting, Sample::take_other_magnitude, |_| {});
-        let contract = project.read("retally.toml");
-        project.run(&["update"]).exits(0);
-        let expected = document(setting, &changed(setting, Sample::take_other_magnitude));
-        let expected = String::from_utf8(expected).unwrap();
-        project
-            .read(path)
-            .split('\n')
-            .zip(expected.split('\n'))
-            .for_each(|(found, expected)| assert_eq!(found, expected));
-        assert_eq!(
-            (project.read(path).len(), project.read("retally.toml")),
-            (expected.len(), contract)
-        );
-        all_are("confirmed", &project);
+        let places: Vec<String> = (1..=150).map(|line| format!("--at={path}:{line}")).collect();
+        updates(setting, |_| {}, Sample::mistype_a_digit, &places);
     }
 }

@@ -34,7 +34,9 @@ fn spans_panels_and_stacked_headers_all_label_their_cells() {
         " | Wren | Avocet\n | 2>Algebra\nMean | 11 | 31\n | 2>Reading\nMean | 21 | 41",
         "Model | Algebra | Reading\nWren | 11 | 21\nModel | Reading | Algebra\nAvocet | 41 | 31",
     ] {
-        assert_judged(&with_html(RUNS, rows, MEANS), 4, &[]).exits(0);
+        let run = assert_judged(&with_html(RUNS, rows, MEANS), 4, &[]).exits(0);
+        let row_numbers = if rows.contains("\n0 |") { 2 } else { 0 };
+        assert_eq!(run.json()["summary"]["unchecked"], row_numbers, "{rows}");
         let wrong = with_html(RUNS, &rows.replace("41", "21"), MEANS);
         assert_judged(&wrong, 3, &["main.1/Avocet/Reading refuted"]);
     }

@@ -78,6 +78,11 @@ impl<'a> Corpus<'a> {
         }
     }
 
+    /// Counts a figure as checked, though the data has no result for it.
+    pub fn record_stray(&mut self, listed: Listed, span: &Range<usize>, reading: &Reading) {
+        self.reach[listed.index].check(span, reading);
+    }
+
     /// Keeps the digits in a span out of the unchecked figures.
     pub fn excuse(&mut self, listed: Listed, span: &Range<usize>) {
         self.reach[listed.index].excuse(span);

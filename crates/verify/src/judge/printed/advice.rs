@@ -102,7 +102,7 @@ pub fn unused_headings<'t>(
     table: &'t ReadTable,
     cell: &'t ReadCell,
 ) -> impl Iterator<Item = &'t str> {
-    let used = cell.values.iter().flatten().fold(0, |used, found| used | found.headings);
+    let used = cell.used_headings();
     let headings = table.headings(cell).zip(0..u64::BITS);
     headings.filter(move |(_, at)| used >> at & 1 == 0).map(|((_, text), _)| text)
 }

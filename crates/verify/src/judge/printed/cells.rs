@@ -129,8 +129,8 @@ pub fn refute_strays(
             lines => format!("; if that is a printed name, {}", advice::add_labels(lines)),
         };
         let context = CellContext::of(table, cell);
-        for span in figures {
-            recorder.corpus.excuse(table.listed, &span);
+        for (span, reading) in figures {
+            recorder.corpus.record_stray(table.listed, &span, &reading);
             let (about, said) = (About::Absent(key.clone()), Said::Stray(why.clone()));
             let statement =
                 recorder.add(hole, table.listed.statement(about, Slot::Value, said, &span));
@@ -141,10 +141,14 @@ pub fn refute_strays(
 }
 
 /// A cell's figures, or none if a claim has reached any of them or they are set aside.
-fn open_figures(recorder: &Recorder, table: &ReadTable, cell: &ReadCell) -> Vec<Range<usize>> {
+fn open_figures(
+    recorder: &Recorder,
+    table: &ReadTable,
+    cell: &ReadCell,
+) -> Vec<(Range<usize>, Reading)> {
     let figures = cell.headed.spans.iter().flat_map(|span| table.listed.writeup.figures_in(span));
-    let figures: Vec<_> = figures.map(|(span, _)| span).collect();
-    if figures.iter().any(|span| recorder.corpus.is_reached(table.listed, span)) {
+    let figures: Vec<_> = figures.collect();
+    if figures.iter().any(|(span, _)| recorder.corpus.is_reached(table.listed, span)) {
         Vec::new()
     } else {
         figures

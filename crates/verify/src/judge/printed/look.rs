@@ -48,6 +48,12 @@ impl Look {
     }
 }
 
+/// The 2 of `(2)`, which is how regression tables number their columns.
+pub fn column_number(text: &str) -> Option<u16> {
+    text.strip_prefix('(')?.strip_suffix(')')?.parse().ok()
+}
+
+/// Whether there is a word outside all brackets that is no unit.
 fn has_words(text: &str) -> bool {
     let mut depth = 0;
     let is_separator = |c: char| {

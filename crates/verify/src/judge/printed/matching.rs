@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::choice::groups_named;
 use super::layout::{HeadedCell, Side, lay_out};
 use super::lexicon::{Lexicon, Spellings};
-use super::look::Look;
+use super::look::{Look, column_number};
 use super::phrases::{Found, Phrases, Spelled};
 use super::results::Results;
 use super::sheet::Sheet;
@@ -120,12 +120,14 @@ impl<'a> ReadTable<'a> {
         cell.headed.headings.iter().map(|heading| (heading.side, self.texts[heading.cell].as_str()))
     }
 
-    /// Where the headings that name a cell's group are written. Their digits are no figures.
+    /// The headings that name a cell's group or number its column. Their digits are no figures.
     pub fn heading_spans(&self, cell: &ReadCell) -> impl Iterator<Item = &'a Range<usize>> {
-        let cells = &self.listed.writeup.tables()[self.number].cells;
-        let used = cell.values.iter().flatten().fold(0, |used, found| used | found.headings);
-        let headings = cell.headed.headings.iter().zip(0..u64::BITS);
-        headings.filter(move |(_, at)| used >> at & 1 == 1).map(|(it, _)| &cells[it.cell].span)
+        let (cells, used) =
+            (&self.listed.writeup.tables()[self.number].cells, cell.used_headings());
+        let headings = cell.headed.headings.iter().zip(0..u64::BITS).filter(move |(it, at)| {
+            used >> at & 1 == 1 || column_number(&self.texts[it.cell]).is_some()
+        });
+        headings.map(|(it, _)| &cells[it.cell].span)
     }
 
     /// Each text that is some cell's heading, once, with those of the columns first.
@@ -138,6 +140,13 @@ impl<'a> ReadTable<'a> {
     pub fn text(&self, cell: &ReadCell) -> String {
         let parts = cell.headed.spans.iter().map(|span| self.listed.writeup.excerpt(span.clone()));
         parts.collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl ReadCell {
+    /// A bit for each of its headings that names a value.
+    pub fn used_headings(&self) -> u64 {
+        self.values.iter().flatten().fold(0, |used, found| used | found.headings)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeFrom};
 
-use super::look::Look;
+use super::look::{Look, column_number};
 use retally_writeup::{Cell, Table, Writeup};
 
 /// No table has a deeper header. Of more rows than this before the results, the last ones count.
@@ -137,10 +137,8 @@ impl<'t> Sheet<'t> {
 
     /// Whether these cells are `(1)`, `(2)` and so on.
     fn numbers_columns(&self, cells: &[&Filled]) -> bool {
-        let number = |filled: &&Filled| {
-            self.text(filled).strip_prefix('(')?.strip_suffix(')')?.parse::<u16>().ok()
-        };
-        let numbers: Option<Vec<u16>> = cells.iter().map(number).collect();
+        let numbers: Option<Vec<u16>> =
+            cells.iter().map(|it| column_number(self.text(it))).collect();
         numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b))
     }
 

@@ -8,12 +8,15 @@ use crate::judge::finding::{CellPlace, Check, Status};
 /// A table, and a row or a column of it.
 type Line = ((usize, usize), usize);
 
+/// Gives the number and the label of a cell's row, or of its column.
+type LineOf = fn(&CellPlace) -> (usize, &str);
+
 /// Says so on each refuted figure of two lines that seem swapped.
 pub fn explain_swaps(entries: &mut [&mut Judged]) {
     if entries.iter().all(|entry| entry.status != Status::Refuted) {
         return;
     }
-    let sides: [(&str, fn(&CellPlace) -> (usize, &str)); 2] = [
+    let sides: [(&str, LineOf); 2] = [
         ("rows", |cell| (cell.row, &cell.row_label)),
         ("columns", |cell| (cell.column, &cell.column_label)),
     ];
@@ -39,7 +42,7 @@ fn is_wrong_figure(check: &Check) -> bool {
 fn swapped_lines<'c>(
     checks: impl Iterator<Item = &'c Check>,
     noun: &str,
-    side: fn(&CellPlace) -> (usize, &str),
+    side: LineOf,
 ) -> HashMap<Line, String> {
     let mut lines: BTreeMap<Line, Vec<(&CellPlace, &Check)>> = BTreeMap::new();
     for check in checks.filter(|check| is_wrong_figure(check)) {

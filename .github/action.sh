@@ -21,10 +21,16 @@ if [[ "${ALLOW_PARTIAL:-}" == true ]]; then arguments+=(--allow-partial); fi
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-if [[ "$COMMAND" == verify ]]; then arguments+=("--report=$scratch/summary.md"); fi
+retally=${EXECUTABLE:-$RUNNER_TEMP/retally/bin/retally}
+if [[ "$COMMAND" == gate ]]; then "$retally" "${arguments[@]}"; exit; fi
 
+# The terminal's view holds private results, and others may read a log. A report holds none.
 status=0
-"${EXECUTABLE:-$RUNNER_TEMP/retally/bin/retally}" "${arguments[@]}" || status=$?
-# A job's summary may hold 1 MiB, and failures come first.
-if [[ -f "$scratch/summary.md" ]]; then head -c 1000000 "$scratch/summary.md" >> "$GITHUB_STEP_SUMMARY"; fi
+"$retally" "${arguments[@]}" "--report=$scratch/summary.md" > /dev/null || status=$?
+if [[ -f "$scratch/summary.md" ]]; then
+  # The bar keeps a runner from obeying a line of the user's text.
+  sed 's/^/| /' "$scratch/summary.md"
+  # A job's summary may hold 1 MiB, and failures come first.
+  head -c 1000000 "$scratch/summary.md" >> "$GITHUB_STEP_SUMMARY"
+fi
 exit "$status"

@@ -3,21 +3,22 @@
 
 use std::ops::Range;
 
+use rustix::mm::{Advice, madvise};
+
+/// Linux ignores the portable advice, and has one of its own.
+#[cfg(target_os = "linux")]
+const FREE: Advice = Advice::LinuxDontNeed;
+#[cfg(not(target_os = "linux"))]
+const FREE: Advice = Advice::DontNeed;
+
 /// Frees the whole pages within `range`, which must not be read again: they may become zeros.
 pub fn release(bytes: &mut [u8], range: Range<usize>) {
     let spent = &mut bytes[range];
-    // SAFETY: `sysconf` takes no pointers and only reads system settings.
-    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let page = rustix::param::page_size();
     let Some(aligned) = spent.get_mut(spent.as_ptr().align_offset(page)..) else { return };
     // SAFETY: the pages lie inside a slice that is borrowed exclusively, and they stay mapped.
     // The most that can happen to them is that they are zeroed, as a write could do.
-    unsafe {
-        libc::madvise(
-            aligned.as_mut_ptr().cast(),
-            aligned.len() / page * page,
-            libc::MADV_DONTNEED,
-        );
-    }
+    _ = unsafe { madvise(aligned.as_mut_ptr().cast(), aligned.len() / page * page, FREE) };
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ PAGES = ["README.md", "docs/init.md", "docs/authors.md", "docs/checkers.md", "do
 # Building and testing are the rest of CI's job, so `cargo run` gets the binary that is already built.
 PRELUDE = """
 retally() { "$RETALLY" "$@"; }
-cargo() { case $1 in run) shift 3; retally "$@" ;; test | install) ;; *) return 1 ;; esac; }
+cargo() { case $1 in run) shift 2; retally "$@" ;; test | install) ;; *) return 1 ;; esac; }
 """
 
 

@@ -56,39 +56,21 @@ def plain(text: str) -> str:
     return "".join(text.split()).replace("∗", "*").replace("^", "").replace("-", "")
 
 
-def headings_as_read(table: dict, figures: set[str]) -> dict[str, tuple[set[str], bool]]:
-    """Each figure's headings and boldness, by the manual's rules for a grid."""
-    grid = [[""] * table["columns"] for _ in range(table["rows"])]
+def as_read(table: dict) -> dict[str, tuple[set[str], bool, str]]:
+    """Each result's headings, boldness and caption."""
+    found, above = {}, {}
     for cell in table["cells"]:
-        for row in grid[cell["row"] : cell["row"] + cell["rows"]]:
-            row[cell["column"] : cell["column"] + cell["columns"]] = [plain(cell["text"])] * cell["columns"]
-    bold = {plain(cell["text"]): cell["bold"] for cell in table["cells"]}
-    found, header, panel, labels = {}, [], "", []
-    for row in grid:
-        results = [column for column, text in enumerate(row) if text in figures]
-        if not results and len(set(row) - {""}) == 1 and row[0]:
-            panel = row[0]
-        elif not results and not found and not panel:
-            header.append(row)
-        elif results:
-            own = [text if text not in figures and text != "–" else "" for text in row]
-            first = next((column for column, text in enumerate(own) if text), len(row))
-            labels = (labels or [""] * len(row))[:first] + own[first:]
-            for column in results:
-                headings = {panel, *labels[:column], *(above[column] for above in header)}
-                found[row[column]] = (headings - {""}, bold[row[column]])
+        # A result with no headings of its own goes on with the cell above, as a standard error does.
+        headings = cell.get("headings") or above.get((cell["row"] - 1, cell["column"]), [])
+        above[cell["row"], cell["column"]] = headings
+        found[plain(cell["text"])] = ({plain(it) for it in headings}, cell["bold"], table["caption"] or "")
     return found
 
 
 def score(retally: str, pdf: Path, tables: list[Table]) -> Counter:
     run = subprocess.run([retally, "tables", "--json", pdf], capture_output=True, text=True, check=True)
     read = json.loads(run.stdout)["tables"]
-    figures = {plain(text) for table in tables for text in table.truth}
-    found = {
-        text: (*reading, table["caption"] or "")
-        for table in read
-        for text, reading in headings_as_read(table, figures).items()
-    }
+    found = {text: reading for table in read for text, reading in as_read(table).items()}
     total = Counter()
     for table in tables:
         counts, example = Counter(), ""

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::page::{Glyph, WORD_GAP, size_and_baseline};
+use super::page::{Glyph, WORD_GAP, size_and_baseline, words};
 use crate::numeral::is_minus;
 use crate::prose::{SOFT_HYPHEN, Script};
 
@@ -133,8 +133,8 @@ fn spell(
     mut passages: &[Passage],
 ) -> String {
     let mut text = String::with_capacity(spaced.len() + spaced.len() / 4);
-    let first = &glyphs[spaced[0].1];
-    let mut level = if first.size > 0.95 * ordinary.0 { (first.size, first.y) } else { ordinary };
+    let first_word = level_of_word(&glyphs[spaced[0].1..]);
+    let mut level = first_word.filter(|(size, _)| *size > 0.95 * ordinary.0).unwrap_or(ordinary);
     let (mut script, mut is_bold, mut accent) = (Script::Level, false, None);
     for (position, &(gap, index)) in spaced.iter().enumerate() {
         let glyph = &glyphs[index];
@@ -150,7 +150,7 @@ fn spell(
             Gap::Word => text.push(' '),
             Gap::Column => {
                 text.push(WIDE_GAP);
-                level = level_of_word(&glyphs[index..]);
+                level = level_of_word(&glyphs[index..]).unwrap_or(ordinary);
             }
         }
         text.extend(opening.map(|_| PASSAGE));
@@ -191,12 +191,13 @@ fn spell(
     text
 }
 
-/// After a wide gap, a cell may sit higher or lower than its neighbours, and yet be no script.
-fn level_of_word(glyphs: &[Glyph]) -> (f32, f32) {
-    let rest = glyphs.windows(2).take(8).take_while(|pair| pair[0].touches(&pair[1]));
-    let larger = rest.map(|pair| &pair[1]).find(|glyph| glyph.size > 1.1 * glyphs[0].size);
-    let level = larger.unwrap_or(&glyphs[0]);
-    (level.size, level.y)
+/// The size and the baseline of the word that `glyphs` start with, if it has a letter or a digit.
+/// A cell may sit higher or lower than its neighbours, and yet be no superscript.
+fn level_of_word(glyphs: &[Glyph]) -> Option<(f32, f32)> {
+    let word = words(&glyphs[..glyphs.len().min(8)]).next()?;
+    let larger = |a: &Glyph, b: &Glyph| b.size > 1.1 * a.size;
+    let letters = word.iter().filter(|glyph| glyph.c.is_alphanumeric());
+    letters.reduce(|a, b| if larger(a, b) { b } else { a }).map(|glyph| (glyph.size, glyph.y))
 }
 
 /// Judges a glyph against the size and the baseline of the last one that was level.

@@ -184,6 +184,18 @@ fn letter_spacing_that_jumps_a_column_joins_no_digits() {
 }
 
 #[test]
+fn a_fraction_is_read_as_one_and_an_underline_makes_none() {
+    let fraction = at(50, 700, "is")
+        + &at(62, 707, "12")
+        + "62 702.3 11.1 0.4 re f "
+        + &at(62, 693, "50")
+        + &at(77, 700, "of all");
+    assert_eq!(text_of(&fraction, ""), "is 12⁄50 of all");
+    let underlined = at(62, 707, "12") + "62 705.3 11.1 0.4 re f " + &at(62, 695, "50");
+    assert!(!text_of(&underlined, "").contains('⁄'));
+}
+
+#[test]
 fn line_numbers_go_but_a_column_of_ranks_stays() {
     let words = "and so the sentence runs on";
     let numbered = |first: u32, count: u32| -> String {

@@ -4,6 +4,7 @@
 //! the work is bounded however often forms draw each other.
 
 mod fonts;
+mod formulas;
 mod outlines;
 mod paths;
 mod text;
@@ -114,6 +115,7 @@ impl<'a> Interpreter<'a> {
         self.run(&streams, page.resources(), state)?;
         let mut page = std::mem::take(&mut self.page);
         tidy::tidy(&mut page, self.images.take());
+        formulas::flatten(&mut page);
         Ok(page)
     }
 

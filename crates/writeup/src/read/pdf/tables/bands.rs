@@ -119,10 +119,9 @@ impl Band {
     /// Whether it is a loose line of the same justified paragraph as its neighbour.
     fn is_justified_with(&self, neighbour: &Band) -> bool {
         let (own, other) = (self.places(), neighbour.places());
-        let has_words =
-            |band: &Band| band.entries.iter().any(|entry| entry.words >= 4 && !entry.is_figure);
+        let has_words = |band: &Band| band.entries.iter().any(|entry| entry.words >= 6);
         (neighbour.kind == BandKind::Sentence
-            || (neighbour.kind != BandKind::Cells && has_words(neighbour)))
+            || (neighbour.kind == BandKind::Lone && has_words(neighbour)))
             && self.drop_from(neighbour).max(neighbour.drop_from(self)) < 1.45
             && (own.end - other.end).abs() < 0.25 * self.size
             && (own.start - other.start).abs() < 2.1 * self.size

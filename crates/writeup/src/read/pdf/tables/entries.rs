@@ -94,7 +94,7 @@ pub fn entries(sheet: &Sheet) -> Vec<Entry> {
     };
     let lines: Vec<Entry> =
         phrases(sheet.glyphs, parts).iter().filter_map(|phrase| upright(phrase, sheet)).collect();
-    let lines = rejoin_loose_lines(lines);
+    let lines = rejoin_spaced_capitals(lines, sheet);
     let (mut entries, mut at) = (Vec::<Entry>::new(), 0);
     while at < lines.len() {
         let count = phrases_in_justified_cell(&lines[at..])
@@ -159,7 +159,8 @@ impl Spacing {
     }
 }
 
-/// A phrase's box with the sheet upright, unless it runs at some other angle or is a typed rule.
+/// A phrase's box with the sheet upright, unless it is a typed rule or runs at another angle.
+/// Only words may read upwards. Figures that do are of a table that is set sideways.
 fn upright(phrase: &Phrase, sheet: &Sheet) -> Option<Entry> {
     let &Phrase { left, right, baseline, size, .. } = phrase;
     let (glyphs, is_figure) = (phrase.glyphs.clone(), phrase.is_figure(sheet.glyphs));
@@ -173,21 +174,26 @@ fn upright(phrase: &Phrase, sheet: &Sheet) -> Option<Entry> {
     }
     match (sheet.direction, phrase.direction) {
         (ours, its) if ours == its => Some(entry),
-        (Direction::Right, Direction::Up) | (Direction::Up, Direction::Left) => Some(Entry {
-            left: -baseline - 0.7 * size,
-            right: -baseline + 0.2 * size,
-            top: (right - 0.6 * size).max(left),
-            bottom: left,
-            is_figure: false,
-            is_turned: true,
-            ..entry
-        }),
+        (Direction::Right, Direction::Up) | (Direction::Up, Direction::Left) if !is_figure => {
+            Some(Entry {
+                left: -baseline - 0.7 * size,
+                right: -baseline + 0.2 * size,
+                top: (right - 0.6 * size).max(left),
+                bottom: left,
+                is_turned: true,
+                ..entry
+            })
+        }
         _ => None,
     }
 }
 
-/// Joins the words of a wrapped cell's line, where the line above or below runs over their gap.
-fn rejoin_loose_lines(lines: Vec<Entry>) -> Vec<Entry> {
+/// Capitals have wide spaces. Joins those of a wrapped cell, where the line above or below runs
+/// over their gap.
+fn rejoin_spaced_capitals(lines: Vec<Entry>, sheet: &Sheet) -> Vec<Entry> {
+    let is_capitals = |entry: &Entry| {
+        sheet.glyphs[entry.glyphs.clone()].iter().all(|it| it.c.is_uppercase() || !it.is_ink())
+    };
     let mut joined = Vec::<Entry>::with_capacity(lines.len());
     for (index, line) in lines.iter().enumerate() {
         if let [.., last] = &joined[..] {
@@ -197,10 +203,11 @@ fn rejoin_loose_lines(lines: Vec<Entry>) -> Vec<Entry> {
                     && line.left < other.right
             };
             let above = joined.len().checked_sub(2).map(|at| &joined[at]);
-            let is_loose = !(last.is_figure || line.is_figure)
-                && last.offset_from(line) < 0.1
+            let is_loose = last.offset_from(line) < 0.1
                 && (0.0..0.75 * line.size).contains(&(line.left - last.right))
-                && above.into_iter().chain(lines.get(index + 1)).any(covers_gap);
+                && above.into_iter().chain(lines.get(index + 1)).any(covers_gap)
+                && is_capitals(last)
+                && is_capitals(line);
             if let Some(last) = joined.last_mut().filter(|_| is_loose) {
                 last.absorb(line);
                 continue;

@@ -84,10 +84,10 @@ impl JoinedTable {
             (self.columns, self.header) = (grid.columns, header);
         } else {
             skipped = if header == self.header { grid.header_rows.max(1) } else { 0 };
-            // Words alone at the top, in a table with no panels, end a row that the page broke.
-            let opens_with_words =
-                grid.cells.iter().filter(is_panel).any(|it| it.rows.start == skipped);
-            if opens_with_words && !self.has_panels {
+            // A label alone at the top, in a table with no panels, ends a row that the page broke.
+            let mut first_row = grid.cells.iter().filter(|cell| cell.rows.start == skipped);
+            let opens_with_label = first_row.all(|cell| cell.columns.start == 0);
+            if opens_with_label && !self.has_panels {
                 self.drop_last_row();
                 skipped += 1;
             }
@@ -97,7 +97,7 @@ impl JoinedTable {
             let rows = cell.rows.start - skipped + self.rows..cell.rows.end - skipped + self.rows;
             self.cells.push((passages.add(cell.glyphs.clone(), true), rows, cell.columns.clone()));
         }
-        self.rows += grid.rows - skipped;
+        self.rows += grid.rows.saturating_sub(skipped);
     }
 
     /// Takes the bands that the next page has before any table. If they repeat the header, with no

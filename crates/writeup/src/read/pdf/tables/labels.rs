@@ -173,7 +173,7 @@ impl Stretch<'_> {
             row.is_some_and(|row| label.is_at(self.rows[row].top, self.rows[row].bottom))
         };
         let is_evident = !self.labels.iter().all(is_in_row)
-            || spans.iter().all(|span| span.len() == spans[0].len());
+            || (spans.len() > 1 && spans.iter().all(|span| span.len() == spans[0].len()));
         (start == self.within.end && is_evident && self.agrees_with_drawing(&spans))
             .then_some(spans)
     }

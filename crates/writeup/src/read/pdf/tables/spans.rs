@@ -142,7 +142,9 @@ impl Tier<'_> {
             .collect::<Option<Spans>>()
         {
             Some(single) => {
-                (single.len() == within.len() || !self.has_like_headings(within)).then_some(single)
+                let may_span =
+                    self.has_like_headings(within) || exact.iter().any(|spans| **spans != single);
+                (single.len() == within.len() || !may_span).then_some(single)
             }
             None => (exact.len() == 1).then(|| exact[0].clone()),
         }

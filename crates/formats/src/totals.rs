@@ -1,6 +1,6 @@
 //! Finds the rows that total the others, by the rule in `docs/formats.md`.
 
-use crate::block::Block;
+use crate::block::{Block, unnamed};
 use crate::cells::{Cells, Storage};
 use crate::lexicon::WordKind;
 use crate::number;
@@ -58,8 +58,15 @@ pub fn last_row_may_sum(first_rows: &[Vec<String>], last: &[String]) -> bool {
 
 /// Whether a column that has been read already shows that the last row is no total.
 pub fn clears_last_row(block: &Block) -> bool {
-    let typed = block.kept_cells().filter(|cells| cells.holds_numbers());
-    typed.filter_map(|cells| last_row_sum(numbers(cells, '.', block.rows))).any(|sum| !sum.agrees)
+    let typed = columns(block).filter(|(cells, _)| cells.holds_numbers());
+    let sum = |(cells, is_index)| last_row_sum(numbers(cells, '.', block.rows), is_index);
+    typed.filter_map(sum).any(|sum| !sum.agrees)
+}
+
+/// Each column that was read, and whether it may be a data frame's index: first, with no heading.
+fn columns<'b>(block: &'b Block) -> impl Iterator<Item = (&'b Cells, bool)> {
+    let index = unnamed(0);
+    block.columns.values().filter_map(move |slot| Some((slot.cells.as_ref()?, slot.name == index)))
 }
 
 /// The rows of totals, in ascending order. `block` has every column of labels and of numbers.
@@ -77,7 +84,7 @@ pub fn find(block: &Block, odd_rows: &[OddRow]) -> Vec<usize> {
         roles.iter().rposition(|&role| role != Role::NoData).map_or(0, |last| last + 1);
 
     let (mut found, mut last_sums) = (Vec::new(), Vec::new());
-    for cells in block.kept_cells() {
+    for (cells, is_index) in columns(block) {
         // A formula that was never computed cannot be added up, so its label must do.
         let pending = rows_where(cells, |_, kind| kind == WordKind::Uncomputed);
         found.extend(pending.filter(|&row| roles[row] == Role::Labelled));
@@ -89,7 +96,7 @@ pub fn find(block: &Block, odd_rows: &[OddRow]) -> Vec<usize> {
                 column.get_mut(odd.row).map(Option::take);
             }
             found.extend(labelled_totals(&column, &roles, &labelled));
-            sums.extend(last_row_sum(column.iter().copied()));
+            sums.extend(last_row_sum(column.iter().copied(), is_index));
         }
         last_sums.extend(sums.into_iter().max_by_key(|sum| sum.agrees));
     }
@@ -147,13 +154,14 @@ struct LastRowSum {
     terms: usize,
 }
 
-/// `None` if the column has no say: it ends in no number, or only numbers the rows.
+/// `None` if the column has no say: it ends in no number, or is an index that counts the rows.
 fn last_row_sum(
     mut column: impl DoubleEndedIterator<Item = Option<f64>> + Clone,
+    is_index: bool,
 ) -> Option<LastRowSum> {
     let last = column.next_back()??;
     let cells = column.flatten();
-    if counts_up(cells.clone().chain([last])) {
+    if is_index && counts_up(cells.clone().chain([last])) {
         return None;
     }
     let sum = Sum::of(cells);

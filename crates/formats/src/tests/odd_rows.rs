@@ -52,6 +52,7 @@ fn a_row_that_only_looks_like_a_total_is_data() {
         "k,n|a,0|b,0|c,0|all,0",
         "k,n,m|a,1,5|b,2,5|c,4,5|d,7,5",
         "k,v|a,0.1|b,0.2|c,0.4|d,0.8",
+        "id,x|1,1|2,2|3,6|4,9",
     ] {
         assert_eq!(
             (counted(lines).doubts().0, whole(lines).doubts().0),

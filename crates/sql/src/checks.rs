@@ -65,7 +65,7 @@ pub enum Probe {
     /// `(value, width)`: the narrow float nearest to a number that is not one, or else NULL.
     Narrowed,
     /// The aggregate `(value)`: the `Kinds` of all.
-    Survey,
+    ColumnSurvey,
     /// The aggregate `(cause, …)`: the first cause. Other arguments are ignored.
     FirstCause,
     /// The aggregate `(value)`: whether two rows differ in it.
@@ -82,7 +82,7 @@ impl fmt::Display for Probe {
             Self::Unsortable => "_unsortable",
             Self::Ungroupable => "_ungroupable",
             Self::Narrowed => "_narrowed",
-            Self::Survey => "_survey",
+            Self::ColumnSurvey => "_survey",
             Self::FirstCause => "_first_cause",
             Self::Varies => "_varies",
         })

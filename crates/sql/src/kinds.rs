@@ -144,7 +144,7 @@ impl BitAnd for Kinds {
 /// Finds the kinds among some values. It gives `MISORDERED` only if numerals really are out of
 /// order, and `DECOMPOSED` only if such a text is also there in its composed form.
 #[derive(Default)]
-pub struct Survey {
+pub struct ColumnSurvey {
     kinds: Kinds,
     numerals: HashSet<Box<str>>,
     /// A hash of each other text.
@@ -153,7 +153,7 @@ pub struct Survey {
     composed: HashSet<u64>,
 }
 
-impl Survey {
+impl ColumnSurvey {
     /// Returns about how many more bytes the survey holds.
     pub fn add(&mut self, value: &Value) -> u64 {
         let kinds = Kinds::of(value);
@@ -201,7 +201,7 @@ mod tests {
     use super::*;
 
     fn why_unsortable(texts: &str) -> Option<&'static str> {
-        Survey::refusal(
+        ColumnSurvey::refusal(
             texts.split(' ').map(|text| Value::Text(text.into())),
             Kinds::why_unsortable,
         )

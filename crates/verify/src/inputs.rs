@@ -16,7 +16,7 @@ use retally_contract::{self as contract, Relation, Written};
 use retally_extract::{self as extract, Checked, Provenance};
 use retally_formats::{self as formats, File, Wanted};
 use retally_store::Readers;
-use retally_store::snapshot::{Held, Request, Snapshot, Status};
+use retally_store::snapshot::{HeldInput, Request, Snapshot, Status};
 
 /// What reading the inputs gave, apart from the tables that the evaluator took.
 #[derive(Default)]
@@ -33,7 +33,7 @@ struct Supplier<'s, 'a> {
     snapshot: &'s mut Snapshot,
     setting: Setting<'s>,
     usage: BTreeMap<&'a str, Usage>,
-    held: IndexMap<String, Held>,
+    held: IndexMap<String, HeldInput>,
     /// An invalid contract's extractions may be missing, so they are not checked.
     is_valid: bool,
     found: Found,
@@ -77,7 +77,7 @@ fn hold(
     needs: &dyn Fn(&str) -> bool,
     usage: &BTreeMap<&str, Usage>,
     Setting { overrides, budget, progress }: Setting,
-) -> Result<IndexMap<String, Held>> {
+) -> Result<IndexMap<String, HeldInput>> {
     let keep = &|name: &str| usage.contains_key(name);
     snapshot.hold(plan, &Request { needs, keep, overrides, budget, progress })
 }
@@ -193,7 +193,12 @@ impl<'a> Supplier<'_, 'a> {
         self.evaluator.problems.extend(unknown);
     }
 
-    fn provenance(&mut self, name: &'a str, extraction: &str, held: &Held) -> Result<Provenance> {
+    fn provenance(
+        &mut self,
+        name: &'a str,
+        extraction: &str,
+        held: &HeldInput,
+    ) -> Result<Provenance> {
         let plan = self.evaluator.plan;
         let sources = plan.needed_for(
             plan.extraction_sources(name).into_iter().filter(|_| self.snapshot.root().is_some()),

@@ -40,7 +40,7 @@ pub struct Project<'s> {
 pub struct Held<'a> {
     snapshot: Snapshot,
     evaluator: Evaluator<'a>,
-    files: Files,
+    files: HeldFiles,
 }
 
 /// A project whose tables and claims have been recomputed.
@@ -48,11 +48,11 @@ pub struct Results<'a> {
     snapshot: FinishedSnapshot,
     verifier: Sha256,
     pub(crate) evaluator: Evaluator<'a>,
-    pub(crate) files: Files,
+    pub(crate) files: HeldFiles,
 }
 
 /// What reading a project's files gave, apart from the tables.
-pub(crate) struct Files {
+pub(crate) struct HeldFiles {
     pub found: Found,
     pub writeups: Writeups,
     registration: Option<Registration>,
@@ -140,7 +140,11 @@ impl<'s> Project<'s> {
         let mut evaluator = Evaluator::new(plan, setting.budget, setting.progress);
         let usage = plan.usage(&everything);
         let found = inputs::supply(&mut evaluator, &mut snapshot, &everything, usage, setting)?;
-        Ok(Held { snapshot, evaluator, files: Files { found, writeups, registration, standings } })
+        Ok(Held {
+            snapshot,
+            evaluator,
+            files: HeldFiles { found, writeups, registration, standings },
+        })
     }
 
     /// Takes every step: hold, evaluate and judge.
@@ -184,7 +188,7 @@ impl Results<'_> {
     /// Holds each reported figure against what was recomputed. The report is fit to hand on:
     /// [`Report::for_owner`] gives what it withholds of private inputs.
     pub fn judge(&self) -> Report {
-        let Files { found, writeups, registration, standings } = &self.files;
+        let HeldFiles { found, writeups, registration, standings } = &self.files;
         let plan = self.evaluator.plan;
         let whole = report::assemble(Evidence {
             plan,

@@ -1,7 +1,5 @@
 //! Writes the contract: claims for what was found, and commented stubs for the rest.
 
-use std::collections::HashSet;
-
 use super::files::{Contents, DraftInput};
 use super::{Finding, Outcome};
 use retally_base::text::printable;
@@ -79,25 +77,4 @@ fn comment(text: &str) -> String {
 /// A TOML string on one line. JSON's escapes are all TOML's too.
 pub fn string(text: &str) -> String {
     retally_base::text::json(&text).trim_end().into()
-}
-
-/// Hands out names that need no quotes in TOML or SQL, each once.
-#[derive(Default)]
-pub struct Names(HashSet<String>);
-
-impl Names {
-    pub fn fresh(&mut self, words: &str) -> String {
-        let words = words.to_ascii_lowercase();
-        let parts =
-            words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
-        let stem = parts.take(8).collect::<Vec<_>>().join("_");
-        let is_plain = stem.starts_with(char::is_alphabetic) && !stem.starts_with("sqlite");
-        let stem = if is_plain { stem } else { format!("data_{stem}") };
-        let numbered = (2..).map(|number| format!("{stem}_{number}"));
-        [stem.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(|name| self.0.insert(name.clone()))
-            .expect("numbers do not run out")
-    }
 }

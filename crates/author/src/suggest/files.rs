@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::Names;
+use super::names::FreshNames;
 use retally_base::column::Data;
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, IoContext, Kind, Result};
@@ -51,7 +51,7 @@ pub fn read(
     budget: &Budget,
     progress: &dyn Progress,
 ) -> Result<Files> {
-    let (root, mut names) = (Root::of_contract(contract)?, Names::default());
+    let (root, mut names) = (Root::of_contract(contract)?, FreshNames::default());
     let mut files = Files { inputs: Vec::new(), writeups: Vec::new() };
     for given in paths {
         given.metadata().cannot("read", given)?;

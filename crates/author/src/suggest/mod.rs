@@ -9,6 +9,7 @@ mod context;
 mod dataset;
 mod draft;
 mod files;
+mod names;
 mod quote;
 mod statistic;
 mod weigh;
@@ -137,7 +138,7 @@ pub fn suggest(
         let advice = "if that is a decimal comma, remove retally.toml and add --decimal-comma";
         progress.warn(&format!("{} prints {}: {advice}", finding.place(), finding.text));
     }
-    let mut names = draft::Names::default();
+    let mut names = names::FreshNames::default();
     figures
         .iter_mut()
         .filter_map(|finding| finding.claim.as_mut())

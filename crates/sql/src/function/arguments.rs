@@ -7,7 +7,7 @@ use retally_base::text::suggest;
 use retally_base::value::Value;
 
 use super::signature::{Arguments, CallError, misuse};
-use crate::kinds::{Kinds, Survey};
+use crate::kinds::{ColumnSurvey, Kinds};
 
 /// One value in a call: a constant, a row of a column, or an argument of a per-row function.
 #[derive(Clone, Copy)]
@@ -258,5 +258,5 @@ impl<'a> Arguments<'a> {
 }
 
 fn check_distinct<'v>(labels: impl Iterator<Item = Value<'v>> + Clone) -> Result<(), CallError> {
-    Survey::refusal(labels, Kinds::why_ungroupable).map_or(Ok(()), |cause| Err(misuse(cause)))
+    ColumnSurvey::refusal(labels, Kinds::why_ungroupable).map_or(Ok(()), |cause| Err(misuse(cause)))
 }

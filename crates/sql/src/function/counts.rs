@@ -11,7 +11,7 @@ use super::{
     Aggregate, Arguments, CallError, Computed, Family, Manual, Notes, OUT_OF_RANGE, Trait, Yields,
     finite, misuse, whole,
 };
-use crate::kinds::{Kinds, Survey};
+use crate::kinds::{ColumnSurvey, Kinds};
 use crate::text::{letter_order, numeral, text_order};
 
 pub static FAMILY: Family = Family {
@@ -171,7 +171,7 @@ fn extreme(call: &Arguments, wanted: Ordering) -> Computed {
     })?;
     if has_numeral && !is_plain_text {
         let values = (0..series.len()).map(|index| series.get(index));
-        Survey::refusal(values, Kinds::why_unsortable)
+        ColumnSurvey::refusal(values, Kinds::why_unsortable)
             .map_or(Ok(()), |cause| Err(misuse(cause)))?;
     }
     Ok(best.into_owned())

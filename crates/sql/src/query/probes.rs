@@ -13,7 +13,7 @@ use super::session::Session;
 use crate::cell::Cell;
 use crate::checks::Probe;
 use crate::compare::Origins;
-use crate::kinds::{Kinds, Survey};
+use crate::kinds::{ColumnSurvey, Kinds};
 use crate::operators::Comparison;
 
 type ScalarProbe = fn(&Context, &Session) -> Result<Value<'static>>;
@@ -35,7 +35,7 @@ pub fn register(connection: &Connection, session: &Arc<Session>) -> Result<()> {
         })?;
     }
     let survey = Fold { session: session.clone(), step: survey, finish: |it| bits(it.finish()) };
-    connection.create_aggregate_function(&*Probe::Survey.to_string(), 1, FLAGS, survey)?;
+    connection.create_aggregate_function(&*Probe::ColumnSurvey.to_string(), 1, FLAGS, survey)?;
     let first = Fold { session: session.clone(), step: first_cause, finish: cause::<String> };
     connection.create_aggregate_function(&*Probe::FirstCause.to_string(), -1, FLAGS, first)?;
     let varies = Fold { session: session.clone(), step: varies, finish: |it| it.1.into() };
@@ -95,7 +95,7 @@ fn narrowed(context: &Context, session: &Session) -> Result<Value<'static>> {
     Ok(nearest.filter(|_| nearest != number).map_or(Value::Null, Value::Real))
 }
 
-fn survey(survey: &mut Survey, context: &Context, session: &Session) -> Result<()> {
+fn survey(survey: &mut ColumnSurvey, context: &Context, session: &Session) -> Result<()> {
     session.hold(with_value(context, 0, session, |value| survey.add(value))?)
 }
 

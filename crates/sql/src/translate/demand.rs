@@ -24,7 +24,7 @@ impl Demand {
 
     /// As an aggregate of the current group. `filter` is a whole clause, or empty.
     pub fn over_group(&self, filter: &str) -> Objection {
-        self.on(&format!("{}({}) {filter} & {}", Probe::Survey, self.sql, self.possible.0))
+        self.on(&format!("{}({}) {filter} & {}", Probe::ColumnSurvey, self.sql, self.possible.0))
     }
 
     fn on(&self, kinds: &str) -> Objection {

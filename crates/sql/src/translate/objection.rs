@@ -82,7 +82,7 @@ impl RowSet {
     pub fn kinds(&self, value: &str, possible: Kinds) -> String {
         format!(
             "((select {}({VALUE}) from {}) & {})",
-            Probe::Survey,
+            Probe::ColumnSurvey,
             self.values(value),
             possible.0
         )

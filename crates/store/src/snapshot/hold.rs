@@ -36,7 +36,7 @@ impl fmt::Display for Status {
 
 /// An input after it has been checked against its pins.
 #[derive(Debug, Default)]
-pub struct Held {
+pub struct HeldInput {
     pub status: Status,
     /// Whether it is marked private or sealed, or holds or is made from such an input.
     pub private: bool,
@@ -58,7 +58,7 @@ pub struct Held {
 /// All that reading an input gave.
 #[derive(Default)]
 pub struct Inspection {
-    pub held: Held,
+    pub held: HeldInput,
     /// `None` unless the input matched its pins.
     pub deposit: Option<Deposit>,
     /// The hashes of each member of its listing.
@@ -80,7 +80,7 @@ pub fn inspect(
 ) -> Result<Inspection> {
     let (input, pins, label) =
         (candidate.input, &candidate.input.pins, shown(&candidate.input.path));
-    let mut held = Held::default();
+    let mut held = HeldInput::default();
     let Some(listing) = &candidate.listing else {
         held.message = Some(advice::absent(candidate));
         return Ok(Inspection { held, ..Inspection::default() });

@@ -32,7 +32,7 @@ use rayon::prelude::*;
 pub use checkout::{Contents, StoredFile};
 pub use finish::FinishedSnapshot;
 pub use hashes::{Hashes, listing_line};
-pub use hold::{Held, Status};
+pub use hold::{HeldInput, Status};
 pub use layout::Layout;
 pub use listing::Listing;
 pub use root::Root;
@@ -168,7 +168,7 @@ impl Snapshot {
     }
 
     /// Checks inputs against their pins, in parallel. An input with no pin is taken as it is.
-    pub fn hold(&mut self, plan: &Plan, request: &Request) -> Result<IndexMap<String, Held>> {
+    pub fn hold(&mut self, plan: &Plan, request: &Request) -> Result<IndexMap<String, HeldInput>> {
         let mut candidates = self.candidates(plan, request)?;
         let inspections = self.inspect(&candidates, request)?;
         self.secrets.mark_by_content(plan, &mut candidates, &inspections);

@@ -24,7 +24,7 @@ fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
     scratch
 }
 
-fn held(contract: &Path, budget: &Budget) -> Result<(Snapshot, Held)> {
+fn held(contract: &Path, budget: &Budget) -> Result<(Snapshot, HeldInput)> {
     let mut snapshot = Snapshot::of_contract(contract)?;
     let contract = Contract::parse(snapshot.contract_name(), snapshot.contract_bytes())?;
     let request =

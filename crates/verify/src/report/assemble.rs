@@ -16,7 +16,7 @@ use retally_contract::plan::Plan;
 use retally_contract::{self as contract, Contract, Interval, Relation};
 use retally_formats::Reading;
 use retally_stats::resample::Endpoints;
-use retally_store::snapshot::Held;
+use retally_store::snapshot::HeldInput;
 use retally_writeup as writeup;
 
 /// All that a run of `verify` has found.
@@ -105,7 +105,7 @@ pub fn assemble(evidence: Evidence) -> Report {
 
 impl Input {
     /// An input's entry, from what the contract declares and what was found.
-    pub fn new(declared: &contract::Input, held: &Held, read: Option<Reading>) -> Self {
+    pub fn new(declared: &contract::Input, held: &HeldInput, read: Option<Reading>) -> Self {
         let contract::Pins { sha256, blake3, sealed } = &declared.pins;
         Self {
             status: held.status,

@@ -15,6 +15,7 @@ use retally_formats::Reading;
 use retally_store::snapshot::Status as InputStatus;
 use retally_writeup::BlockKind;
 
+/// What a verification found. `docs/reports.md` describes its JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub format: u32,
@@ -61,6 +62,7 @@ pub struct OwnersCopy {
     pub(crate) unmarked_inputs: Vec<String>,
 }
 
+/// How many entries have each status, and the notes that qualify the verdict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Summary {
@@ -81,12 +83,14 @@ pub struct Summary {
     pub notes: Vec<String>,
 }
 
+/// A file's name and its hash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hashed {
     pub path: String,
     pub sha256: Sha256,
 }
 
+/// The program that made a report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verifier {
     pub name: String,
@@ -95,6 +99,7 @@ pub struct Verifier {
     pub sha256: Sha256,
 }
 
+/// What that program was built with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Runtime {
     pub target: String,
@@ -102,6 +107,7 @@ pub struct Runtime {
     pub sqlite: String,
 }
 
+/// The registration that the claims were held to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Registration {
     pub path: String,
@@ -126,6 +132,7 @@ pub enum Standing {
     PostHoc,
 }
 
+/// An input as it was found, and how it was read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Input {
     pub status: InputStatus,
@@ -165,6 +172,7 @@ pub struct Pins {
     pub sealed: Option<Sha256>,
 }
 
+/// A write-up as it was found, and which of its figures were checked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Writeup {
     /// `None` when it is absent.

@@ -70,6 +70,7 @@ impl Lines {
     }
 }
 
+/// Writes a notebook's cells in order.
 pub fn read(draft: &mut Draft, bytes: &[u8]) -> Result<()> {
     let unreadable = |cause: String| {
         Error::does_not_hold(format!("cannot read {} as a notebook: {cause}", draft.path))

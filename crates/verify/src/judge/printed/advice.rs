@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::matching::{ReadCell, ReadTable};
-use super::results::Results;
+use super::results::EntryResults;
 use crate::judge::corpus::Corpus;
 use crate::judge::stated::unit_of;
 use retally_base::text::{nearest, suggest};
@@ -26,7 +26,11 @@ pub struct LabelGuess {
 
 /// Pairs the headings that name nothing with values that are not printed, by the figures under
 /// them or else by their spelling.
-pub fn guess_labels(results: &Results, table: &ReadTable, is_printed: &[bool]) -> Vec<LabelGuess> {
+pub fn guess_labels(
+    results: &EntryResults,
+    table: &ReadTable,
+    is_printed: &[bool],
+) -> Vec<LabelGuess> {
     let unprinted: Vec<usize> = (0..is_printed.len()).filter(|&it| !is_printed[it]).collect();
     let strays = || table.cells.iter().filter(|cell| cell.groups.is_empty()).take(SAMPLED_CELLS);
     let mut votes: BTreeMap<(usize, String), BTreeMap<&str, usize>> = BTreeMap::new();
@@ -78,7 +82,11 @@ pub fn guess_labels(results: &Results, table: &ReadTable, is_printed: &[bool]) -
 }
 
 /// The one unprinted group that has a stray cell's first figure, and the values that it names.
-fn only_group_that_fits(results: &Results, cell: &ReadCell, unprinted: &[usize]) -> Option<usize> {
+fn only_group_that_fits(
+    results: &EntryResults,
+    cell: &ReadCell,
+    unprinted: &[usize],
+) -> Option<usize> {
     let name = results.printed.cells[cell.templates[0]].setting.claims.first()?;
     let (hole, (.., reading)) = (results.hole(name), cell.fit.as_ref()?.figures.first()?);
     let Reading::Figure(figure) = reading else { return None };
@@ -108,7 +116,7 @@ pub fn unused_headings<'t>(
 }
 
 /// A few of the values that no heading of a table names, with their columns.
-fn unprinted_values(results: &Results, table: &ReadTable) -> Vec<(usize, String)> {
+fn unprinted_values(results: &EntryResults, table: &ReadTable) -> Vec<(usize, String)> {
     let mut all = Vec::new();
     for (column, values) in results.index.columns.iter().enumerate() {
         let mut is_named = vec![false; values.len()];
@@ -129,7 +137,7 @@ pub fn add_labels(lines: &[String]) -> String {
 }
 
 /// Why no table is the entry's.
-pub fn no_table(corpus: &Corpus, results: &Results) -> String {
+pub fn no_table(corpus: &Corpus, results: &EntryResults) -> String {
     let mut names = Vec::new();
     for listed in corpus.readable() {
         for table in listed.writeup.tables() {
@@ -154,7 +162,7 @@ pub fn no_table(corpus: &Corpus, results: &Results) -> String {
 }
 
 /// Why a table has no cell for the entry: the headings that were read, and those that were wanted.
-pub fn no_cell(results: &Results, table: &ReadTable) -> String {
+pub fn no_cell(results: &EntryResults, table: &ReadTable) -> String {
     let writeup = table.listed.writeup;
     let place = table.listed.place(writeup.tables()[table.number].span.start);
     let Some(cell) = table.cells.first() else {

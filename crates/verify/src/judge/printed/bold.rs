@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::matching::{ReadCell, ReadTable};
-use super::results::{HoleClaim, Results};
+use super::results::{EntryResults, HoleClaim};
 use crate::judge::stated::unit_of;
 use retally_contract::printed::{Best, BoldScope};
 use retally_writeup::Reading;
@@ -28,7 +28,7 @@ pub struct Rival<'a> {
     figure: f64,
 }
 
-pub fn wrong_bold<'a>(results: &Results<'a>, table: &'a ReadTable) -> Vec<WrongBold<'a>> {
+pub fn wrong_bold<'a>(results: &EntryResults<'a>, table: &'a ReadTable) -> Vec<WrongBold<'a>> {
     let printed = results.printed;
     let mut contests: IndexMap<_, Vec<Rival>> = IndexMap::new();
     for cell in &table.cells {
@@ -72,7 +72,7 @@ pub fn wrong_bold<'a>(results: &Results<'a>, table: &'a ReadTable) -> Vec<WrongB
 }
 
 fn rival<'a>(
-    results: &Results<'a>,
+    results: &EntryResults<'a>,
     table: &ReadTable,
     cell: &'a ReadCell,
     best: Best,

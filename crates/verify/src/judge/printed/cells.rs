@@ -9,7 +9,7 @@ use super::bold::{WrongBold, wrong_bold};
 use super::layout::Side;
 use super::matching::{ReadCell, ReadTable};
 use super::recorder::Recorder;
-use super::results::Results;
+use super::results::EntryResults;
 use crate::evaluate::Halt;
 use crate::judge::finding::CellPlace;
 use crate::judge::statement::{About, Said, Statement};
@@ -17,7 +17,7 @@ use retally_base::value::Scalar;
 use retally_writeup::{Reading, Slot};
 
 /// Records each cell that names a group, and each that is wrongly bold or plain.
-pub fn check_groups(recorder: &mut Recorder, results: &Results, table: &ReadTable) {
+pub fn check_groups(recorder: &mut Recorder, results: &EntryResults, table: &ReadTable) {
     for cell in table.cells.iter().filter(|cell| !cell.groups.is_empty()) {
         for heading in table.heading_spans(cell) {
             recorder.corpus.excuse(table.listed, heading);
@@ -38,7 +38,7 @@ pub fn check_groups(recorder: &mut Recorder, results: &Results, table: &ReadTabl
 
 fn check_cell(
     recorder: &mut Recorder,
-    results: &Results,
+    results: &EntryResults,
     table: &ReadTable,
     cell: &ReadCell,
     key: &[Scalar],
@@ -90,7 +90,7 @@ fn check_cell(
 }
 
 /// For an entry with no result: the cells that fit share its status, unless another checks them.
-pub fn leave_unjudged(recorder: &mut Recorder, results: &Results, table: &ReadTable) {
+pub fn leave_unjudged(recorder: &mut Recorder, results: &EntryResults, table: &ReadTable) {
     for cell in &table.cells {
         if let Some(found) =
             cell.fit.as_ref().filter(|_| !open_figures(recorder, table, cell).is_empty())
@@ -107,7 +107,7 @@ pub fn leave_unjudged(recorder: &mut Recorder, results: &Results, table: &ReadTa
 /// Refutes the figures of each cell that names no group, unless something else checks the cell.
 pub fn refute_strays(
     recorder: &mut Recorder,
-    results: &Results,
+    results: &EntryResults,
     table: &ReadTable,
     guesses: &[LabelGuess],
 ) {
@@ -169,7 +169,7 @@ fn usual_sides(table: &ReadTable, columns: usize) -> Vec<Option<Side>> {
 
 /// The key that a stray cell's headings would make, and what is wrong with it.
 fn stray_key(
-    results: &Results,
+    results: &EntryResults,
     table: &ReadTable,
     cell: &ReadCell,
     sides: &[Option<Side>],

@@ -1,7 +1,7 @@
 //! Picks a cell's group from the values that its headings name.
 
 use super::layout::{HeadedCell, Side};
-use super::phrases::Found;
+use super::phrases::PhraseMatch;
 use super::spelling::Likeness;
 use crate::judge::names::GroupIndex;
 
@@ -25,7 +25,7 @@ struct Choice {
 pub fn groups_named(
     index: &GroupIndex,
     cell: &HeadedCell,
-    values: &[Vec<Found>],
+    values: &[Vec<PhraseMatch>],
     titles: &[u64],
 ) -> (Vec<usize>, Likeness) {
     let start = Choice { values: Vec::new(), headings: 0, titled: 0, likeness: Likeness::Exact };
@@ -52,7 +52,7 @@ pub fn groups_named(
 
 impl Choice {
     /// Adds the next column's value. `titled` are the headings that stand under that column's name.
-    fn with(&self, next: &Found, index: &GroupIndex, titled: u64) -> Option<Self> {
+    fn with(&self, next: &PhraseMatch, index: &GroupIndex, titled: u64) -> Option<Self> {
         let spelling =
             |column: usize, value: usize| index.columns[column].get_index(value).map(|it| it.0);
         let own = spelling(self.values.len(), next.meaning);

@@ -1,7 +1,7 @@
 //! The names that an entry looks for among a table's headings.
 
 use super::phrases::{Phrases, Spelled};
-use super::results::Results;
+use super::results::EntryResults;
 use super::sheet::Role;
 
 /// The names that an entry can find among headings.
@@ -15,7 +15,7 @@ pub struct Lexicon {
 }
 
 impl Lexicon {
-    pub fn new(results: &Results) -> Self {
+    pub fn new(results: &EntryResults) -> Self {
         let (printed, labels) = (results.printed, &results.contract.labels);
         let values = results.index.columns.iter().map(|column| {
             let mut phrases = Phrases::default();

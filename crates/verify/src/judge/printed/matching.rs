@@ -11,8 +11,8 @@ use super::choice::groups_named;
 use super::layout::{HeadedCell, Side, lay_out};
 use super::lexicon::{Lexicon, Spellings};
 use super::look::{Look, column_number};
-use super::phrases::{Found, Phrases, Spelled};
-use super::results::Results;
+use super::phrases::{PhraseMatch, Phrases, Spelled};
+use super::results::EntryResults;
 use super::sheet::Sheet;
 use super::spelling::Likeness;
 use crate::judge::corpus::Listed;
@@ -40,7 +40,7 @@ pub struct ReadCell {
     /// The entry of `bold` that applies.
     pub bold: Option<usize>,
     /// For each `by` column, the values that its headings name.
-    pub values: Vec<Vec<Found>>,
+    pub values: Vec<Vec<PhraseMatch>>,
     /// The groups that its headings name. More than one is an error.
     pub groups: Vec<usize>,
     /// Its figures, if it fits its template.
@@ -50,7 +50,12 @@ pub struct ReadCell {
 }
 
 impl<'a> ReadTable<'a> {
-    pub fn new(results: &Results, lexicon: &Lexicon, listed: Listed<'a>, number: usize) -> Self {
+    pub fn new(
+        results: &EntryResults,
+        lexicon: &Lexicon,
+        listed: Listed<'a>,
+        number: usize,
+    ) -> Self {
         let (printed, writeup) = (results.printed, listed.writeup);
         let table: &Table = &writeup.tables()[number];
         let templates: Vec<Template> =
@@ -94,7 +99,8 @@ impl<'a> ReadTable<'a> {
             }
             let of_column =
                 |(column, phrases)| find(phrases, &move |it| &it.values[column as usize]);
-            let values: Vec<Vec<Found>> = (0u32..).zip(&lexicon.values).map(of_column).collect();
+            let values: Vec<Vec<PhraseMatch>> =
+                (0u32..).zip(&lexicon.values).map(of_column).collect();
             let (groups, likeness) = groups_named(&results.index, &headed, &values, &titles);
             cells.push(ReadCell {
                 fit: templates[applying[0]].fit(&headed.spans),
@@ -163,7 +169,7 @@ fn holds_digits(template: &Template, span: &Range<usize>) -> bool {
 }
 
 /// The keys with the most headings, and how well they are spelled. `general` is a key with none.
-fn most_specific(found: &[Found], general: bool) -> (Vec<usize>, Likeness) {
+fn most_specific(found: &[PhraseMatch], general: bool) -> (Vec<usize>, Likeness) {
     let most = found.iter().map(|it| it.headings.count_ones()).max();
     let best = || found.iter().filter(|it| Some(it.headings.count_ones()) == most);
     let mut keys: Vec<usize> = best().map(|it| it.meaning).chain(general.then_some(0)).collect();

@@ -34,7 +34,7 @@ use crate::evaluate::Outcome;
 use lexicon::Lexicon;
 use matching::ReadTable;
 use recorder::Recorder;
-use results::Results;
+use results::EntryResults;
 use retally_base::text::{counted, suggest, thousands};
 use retally_base::value::Scalar;
 use retally_contract::printed::{ByHeading, Printed};
@@ -51,7 +51,7 @@ pub struct Remarks {
 
 /// An entry with the tables in which it has found cells.
 struct EntryReading<'a> {
-    results: Results<'a>,
+    results: EntryResults<'a>,
     tables: Vec<ReadTable<'a>>,
     is_printed: Vec<bool>,
     unrecovered: Vec<String>,
@@ -66,7 +66,7 @@ pub fn add_statements<'a>(
     let contract = corpus.contract;
     let recorder = &mut Recorder { corpus, statements };
     let results =
-        contract.printed.values().map(|printed| Results::new(contract, printed, outcomes));
+        contract.printed.values().map(|printed| EntryResults::new(contract, printed, outcomes));
     let readings: Vec<EntryReading> =
         results.map(|results| EntryReading::new(recorder, results)).collect();
     // What one entry cannot place may be another's, so these wait until all have been read.
@@ -87,7 +87,7 @@ pub fn add_statements<'a>(
 }
 
 impl<'a> EntryReading<'a> {
-    fn new(recorder: &mut Recorder<'_, 'a>, results: Results<'a>) -> Self {
+    fn new(recorder: &mut Recorder<'_, 'a>, results: EntryResults<'a>) -> Self {
         let is_printed = vec![false; results.keys.len()];
         let mut reading = Self { results, tables: Vec::new(), is_printed, unrecovered: Vec::new() };
         if reading.results.printed.cells.is_empty() {

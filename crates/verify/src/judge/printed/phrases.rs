@@ -28,7 +28,7 @@ pub struct Spelled {
 
 /// A phrase that a cell's headings spell.
 #[derive(Clone, Copy, Debug)]
-pub struct Found {
+pub struct PhraseMatch {
     /// What the phrase stands for.
     pub meaning: usize,
     /// A bit for each heading that it takes, by its place among the cell's.
@@ -101,7 +101,7 @@ impl Phrases {
     }
 
     /// Every phrase that these headings spell. Only a cell's first 64 headings count.
-    pub fn found_in(&self, headings: &[Option<&Spelled>]) -> Vec<Found> {
+    pub fn found_in(&self, headings: &[Option<&Spelled>]) -> Vec<PhraseMatch> {
         let spelled =
             || headings.iter().zip(0..u64::BITS).filter_map(|(it, at)| Some((at, (*it)?)));
         let mut all = Vec::new();
@@ -109,8 +109,11 @@ impl Phrases {
             for &term in &first.terms {
                 for &phrase in &self.by_term[term] {
                     let (terms, meaning) = &self.phrases[phrase];
-                    let start =
-                        Found { meaning: *meaning, headings: 1 << at, likeness: first.likeness };
+                    let start = PhraseMatch {
+                        meaning: *meaning,
+                        headings: 1 << at,
+                        likeness: first.likeness,
+                    };
                     let own = terms.iter().position(|other| *other == term);
                     let mut others = terms.iter().enumerate().filter(|(it, _)| Some(*it) != own);
                     all.extend(others.try_fold(start, |found, (_, other)| {
@@ -118,7 +121,7 @@ impl Phrases {
                             found.headings >> at & 1 == 0 && next.terms.contains(other)
                         })?;
                         let likeness = found.likeness.max(next.likeness);
-                        Some(Found { headings: found.headings | 1 << at, likeness, ..found })
+                        Some(PhraseMatch { headings: found.headings | 1 << at, likeness, ..found })
                     }));
                 }
             }

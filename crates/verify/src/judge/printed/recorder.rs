@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::results::{HoleClaim, Results};
+use super::results::{EntryResults, HoleClaim};
 use crate::judge::corpus::{Corpus, Listed};
 use crate::judge::finding::Anchor;
 use crate::judge::statement::{About, Said, Statement};
@@ -24,7 +24,7 @@ impl Recorder<'_, '_> {
     /// An error that concerns a whole entry, placed where the contract asks for what is lacking.
     pub fn entry_error(
         &mut self,
-        results: &Results,
+        results: &EntryResults,
         why: String,
         span: &Range<usize>,
     ) -> &mut Statement {
@@ -35,7 +35,7 @@ impl Recorder<'_, '_> {
     /// Records each figure of a match against the group with this key. `finish` sees each statement.
     pub fn figures(
         &mut self,
-        results: &Results,
+        results: &EntryResults,
         (listed, template, found): (Listed, &Template, &Match),
         key: &[Scalar],
         texts: &[&Scalar],

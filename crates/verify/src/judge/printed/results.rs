@@ -10,7 +10,8 @@ use retally_base::value::Scalar;
 use retally_contract::printed::{Hole, Printed};
 use retally_contract::{Claim, Contract};
 
-pub struct Results<'a> {
+/// The results of a printed entry's holes, by group.
+pub struct EntryResults<'a> {
     pub contract: &'a Contract,
     pub printed: &'a Printed,
     outcomes: &'a IndexMap<String, Outcome>,
@@ -29,7 +30,7 @@ pub struct HoleClaim<'a> {
     pub outcome: &'a Outcome,
 }
 
-impl<'a> Results<'a> {
+impl<'a> EntryResults<'a> {
     pub fn new(
         contract: &'a Contract,
         printed: &'a Printed,

@@ -1,7 +1,7 @@
 //! Checks the sentences of an entry that has `quote`.
 
 use super::recorder::Recorder;
-use super::results::Results;
+use super::results::EntryResults;
 use crate::judge::names::{GroupNames, LongerNames, texts_of};
 use crate::judge::statement::Statement;
 use retally_base::value::Scalar;
@@ -9,7 +9,7 @@ use retally_contract::printed::Template;
 use retally_writeup::{Names, Part, Quote, Slot, Vocabulary};
 
 /// Records every match of the entry's quotes, and marks the groups that they name as printed.
-pub fn check(recorder: &mut Recorder, results: &Results, is_printed: &mut [bool]) {
+pub fn check(recorder: &mut Recorder, results: &EntryResults, is_printed: &mut [bool]) {
     let labels = &results.contract.labels;
     let (mut names, meaning) =
         (GroupNames::new(&results.index, labels, true), &results.first_hole().outcome.meaning);
@@ -54,7 +54,7 @@ pub fn check(recorder: &mut Recorder, results: &Results, is_printed: &mut [bool]
     }
 }
 
-fn error(recorder: &mut Recorder, results: &Results, template: &Template, why: String) {
+fn error(recorder: &mut Recorder, results: &EntryResults, template: &Template, why: String) {
     let place = recorder.corpus.contract_place(&template.quote.span);
     recorder.add(
         results.hole(&template.claims[0]),
@@ -63,7 +63,7 @@ fn error(recorder: &mut Recorder, results: &Results, template: &Template, why: S
 }
 
 /// A search takes each `Slot::Value` for text once it knows of texts, so numbers get another slot.
-fn with_text_holes(results: &Results, template: &Template, texts: &[&Scalar]) -> Quote {
+fn with_text_holes(results: &EntryResults, template: &Template, texts: &[&Scalar]) -> Quote {
     if texts.is_empty() {
         return template.quote.value.clone();
     }

@@ -20,6 +20,7 @@ use crate::scribe::{Glyphs, Scribe};
 /// Browsers stop nesting at about this depth too.
 const DEEPEST: usize = 512;
 
+/// Writes a whole page.
 pub fn read(scribe: &mut Scribe, source: &Arc<str>) {
     let mut html = Html::default();
     html.read(scribe, source, 0..source.len());

@@ -33,6 +33,7 @@ enum Refusal {
     CrowdedPage,
 }
 
+/// Writes a PDF's text and tables.
 pub fn read(scribe: &mut Scribe, path: &str, bytes: &[u8]) -> Result<()> {
     let write = || {
         let (lines, tables) = lines_and_tables(bytes)?;

@@ -23,6 +23,7 @@ const PARTS: [&str; 6] = ["styles", "document", "footnotes", "endnotes", "header
 /// Why a file cannot be read, as the end of a sentence.
 type Cause = Box<dyn std::error::Error>;
 
+/// Writes a Word file's text.
 pub fn read(scribe: &mut Scribe, path: &str, bytes: &[u8]) -> Result<()> {
     let mut allowance = MARKUP_BYTES;
     let outcome = contain(|| read_archive(scribe, bytes, &mut allowance))

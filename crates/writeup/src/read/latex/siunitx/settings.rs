@@ -1,5 +1,6 @@
 //! The options of siunitx that change a number's digits.
 
+/// The options in force for printing a number.
 #[derive(Clone)]
 pub struct NumberStyle {
     pub is_parsed: bool,

@@ -92,7 +92,7 @@ impl Pen {
         let style = &state.text;
         let font = fonts.get(style.font.ok_or(Refusal::Damaged)?);
         let (size, is_bold) = (style.size, font.is_bold || style.render_mode % 4 == 2);
-        let setting = Setting::new(state, self.matrix, size * font.em, is_bold);
+        let placement = Placement::new(state, self.matrix, size * font.em, is_bold);
         let mut offset = Vec2::ZERO;
         let mut show_part = |part: &Object| {
             let mut rest = match part {
@@ -110,7 +110,7 @@ impl Pen {
                 let spacing =
                     style.letter_spacing + if is_space { style.word_spacing } else { 0.0 };
                 let width = meaning.advance.x * size;
-                setting.place(meaning, offset, (width + tracking) * style.stretch, glyphs);
+                placement.place(meaning, offset, (width + tracking) * style.stretch, glyphs);
                 offset += Vec2::new((width + spacing) * style.stretch, meaning.advance.y * size);
                 rest = &rest[length..];
                 if glyphs.len() > MOST_GLYPHS_ON_A_PAGE {
@@ -138,7 +138,7 @@ impl TextStyle {
 }
 
 /// What the glyphs of one command share.
-struct Setting<'s> {
+struct Placement<'s> {
     state: &'s State,
     /// From text space to the page.
     to_page: Affine,
@@ -149,7 +149,7 @@ struct Setting<'s> {
     model: Glyph,
 }
 
-impl<'s> Setting<'s> {
+impl<'s> Placement<'s> {
     fn new(state: &'s State, text_matrix: Affine, em: f64, is_bold: bool) -> Self {
         let to_page = state.transform * text_matrix;
         let [a, b, c, d, ..] = to_page.as_coeffs();

@@ -57,12 +57,14 @@ pub struct Words {
 
 impl Words {
     /// Appends a word and returns its code.
+    #[inline]
     pub fn push(&mut self, word: &str) -> u32 {
         self.text.push_str(word);
         self.ends.push(self.text.len());
         self.ends.len() as u32 - 1
     }
 
+    #[inline]
     pub fn get(&self, code: u32) -> &str {
         let code = code as usize;
         &self.text[code.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[code]]
@@ -163,6 +165,7 @@ pub struct ColumnBuilder {
 }
 
 impl ColumnBuilder {
+    #[inline]
     pub fn push(&mut self, value: Value) {
         let rows = self.missing.len();
         self.missing.push(value.is_null());
@@ -249,6 +252,7 @@ impl<'a> Series<'a> {
         self.rows.len()
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> Value<'a> {
         self.column.get(self.rows[index] as usize)
     }

@@ -18,11 +18,13 @@ pub enum Value<'a> {
 
 impl Value<'_> {
     /// Whether the value is missing.
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }
 
     /// The value as a real, if it is a number.
+    #[inline]
     pub fn number(&self) -> Option<f64> {
         match *self {
             Value::Integer(integer) => Some(integer as f64),
@@ -32,6 +34,7 @@ impl Value<'_> {
     }
 
     /// The text, if the value is text.
+    #[inline]
     pub fn text(&self) -> Option<&str> {
         match self {
             Value::Text(text) => Some(text),
@@ -50,6 +53,7 @@ impl Value<'_> {
     }
 
     /// The same value, without copying its text or vector.
+    #[inline]
     pub fn borrowed(&self) -> Value<'_> {
         match self {
             Value::Text(text) => Value::Text(Cow::Borrowed(text)),
@@ -59,6 +63,7 @@ impl Value<'_> {
     }
 
     /// The same value, owning its text or vector.
+    #[inline]
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Value::Null => Value::Null,
@@ -70,6 +75,7 @@ impl Value<'_> {
     }
 
     /// SQL's sort order: missing, numbers by exact value, text by code point, vectors.
+    #[inline]
     pub fn order(&self, other: &Value) -> Ordering {
         let rank = |value: &Value| match value {
             Value::Null => 0,
@@ -135,6 +141,7 @@ impl Scalar {
     }
 
     /// A boolean counts as 1 or 0.
+    #[inline]
     pub fn number(&self) -> Option<f64> {
         self.value().number()
     }

@@ -87,7 +87,7 @@ impl Cells {
         self.holds_numbers() && self.decimals.may_merge_labels()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_text(&mut self, text: &str, kind: WordKind, rules: &InputRules) {
         let is_untyped = kind.is_untyped();
         if is_untyped && text.is_empty() {
@@ -267,7 +267,7 @@ impl Cells {
     }
 
     /// Adds a number if the typed array can hold it exactly.
-    #[inline]
+    #[inline(always)]
     fn try_push(&mut self, number: Number) -> bool {
         match (&mut self.storage, number) {
             (Storage::Reals(reals), Number::Real(real)) => reals.push(real),
@@ -276,12 +276,17 @@ impl Cells {
                 reals.push(integer as f64);
             }
             (Storage::Integers(_), Number::Real(_)) => {
-                return self.widen() && self.try_push(number);
+                return self.widen_and_push(number);
             }
             _ => return false,
         }
         self.rows += 1;
         true
+    }
+
+    #[cold]
+    fn widen_and_push(&mut self, number: Number) -> bool {
+        self.widen() && self.try_push(number)
     }
 
     /// Turns integers into reals, unless one would be rounded.

@@ -54,7 +54,7 @@ pub fn plain(text: &str) -> Option<Number> {
 }
 
 /// As [`plain`], with the number of bytes that follow the whole part: 3 for `12.50`.
-#[inline]
+#[inline(always)]
 pub fn plain_with_tail(text: &str) -> Option<(Number, usize)> {
     let negative = text.starts_with('-');
     let unsigned = &text.as_bytes()[usize::from(negative)..];

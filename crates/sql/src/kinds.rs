@@ -82,7 +82,8 @@ impl Kinds {
 
     pub fn of_column(column: &Column) -> Self {
         let gaps = Self::MISSING.only_if(column.missing.contains(&true));
-        let has_a_value = column.missing.contains(&false) || gaps == Self::NONE && !column.is_empty();
+        let has_a_value =
+            column.missing.contains(&false) || gaps == Self::NONE && !column.is_empty();
         match column.data {
             Data::Integer(_) | Data::Real(_) => gaps | Self::NUMBER.only_if(has_a_value),
             Data::Vector(_) => gaps | Self::VECTOR.only_if(has_a_value),

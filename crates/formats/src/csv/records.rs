@@ -35,8 +35,12 @@ impl<'a> Field<'a> {
         self.quoting != Quoting::None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self) -> Cow<'a, str> {
+        if self.is_quoted() { self.unescaped() } else { self.raw.into() }
+    }
+
+    fn unescaped(&self) -> Cow<'a, str> {
         match self.quoting {
             Quoting::Doubled if self.raw.contains('"') => self.raw.replace("\"\"", "\"").into(),
             Quoting::Backslashed => without_backslashes(self.raw).into(),
@@ -81,7 +85,7 @@ impl<'a> Records<'a> {
     }
 
     /// Reads one record into `fields`.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<(), CsvFlaw> {
         let bytes = self.text.as_bytes();
         self.fields.clear();
@@ -124,7 +128,7 @@ impl<'a> Records<'a> {
     }
 
     /// Takes a field with no quotes, and returns where it ends.
-    #[inline]
+    #[inline(always)]
     fn bare(&mut self, start: usize) -> usize {
         let bytes = self.text.as_bytes();
         let mut end = find_stop(bytes, start, self.first_byte_of_delimiter);

@@ -100,7 +100,7 @@ impl Query {
 }
 
 fn invalid(sql: &str, mistakes: Vec<sql::Mistake>) -> Error {
-    let text = ContractText { name: "the query".into(), text: sql.into() };
+    let text = ContractText::new("the query", sql);
     let locate = |sql::Mistake { message, hint, word }| {
         text.problem(&text.word(&(0..sql.len()), &word.unwrap_or_default()), message).hint(hint)
     };

@@ -148,12 +148,19 @@ pub struct ContractText {
     /// The file's name, without its folder.
     pub name: String,
     pub text: Arc<str>,
+    /// Where each line after the first begins. A report gives the line of every claim.
+    line_starts: Arc<[usize]>,
 }
 
 /// Past this many, a file is hardly a contract, and more would only scroll by.
 const MOST_PROBLEMS: usize = 200;
 
 impl ContractText {
+    pub fn new(name: &str, text: &str) -> Self {
+        let line_starts = retally_base::lines::line_starts(text.as_bytes()).collect();
+        Self { name: name.into(), text: text.into(), line_starts }
+    }
+
     pub fn invalid(&self, mut problems: Vec<Problem>) -> Error {
         problems.sort_by(|a, b| (a.span.start, &a.message).cmp(&(b.span.start, &b.message)));
         problems.dedup_by(|a, b| a.span == b.span && a.message == b.message);
@@ -186,7 +193,7 @@ impl ContractText {
     }
 
     pub fn line(&self, span: &Range<usize>) -> usize {
-        retally_base::lines::line_at(self.text.as_bytes(), span.start)
+        1 + self.line_starts.partition_point(|&start| start <= span.start)
     }
 }
 

@@ -1,7 +1,6 @@
 //! The file as a whole: its limits, its syntax and its top-level keys.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use toml::de::{DeTable, DeValue};
@@ -30,7 +29,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Draft> {
         Error::could_not_run(format!("{name}:{line}: a contract must be UTF-8"))
             .hint("save it as UTF-8")
     })?;
-    let source = ContractText { name: name.into(), text: Arc::from(text) };
+    let source = ContractText::new(name, text);
     let document = syntax(&source)?;
     let reader = Reader { source: &source, problems: Default::default() };
     let items = reader.items(&document);

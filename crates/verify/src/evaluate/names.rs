@@ -53,7 +53,8 @@ fn misnamed_in<'a>(
 }
 
 fn has_column(table: &Table, key: &str) -> bool {
-    table.names.iter().any(|known| sql::key(known) == key)
+    // The lookup spares a scan of a wide table's names for each claim.
+    table.columns.contains_key(key) || table.names.iter().any(|known| sql::key(known) == key)
 }
 
 /// The mistake to report if the table lacks this column.

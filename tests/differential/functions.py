@@ -50,7 +50,12 @@ def main():
         for route in ("claim", "table"):
             keys = (f"{name}_{route}_{index}",), (f"{name}_{route}", index), (f"{name}_{route}",)
             claim = next(found[key] for key in keys if key in found)
-            if not agrees(claim, route == "table" and check.data, twin, check.floor(*case) if callable(check.floor) else check.floor):
+            if not agrees(
+                claim,
+                route == "table" and check.data,
+                twin,
+                check.floor(*case) if callable(check.floor) else check.floor,
+            ):
                 gave = claim.get("message") or claim["value"]
                 failures.append(f"{check.sql} in a {route}: {gave}, not {twin!r}, on {case!r:.400}")
     undefined = sum(not math.isfinite(twin) for _, _, twin in expected.values())

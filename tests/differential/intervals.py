@@ -277,7 +277,11 @@ def library_loops(study):
     check(lambda state, _: resample(x, random_state=state).mean())
     check(lambda state, _: resample(x, stratify=y, random_state=state).mean(), strata="y", draws="shuffled")
     check(lambda _, i: resample(x, random_state=i).mean(), seed=0, draws="seed-each")
-    check(lambda _, i: resample(x, stratify=y, random_state=9 + i).mean(), strata="y", draws="shuffled-seed-each")
+    check(
+        lambda _, i: resample(x, stratify=y, random_state=9 + i).mean(),
+        strata="y",
+        draws="shuffled-seed-each",
+    )
     check(lambda state, _: table.sample(frac=1, replace=True, random_state=state).x.mean())
     check(
         lambda state, _: table.groupby("arm").sample(frac=1, replace=True, random_state=state).x.mean(),

@@ -26,7 +26,9 @@ def check(page, url):
     expect(page.locator(".figure.refuted")).to_have_text("78.1%✗")
     expect(page.locator("ins")).to_have_text("77.1%")
     expect(page.locator(".figure.unchecked")).to_have_text("12?")
-    expect(page.locator("article td .figure.confirmed")).to_have_text(["64✓", "56✓", "65✓"])
+    # The demo's table gives each count as "N of 80".
+    cells = [f"{figure}✓" for count in (50, 64, 33, 56, 61, 65) for figure in (count, 80)]
+    expect(page.locator("article td .figure.confirmed")).to_have_text(cells)
 
     gain = page.locator("details", has_text="avg(tuned) - avg(base)")
     expect(gain.locator("svg")).to_be_hidden()

@@ -53,7 +53,8 @@ class Examples(Scratch):
 
     def test_regret(self):
         output = self.root / "out/regret"
-        self.retally("pin", "contracts/regret.toml", status=1)  # The output is not there yet.
+        # It exits 1 because the output is not there yet.
+        self.retally("pin", "contracts/regret.toml", "--outside", "engine", status=1)
         identity = self.kill_resume_and_verify("contracts/regret.toml", output)
         self.assertRegex(identity["engine"], "^Stockfish")
         receipt = json.loads((output / "games.receipt.json").read_text())

@@ -127,3 +127,29 @@ fn an_alias_in_a_subquery_is_never_taken_for_the_subquerys_own_columns() {
         "select count(*) as n from d group by team having exists (select 1 from e where id = n)";
     rows().dropping().gives(&[(same_name, "2; 3"), (count, "1")]);
 }
+
+#[test]
+fn a_named_join_in_brackets_has_its_shared_column_once() {
+    let database = Database::new(&[("a", "id,x; 1,10; 2,20"), ("b", "id,y; 2,5; 3,6")]);
+    database.gives(&[("select * from (a join b using (id)) as j", "2,20,5")]);
+}
+
+#[test]
+fn a_hint_to_the_planner_changes_no_answer() {
+    let database = Database::new(&[("a", "id,x; 1,10; 2,20"), ("b", "id,y; 2,5; 3,6")]);
+    database.gives(&[
+        ("with c as materialized (select x from a) select sum(x) from c", "30"),
+        ("with c as not materialized (select x from a) select sum(x) from c", "30"),
+        ("select x, y from a cross join b on a.id = b.id", "20,5"),
+        ("select x, y from a cross join b using (id)", "20,5"),
+    ]);
+}
+
+#[test]
+fn a_function_is_held_to_the_edge_of_its_domain() {
+    let database = Database::new(&[("d", "days,died; 1,1; 2,1; 3,0")]);
+    database.refuses("no finite value", &["select t_cdf(1, 0)"]);
+    database.refuses("no earlier than the start", &["select hazard(days, died, 2, 1) from d"]);
+    // Nobody dies in a span of no length.
+    database.gives(&[("select hazard(days, died, 1, 1) = 0 from d", "1")]);
+}

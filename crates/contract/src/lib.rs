@@ -31,6 +31,7 @@ pub use schema::schema;
 
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Problem, Result};
+use retally_base::lines::LineIndex;
 use retally_base::text::counted;
 use retally_sql::Query;
 
@@ -148,8 +149,7 @@ pub struct ContractText {
     /// The file's name, without its folder.
     pub name: String,
     pub text: Arc<str>,
-    /// Where each line after the first begins. A report gives the line of every claim.
-    line_starts: Arc<[usize]>,
+    lines: Arc<LineIndex>,
 }
 
 /// Past this many, a file is hardly a contract, and more would only scroll by.
@@ -157,8 +157,7 @@ const MOST_PROBLEMS: usize = 200;
 
 impl ContractText {
     pub fn new(name: &str, text: &str) -> Self {
-        let line_starts = retally_base::lines::line_starts(text.as_bytes()).collect();
-        Self { name: name.into(), text: text.into(), line_starts }
+        Self { name: name.into(), text: text.into(), lines: LineIndex::new(text).into() }
     }
 
     pub fn invalid(&self, mut problems: Vec<Problem>) -> Error {
@@ -193,7 +192,7 @@ impl ContractText {
     }
 
     pub fn line(&self, span: &Range<usize>) -> usize {
-        1 + self.line_starts.partition_point(|&start| start <= span.start)
+        self.lines.line_at(span.start)
     }
 }
 

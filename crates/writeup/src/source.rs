@@ -4,7 +4,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use retally_base::digest::Sha256;
 use retally_base::error::{Error, Result};
-use retally_base::lines::{line_at, line_starts};
+use retally_base::lines::{LineIndex, line_at};
 
 /// One text file of a write-up: its own, or one that it includes.
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct SourceFile {
     pub text: std::sync::Arc<str>,
     /// Its encoding, unless that is UTF-8 with no byte-order mark.
     encoding: Option<&'static Encoding>,
-    line_starts: Vec<usize>,
+    lines: LineIndex,
 }
 
 impl SourceFile {
@@ -43,7 +43,7 @@ impl SourceFile {
             path: path.to_string(),
             sha256: Sha256::of(bytes),
             encoding: Encoding::for_bom(bytes).map(|(encoding, _)| encoding).or(declared),
-            line_starts: line_starts(text.as_bytes()).collect(),
+            lines: LineIndex::new(&text),
             text: text.into(),
         })
     }
@@ -61,6 +61,6 @@ impl SourceFile {
     }
 
     pub(super) fn line(&self, at: usize) -> usize {
-        1 + self.line_starts.partition_point(|&start| start <= at)
+        self.lines.line_at(at)
     }
 }

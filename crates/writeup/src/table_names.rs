@@ -10,7 +10,10 @@ impl Writeup {
     /// heading or paragraph above it. It matches whole words, in any case.
     ///
     /// Where sections repeat, `News | Results` is the first `Results` after the heading `News`.
+    /// And `paper.md | Results` is `Results` in that write-up alone.
     pub fn is_called(&self, table: &Table, phrase: &str) -> bool {
+        let within = phrase.strip_prefix(&self.path).and_then(|rest| rest.strip_prefix(" | "));
+        let phrase = within.unwrap_or(phrase);
         let is_first_after = |(headings, own): (&str, &str)| {
             let is_first = |start: usize| {
                 let mut later = self.tables().iter().filter(|other| other.span.start >= start);

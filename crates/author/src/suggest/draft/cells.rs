@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::axes::Axis;
+use super::naming::Called;
 use super::templates::{Bystander, shortest};
 use super::{Drafter, Entry, Needs, Section, key, set_where};
 use crate::suggest::data::{MeasureKind, ROWS, Scope, Wording};
 use crate::suggest::page::{GridCell, Page};
 use crate::suggest::words::is_filler;
 use retally_base::value::Scalar;
-use retally_writeup::Table;
 
 /// Stacking takes a table and labels, which pay only for at least so many measures.
 const FEWEST_STACKED: usize = 4;
@@ -22,12 +22,6 @@ struct Part<'a> {
     slots: Vec<usize>,
     /// The rows that all of them are about.
     scope: Scope,
-}
-
-/// How a contract names a table, and every table that answers to that name.
-struct Called {
-    phrase: Option<String>,
-    tables: Vec<(usize, usize)>,
 }
 
 impl<'a> Drafter<'a> {
@@ -241,99 +235,5 @@ impl<'a> Drafter<'a> {
             }
         }
         all
-    }
-
-    /// The shortest phrase of a table's caption, label, heading or paragraph that fits the fewest.
-    fn called(&self, page: usize, grid: usize) -> Called {
-        let writeup = &self.pages[page].writeup;
-        let table: &Table = &writeup.tables()[grid];
-        let openings = |span: &Option<std::ops::Range<usize>>| -> Vec<String> {
-            let text = span.iter().map(|span| writeup.excerpt(span.clone())).collect::<String>();
-            let is_number =
-                |word: &&str| word.trim_end_matches(['.', ':']).chars().all(|c| !c.is_alphabetic());
-            let words: Vec<&str> =
-                text.split_whitespace().skip_while(|it| *it == "Table" || is_number(it)).collect();
-            let opening = |count: usize| {
-                let count = if words.len() <= count + 2 { words.len() } else { count };
-                let count = words[..count]
-                    .iter()
-                    .rposition(|word| !is_filler(word))
-                    .map_or(count, |last| last + 1);
-                words[..count]
-                    .join(" ")
-                    .replace(['*', '`'], "")
-                    .trim_end_matches(['.', ',', ':', ';', '—', ' '])
-                    .to_owned()
-            };
-            [5, 10, 20].map(opening).into_iter().filter(|it| !it.is_empty()).collect()
-        };
-        let captions = [&table.caption, &table.outer_caption].into_iter().flat_map(openings);
-        let others = [&table.heading, &table.paragraph].into_iter().flat_map(openings);
-        // Captions that open alike differ further on.
-        let inner = |span: &Option<std::ops::Range<usize>>| -> Vec<String> {
-            let text = span.iter().map(|span| writeup.excerpt(span.clone())).collect::<String>();
-            let text = text.replace(['*', '`'], "");
-            let words: Vec<&str> = text.split_whitespace().take(80).collect();
-            words
-                .windows(4)
-                .step_by(2)
-                .chain(words.rchunks(4).take(1))
-                .map(|it| it.join(" "))
-                .collect()
-        };
-        let later = [&table.caption, &table.paragraph].into_iter().flat_map(inner);
-        let everywhere = || {
-            let pages = self.pages.iter().enumerate();
-            pages.flat_map(|(page, own)| (0..own.grids.len()).map(move |grid| (page, grid)))
-        };
-        let called = |phrase: String| {
-            let fits = |&(page, grid): &(usize, usize)| {
-                let writeup = &self.pages[page].writeup;
-                writeup.is_called(&writeup.tables()[grid], &phrase)
-            };
-            let tables: Vec<_> = everywhere().filter(fits).collect();
-            tables.contains(&(page, grid)).then_some(Called { phrase: Some(phrase), tables })
-        };
-        let mut best = Called { phrase: None, tables: everywhere().collect() };
-        for option in
-            captions.chain(table.label.clone()).chain(others).chain(later).filter_map(called)
-        {
-            if best.phrase.is_none() || option.tables.len() < best.tables.len() {
-                best = option;
-            }
-            if best.tables.len() == 1 {
-                break;
-            }
-        }
-        // A heading that recurs needs that of its part, and perhaps one between the two.
-        let is_crowded = |called: &Called| {
-            called.tables.iter().any(|&it| it.0 == page && self.clash((page, grid), it))
-        };
-        if let Some(own) = best.phrase.clone().filter(|_| is_crowded(&best)) {
-            let above = self.pages[page].grids[grid].headings_above.iter();
-            let mut above = above.filter_map(|it| openings(&Some(it.clone())).into_iter().next());
-            let part = above.next().into_iter().flat_map(|part| {
-                let between = above.clone().map(|between| format!("{part} | {between} | {own}"));
-                Vec::from_iter([format!("{part} | {own}")].into_iter().chain(between))
-            });
-            best = part.filter_map(called).find(|it| !is_crowded(it)).unwrap_or(best);
-        }
-        // Reports that one script wrote have the same headings, and differ only in their files.
-        let has_rival = best.tables.iter().any(|&it| it.0 != page && self.clash((page, grid), it));
-        has_rival.then(|| called(writeup.path.clone())).flatten().unwrap_or(best)
-    }
-
-    /// Whether two tables print different figures in most cells that have the same headings. A
-    /// stale copy differs only in a few, and must meet the same entry.
-    fn clash(&self, one: (usize, usize), other: (usize, usize)) -> bool {
-        let [one, other] = [one, other].map(|(page, grid)| {
-            let page = &self.pages[page];
-            let cells = page.grids[grid].cells.iter().filter(|cell| !cell.slots.is_empty());
-            let cells = cells.map(|it| (&it.headings, &page.slots[it.slots[0]].figure.text));
-            cells.collect::<HashMap<_, _>>()
-        });
-        let alike = one.iter().filter_map(|(headings, text)| Some(other.get(headings)? == text));
-        let (same, different): (Vec<bool>, Vec<bool>) = alike.partition(|&is_same| is_same);
-        different.len() > same.len()
     }
 }

@@ -2,6 +2,7 @@
 
 mod axes;
 mod cells;
+mod naming;
 mod quotes;
 mod rehearsal;
 mod section;

@@ -31,6 +31,12 @@ impl<'a> Files<'a> {
         format!("{folder}{}", name.trim_start_matches("./"))
     }
 
+    /// The contract's folder, and each from there down to the main file's.
+    pub fn folders_above(&self) -> Vec<&str> {
+        let main = &self.sources[0].path;
+        [""].into_iter().chain(main.match_indices('/').map(|(at, _)| &main[..=at])).collect()
+    }
+
     /// `None` if the file is absent.
     pub fn load(&mut self, path: &str) -> Result<Option<usize>> {
         self.load_with(path, SourceFile::decode)

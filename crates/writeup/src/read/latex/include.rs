@@ -115,12 +115,16 @@ impl Reader<'_, '_> {
     }
 
     /// As in LaTeX, a name is relative to the main file, whichever file gives it, or else to a
-    /// folder that was imported.
+    /// folder that was imported. Failing that it is relative to a folder above, where the project
+    /// may be compiled.
     pub(super) fn find(&mut self, name: &str) -> Result<Option<Cursor>> {
         let is_package = self.packages.is_reading();
         let Some(files) = self.files.as_mut().filter(|_| !name.is_empty()) else { return Ok(None) };
-        for folder in self.inclusion.folders.iter().rev().map(String::as_str).chain([""]) {
-            let path = files.beside(0, &format!("{folder}{name}"));
+        let folders = self.inclusion.folders.iter().rev().map(String::as_str).chain([""]);
+        let beside = folders.map(|folder| files.beside(0, &format!("{folder}{name}")));
+        let is_downward = !is_package && !name.starts_with(['/', '.']) && name.contains('/');
+        let above = files.folders_above().into_iter().rev().skip(1).filter(|_| is_downward);
+        for path in Vec::from_iter(beside.chain(above.map(|folder| format!("{folder}{name}")))) {
             let is_whole = [".tex", ".sty", ".cls"].iter().any(|end| path.ends_with(end));
             for path in (!is_whole).then(|| format!("{path}.tex")).into_iter().chain([path]) {
                 let known = files.sources.len();

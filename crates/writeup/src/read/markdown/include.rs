@@ -67,11 +67,9 @@ impl Reader<'_, '_> {
                 files.require_among([files.beside(0, name)], &files.place(outer, at), name)?
             }
             _ => {
-                let (main, from_top) = (&files.sources[0].path, name.trim_start_matches('/'));
-                let folders =
-                    [""].into_iter().chain(main.match_indices('/').map(|(at, _)| &main[..=at]));
+                let (folders, from_top) = (files.folders_above(), name.trim_start_matches('/'));
                 let paths: Vec<String> =
-                    folders.map(|folder| format!("{folder}{from_top}")).collect();
+                    folders.iter().map(|folder| format!("{folder}{from_top}")).collect();
                 files.require_among(paths, &files.place(outer, at), name)?
             }
         };

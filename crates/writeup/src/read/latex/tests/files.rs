@@ -29,6 +29,18 @@ fn each_included_file_is_read_and_pinned() {
 }
 
 #[test]
+fn a_path_may_start_at_the_top_of_the_project_if_nothing_is_beside_the_main_file() {
+    let files = [
+        ("paper/main.tex", r"\input{tables/a} \input{tables/b}"),
+        ("paper/tables/a.tex", "is 1"),
+        ("tables/a.tex", "is 0"),
+        ("tables/b.tex", "is 2"),
+    ];
+    assert_eq!(stated(&open_all(&files).unwrap()), "1 2");
+    assert!(open_all(&[("paper/main.tex", r"\input{b}"), ("b.tex", "is 0")]).is_err());
+}
+
+#[test]
 fn a_local_package_gives_its_macros_and_prints_nothing() {
     let package = r"\ProvidesPackage{numbers}[2024/01/02] is 0 \RequirePackage{more}
         \newif\if@final \DeclareOption{final}{\@finaltrue} \ProcessOptions\relax

@@ -1,6 +1,6 @@
 //! The words and marks that say which kind of statistic a figure is. They are English.
 
-use super::data::{End, Interval, Op, Stat};
+use super::data::{End, Interval, Op, Stat, Test};
 use super::words::Context;
 
 pub const SD_CUES: &str = "sd std stdev stddev deviation deviations σ";
@@ -11,7 +11,7 @@ pub const INTERVAL_CUES: &str = "ci confidence interval intervals";
 pub struct Cues {
     stats: Vec<(Stat, f64)>,
     total: f64,
-    ops: [f64; 10],
+    ops: Vec<(Op, f64)>,
     pub says_percent: bool,
 }
 
@@ -97,8 +97,15 @@ impl Cues {
             Stat::Only | Stat::Pooled(_) => 0.0,
         };
         let others = [Stat::Distinct, Stat::Pearson(0), Stat::Spearman(0), Stat::Auc(0)];
-        let stats: Vec<_> =
-            Stat::OF_ONE_MEASURE.into_iter().chain(others).map(|it| (it, weight(it))).collect();
+        // Means and spreads are seldom printed whole, and counts always are.
+        let (whole, fraction) = (cue("whole", 8.0), cue("fraction", 0.02));
+        let format = |stat: Stat| match stat {
+            Stat::Count | Stat::Distinct => whole * fraction,
+            Stat::Sum | Stat::Min | Stat::Max | Stat::Median | Stat::Quantile(_) => whole,
+            _ => 1.0,
+        };
+        let all = Stat::OF_ONE_MEASURE.into_iter().chain(others);
+        let stats: Vec<_> = all.map(|it| (it, weight(it) * format(it))).collect();
         let gap = cue(
             "difference differ differs differed diff gap gain gains gained improves improved improvement than beats beat \
              outperforms outperformed exceeds exceeded ahead behind lead leads led rose fell delta δ minus increase \
@@ -113,18 +120,25 @@ impl Cues {
                 15.0,
             );
         let test = cue("p pvalue sig", 50.0);
-        let ops = [
-            0.01 * gap,
-            0.003 * gap,
-            0.005 * ratio * cue("%", 4.0),
-            0.005 * ratio,
-            0.002 * change,
-            0.002 * change,
-            0.004 * test * cue("welch", 8.0),
-            0.003 * test * cue("student anova", 8.0),
-            0.002 * test * cue("robust heteroskedasticity", 16.0),
-            0.002 * test * cue("mann whitney wilcoxon rank", 16.0),
-        ];
+        let statistic = cue("t statistic stat", 50.0);
+        let op = |op: Op| match op {
+            Op::Minus => 0.01 * gap,
+            Op::Short => 0.003 * gap,
+            Op::Ratio => 0.005 * ratio * cue("%", 4.0),
+            Op::Speedup => 0.005 * ratio,
+            Op::Gain | Op::Drop => 0.002 * change,
+            Op::Test(Test::Welch) => 0.004 * test * cue("welch", 8.0),
+            Op::Test(Test::Student) => 0.003 * test * cue("student anova", 8.0),
+            Op::Test(Test::Robust) => 0.002 * test * cue("robust heteroskedasticity", 16.0),
+            Op::Test(Test::MannWhitney) => 0.002 * test * cue("mann whitney wilcoxon rank", 16.0),
+            Op::Test(Test::ChiSquare | Test::Yates) => 0.002 * test * cue("chi χ", 8.0),
+            Op::Test(Test::WelchT | Test::StudentT) => 0.001 * statistic,
+            Op::Test(Test::D) => 0.0005 * cue("d cohen smd standardized standardised", 200.0),
+        };
+        let ops = Op::ARITHMETIC.into_iter().chain(Test::ALL.map(Op::Test));
+        let mut ops: Vec<(Op, f64)> = ops.map(|it| (it, op(it))).collect();
+        let all: f64 = ops.iter().map(|it| it.1).sum();
+        ops.iter_mut().for_each(|it| it.1 /= 1.0 + all);
         let total = stats.iter().map(|(_, weight)| weight).sum();
         let says_percent = context.cue("% percent percentage pp points") > 0.5;
         Self { stats, total, ops, says_percent }
@@ -152,6 +166,6 @@ impl Cues {
 
     /// The probability that the figure compares two facts in this way.
     pub fn op(&self, op: Op) -> f64 {
-        self.ops[op as usize] / (1.0 + self.ops.iter().sum::<f64>())
+        self.ops.iter().find(|it| it.0 == op).map_or(0.0, |it| it.1)
     }
 }

@@ -44,7 +44,8 @@ pub fn suggest(path: &Path, setting: Setting) -> Result<(String, Suggestion)> {
     let (engine, mut base) =
         (Engine { contract: path, budget: setting.budget }, base(&contract, report));
     let tables = tables(path, &contract, report, setting, &mut left)?;
-    let search = Search { engine, vocabulary: &vocabulary, progress: setting.progress };
+    let search =
+        Search { engine, vocabulary: &vocabulary, scripts: &[], progress: setting.progress };
     let frames = search.run(&mut pages, tables, &mut base.names, known);
     let mut suggestion =
         Suggestion::of(draft::rehearse(&mut pages, &frames, &base, &engine)?, left);

@@ -17,6 +17,7 @@ mod page;
 mod prior;
 mod relevance;
 mod rounded;
+mod scripts;
 mod search;
 mod sentences;
 mod tables;
@@ -86,7 +87,8 @@ pub fn init(
         return Err(no_data(pages.first().map(|page| &*page.writeup.path)));
     }
     base.inputs = inputs.pinned;
-    let search = search::Search { engine, vocabulary: &vocabulary, progress };
+    let scripts = files::read_scripts(&root, &all);
+    let search = search::Search { engine, vocabulary: &vocabulary, scripts: &scripts, progress };
     let frames = search.run(&mut pages, inputs.tables, &mut base.names, Knowledge::default());
     let read: Vec<String> = pages.iter().map(|page| page.writeup.path.clone()).collect();
     let rehearsed = draft::rehearse(&mut pages, &frames, &base, &engine)?;

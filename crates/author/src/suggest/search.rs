@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::data::{Derived, Effort, Frame, Loaded, Term, derived_tables, joins};
+use super::data::{
+    Derived, Effort, Frame, Loaded, Scripted, Term, derived_tables, joins, scripted,
+};
 use super::draft::{FreshNames, Section};
 use super::engine::Engine;
-use super::models::{Guesser, Work, explain_leftovers, explain_tests, has_estimates};
+use super::models::{
+    Guesser, Work, count_tests, explain_columns, explain_tests, has_estimates, scripted_models,
+};
 use super::page::{Found, Page};
 use super::relevance::likeliest;
 use super::rounded::replace_rounded_copies;
+use super::scripts::Script;
 use super::words::Vocabulary;
 use super::{Knowledge, sentences, tables};
 use retally_base::progress::{Progress, Unit};
@@ -36,6 +41,7 @@ const MOST_DERIVED: usize = 40;
 pub struct Search<'a> {
     pub engine: Engine<'a>,
     pub vocabulary: &'a Vocabulary,
+    pub scripts: &'a [Script],
     pub progress: &'a dyn Progress,
 }
 
@@ -44,31 +50,36 @@ impl Search<'_> {
     pub fn run(
         &self,
         pages: &mut [Page],
-        tables: Vec<Loaded>,
+        mut tables: Vec<Loaded>,
         names: &mut FreshNames,
         mut known: Knowledge,
     ) -> Vec<Frame> {
         if pages.is_empty() {
             return Vec::new();
         }
+        let built = scripted((self.scripts, &tables), (&self.engine, self.vocabulary), names);
+        tables.extend(built.iter().flat_map(Scripted::tables));
         let (mut frames, work) = (self.frames(tables, names), Work::default());
         let mut misfits = self.tables(pages, &frames, &mut known, |_, _| true);
         let (fresh, task) =
             (frames.len(), self.progress.start("Guessing models", None, Unit::Items("tables")));
+        let index = |it| Frame::new(it, self.vocabulary).indexed(FOR_MODELS, &self.engine);
+        frames.extend(scripted_models((&built, pages), &self.engine, names).into_iter().map(index));
+        let all = pages.iter().enumerate();
+        let all: Vec<_> =
+            all.flat_map(|(at, it)| (0..it.grids.len()).map(move |grid| (at, grid))).collect();
+        for &(page, grid) in all.iter().filter(|_| frames.len() > fresh) {
+            explain_columns(&mut pages[page], grid, &frames, (0..0, fresh..frames.len()));
+        }
         let (mut guesser, mut guessed) =
             (Guesser::new(&self.engine, &known, names, &work), Vec::new());
-        let grids = pages
-            .iter()
-            .enumerate()
-            .flat_map(|(at, it)| (0..it.grids.len()).map(move |grid| (at, grid)));
         let grids: Vec<_> =
-            grids.filter(|&(page, grid)| has_estimates(&pages[page], grid)).collect();
+            all.into_iter().filter(|&(page, grid)| has_estimates(&pages[page], grid)).collect();
         for &(place, grid) in &grids {
             let page = &pages[place];
             let among = nearest(page, &frames[..fresh], &known, FOR_SENTENCES);
             work.start_one_of(grids.len());
             let results = guesser.regressions(page, grid, &frames, &among);
-            let index = |it| Frame::new(it, self.vocabulary).indexed(FOR_MODELS, &self.engine);
             guessed.push((place, grid, frames.len()..frames.len() + results.len()));
             frames.extend(results.into_iter().map(index));
             task.advance(1);
@@ -81,7 +92,7 @@ impl Search<'_> {
             }),
         );
         for (page, grid, among) in guessed {
-            explain_leftovers(&mut pages[page], grid, (&frames, among));
+            explain_columns(&mut pages[page], grid, &frames, (among, 0..0));
         }
         for (page, (slot, term)) in misfits {
             let holds =
@@ -89,11 +100,11 @@ impl Search<'_> {
             pages[page].found[slot].get_or_insert(Found::new(term, holds));
         }
         let searched = frames.len();
-        work.start_one_of(1);
+        let reports: usize = pages.iter().map(count_tests).sum();
         for page in pages.iter_mut() {
             let among = nearest(page, &frames[..fresh], &known, FOR_SENTENCES);
             let mut guesser = Guesser::new(&self.engine, &known, names, &work);
-            explain_tests(page, &mut frames, &among, &mut guesser);
+            explain_tests(page, &mut frames, &among, (&mut guesser, reports));
         }
         let task = self.progress.start("Explaining sentences", Some(3), Unit::Items("rounds"));
         for _ in 0..3 {

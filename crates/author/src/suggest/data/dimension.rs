@@ -14,6 +14,7 @@ use retally_base::value::{Scalar, Value};
 const MOST_LEVELS: usize = 5000;
 /// A dimension of up to so many texts also gives each one's count and share.
 const MOST_SHARES: usize = 12;
+const MOST_CODES: usize = 7;
 pub const NO_LEVEL: u16 = u16::MAX;
 
 /// Columns that say how a study was laid out. Results are split by them, even if they hold codes.
@@ -127,9 +128,17 @@ impl Dimension {
         if self.levels.len() > 4 && self.levels.len() < rows {
             measures.push(Measure::bare(&self.name, column.clone(), MeasureKind::Distinct(dim)));
         }
-        if is_text && self.levels.len() <= MOST_SHARES && rows >= 3 * self.levels.len() {
+        // A flag is a measure already, and more numbers than these are amounts and not codes.
+        let has_shares = if is_text { 2..=MOST_SHARES } else { 3..=MOST_CODES };
+        let is_pair_of_codes =
+            self.levels.len() == 2 && self.levels.iter().all(|it| it.number() != Some(0.0));
+        if (has_shares.contains(&self.levels.len()) || is_pair_of_codes)
+            && rows >= if is_text { 3 } else { 10 } * self.levels.len()
+        {
             measures.extend((0..).zip(&self.levels).map(|(code, level)| {
-                let (name, kind) = (level.to_string(), MeasureKind::Indicator(Level { dim, code }));
+                let name =
+                    if is_text { level.to_string() } else { format!("{} {level}", self.name) };
+                let kind = MeasureKind::Indicator(Level { dim, code });
                 Measure::bare(&name, super::condition(&self.name, level), kind)
             }));
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::dimension::{Dimension, NO_LEVEL};
 use super::fact::{Fact, Stat};
 use super::index::Index;
-use super::metrics::{large_sample_errors, measures_in};
+use super::metrics::{large_sample_errors, measures_in, ratios};
 use super::pool::Pool;
 use super::scope::{Level, Scope};
 use super::summary::Summary;
@@ -26,7 +26,7 @@ const MOST_MEASURES: usize = 600;
 /// Of a larger table, fewer measures are searched.
 const MOST_CELLS: usize = 20_000_000;
 /// What write-ups call the columns of a model's results.
-const MODEL_WORDS: [(&str, &[&str]); 10] = [
+const MODEL_WORDS: [(&str, &[&str]); 14] = [
     ("estimate", &["b", "β", "beta", "coef", "coefficient", "effect"]),
     ("se", &["std error", "std err", "standard error", "s e"]),
     ("statistic", &["t", "z", "w", "t value", "z value"]),
@@ -36,7 +36,11 @@ const MODEL_WORDS: [(&str, &[&str]); 10] = [
     ("adj_r2", &["adjusted r2", "adjusted r squared", "adj r squared"]),
     ("low", &["lower", "ll"]),
     ("high", &["upper", "ul"]),
-    ("loglik", &["log likelihood"]),
+    ("loglik", &["log likelihood", "log lik"]),
+    ("aic", &["akaike inf crit"]),
+    ("bic", &["bayesian inf crit"]),
+    ("sigma", &["residual std error", "rmse"]),
+    ("ratio", &["or", "aor", "hr", "rr", "irr", "odds"]),
 ];
 
 /// A table that has been read or computed, and how the contract would get it.
@@ -111,6 +115,7 @@ impl Frame {
             values,
             ..Measure::bare("se", sql.into(), MeasureKind::Expression)
         }));
+        measures.extend(ratios(&loaded, &measures));
         dims.sort_by(|a, b| b.interest.total_cmp(&a.interest));
         dims.truncate(MOST_DIMENSIONS);
         let room = (MOST_CELLS / loaded.table.rows.max(1)).clamp(8, MOST_MEASURES);

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::dimension::NO_LEVEL;
+use super::derive::is_repeat;
+use super::dimension::{Dimension, NO_LEVEL};
 use super::fact::{Fact, Stat};
 use super::frame::{Frame, MeasureKind, ROWS};
 use super::metrics;
@@ -105,6 +106,11 @@ impl Frame {
         self
     }
 
+    /// Whether no other frame has the groups that these dimensions make.
+    fn is_new(&self, dims: u64) -> bool {
+        self.new_dims == 0 || dims & self.new_dims != 0
+    }
+
     /// Sets of dimensions, the likeliest first.
     fn dimension_sets(&self) -> Vec<u64> {
         let cost = |dims: u64| -> f64 {
@@ -120,7 +126,7 @@ impl Frame {
             last = last.iter().flat_map(longer).collect();
             all.extend(&last);
         }
-        all.retain(|dims| self.new_dims == 0 || dims & self.new_dims != 0);
+        all.retain(|&dims| self.is_new(dims));
         all.sort_by_cached_key(|&dims| (100.0 * cost(dims)) as u32);
         all
     }
@@ -158,7 +164,40 @@ impl Frame {
             let is_kept = kept.iter().any(|it| it.dims == finest.dims);
             kept.extend((!is_kept).then_some(finest));
         }
+        for settings in self.settings() {
+            let is_affordable = 6 * settings.groups.len() * filled <= MOST_STORED;
+            let is_new = !kept.iter().any(|it| it.groups.len() == settings.groups.len());
+            kept.extend((is_affordable && is_new).then_some(settings));
+        }
         kept
+    }
+
+    /// Groupings by all that was set, so that only repeats or items are left to average over: by the
+    /// parts of the paths, and by those and the likeliest other columns.
+    fn settings(&self) -> Vec<Grouping> {
+        let (rows, mut dims, mut count, mut all) = (self.loaded.table.rows, 0u64, 1, Vec::new());
+        for is_structural in [true, false] {
+            let is_setting = |it: &Dimension| {
+                it.is_structural == is_structural
+                    && it.interest >= 1.0
+                    && !it.has_missing
+                    && !is_repeat(&it.name)
+            };
+            let before = dims;
+            for (dim, _) in self.dims.iter().enumerate().filter(|it| is_setting(it.1)).take(8) {
+                let has_room =
+                    (dims.count_ones() as usize) < Scope::MOST_LEVELS && rows <= MOST_STORED;
+                let finer = if has_room { self.groups(dims | 1 << dim).len() } else { 0 };
+                if finer > count && 2 * finer <= rows {
+                    (dims, count) = (dims | 1 << dim, finer);
+                }
+            }
+            all.extend(
+                (dims != before && self.is_new(dims))
+                    .then(|| Grouping { dims, groups: self.groups(dims) }),
+            );
+        }
+        all
     }
 
     /// The likeliest dimensions that tell most rows apart, since write-ups copy many results.

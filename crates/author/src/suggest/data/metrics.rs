@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use super::frame::{Frame, Measure, MeasureKind};
+use super::frame::{Frame, Loaded, Measure, MeasureKind};
 use super::quantity::identifier;
 use super::scope::{Level, Scope};
 use super::spelled::spelled_numbers;
@@ -207,6 +207,23 @@ fn is_running_text(column: &Column) -> bool {
     let spaces = |row| column.get(row).text().map_or(0, |text| text.matches(' ').count());
     let sample = column.len().min(50);
     (0..sample).map(spaces).sum::<usize>() > 2 * sample
+}
+
+/// The odds, rate or hazard ratios of a model's results, and the ends of their intervals.
+pub fn ratios(results: &Loaded, measures: &[Measure]) -> Vec<Measure> {
+    let mut keys = results.source.section.iter().flat_map(|it| &it.keys);
+    let is_logged = keys.any(|(key, it)| key == "method" && has_word(it, "logistic poisson cox"));
+    let ratio = |measure: &Measure| {
+        let name = match measure.name.as_str() {
+            "estimate" => "ratio".into(),
+            end @ ("low" | "high") => format!("ratio {end}"),
+            _ => return None,
+        };
+        let values = measure.values.iter().map(|&it| libm::exp(it)).collect();
+        let sql = format!("exp({})", measure.sql);
+        Some(Measure { values, ..Measure::bare(&name, sql, MeasureKind::Expression) })
+    };
+    measures.iter().filter(|_| is_logged).filter_map(ratio).collect()
 }
 
 /// The SQL and the values of a model's clustered errors without their small-sample factor, as

@@ -1,5 +1,6 @@
 //! The data as the search sees it: frames of groups and measures, and the facts that they hold.
 
+mod built;
 mod derive;
 mod dimension;
 mod fact;
@@ -14,7 +15,9 @@ mod quantity;
 mod scope;
 mod spelled;
 mod summary;
+mod two_groups;
 
+pub use built::{Scripted, scripted};
 pub use derive::{Derived, derived_tables, is_identifier, is_repeat};
 pub use dimension::Dimension;
 pub use fact::{End, Fact, Interval, Stat};
@@ -23,5 +26,6 @@ pub use index::Effort;
 pub use joins::{REFERENCES, joins};
 pub use metrics::large_sample_errors;
 pub use pool::Pool;
-pub use quantity::{Op, Quantity, Term, Versus, Wording, condition, identifier};
+pub use quantity::{Op, Quantity, Term, Versus, Wording, condition, grouped, identifier};
 pub use scope::{Level, Scope};
+pub use two_groups::Test;

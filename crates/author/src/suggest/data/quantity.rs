@@ -3,9 +3,9 @@
 use super::fact::{Fact, Stat};
 use super::frame::{Frame, MeasureKind};
 use super::scope::Scope;
+use super::two_groups::{self, Test};
 use retally_base::value::Scalar;
 use retally_sql::{self as sql, Expression, Node};
-use retally_stats::{self as stats, Alternative, Distribution};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Term {
@@ -45,12 +45,8 @@ pub enum Op {
     Gain,
     /// `1 - a / b`
     Drop,
-    /// The rest are two-sided p-values of the difference between two groups.
-    Welch,
-    Student,
-    /// Of a regression on the group, with HC1 errors.
-    Robust,
-    MannWhitney,
+    /// The two are groups.
+    Test(Test),
 }
 
 /// What the entry around a hole has settled already.
@@ -67,7 +63,6 @@ pub struct Wording<'a> {
 impl Op {
     pub const ARITHMETIC: [Op; 6] =
         [Op::Minus, Op::Short, Op::Ratio, Op::Speedup, Op::Gain, Op::Drop];
-    pub const TESTS: [Op; 4] = [Op::Welch, Op::Student, Op::Robust, Op::MannWhitney];
 
     /// NaN for a test, which needs more than the two values.
     pub fn of(self, a: f64, b: f64) -> f64 {
@@ -78,12 +73,12 @@ impl Op {
             Op::Speedup => b / a,
             Op::Gain => a / b - 1.0,
             Op::Drop => 1.0 - a / b,
-            Op::Welch | Op::Student | Op::Robust | Op::MannWhitney => f64::NAN,
+            Op::Test(_) => f64::NAN,
         }
     }
 
     pub fn is_test(self) -> bool {
-        Self::TESTS.contains(&self)
+        matches!(self, Op::Test(_))
     }
 }
 
@@ -109,8 +104,10 @@ impl Quantity {
     pub fn value(&self, frame: &Frame) -> Option<f64> {
         let Some(Versus { op, other, .. }) = self.versus else { return frame.value(&self.fact) };
         let (a, b) = (frame.value(&self.fact)?, frame.value(&other)?);
-        let value =
-            if op.is_test() { p_value(frame, op, &self.fact, &other)? } else { op.of(a, b) };
+        let value = match op {
+            Op::Test(test) => two_groups::value(frame, test, [self.fact, other])?,
+            _ => op.of(a, b),
+        };
         value.is_finite().then_some(value)
     }
 
@@ -131,7 +128,7 @@ impl Quantity {
             Some(claim) => format!(":{claim}"),
             None => fact_sql(frame, &other, wording),
         };
-        let (a, b) = (grouped(&a), grouped(&b));
+        let (a, b) = (operand(&a), operand(&b));
         match op {
             Op::Minus => format!("{a} - {b}"),
             Op::Short => format!("{b} - {a}"),
@@ -139,7 +136,7 @@ impl Quantity {
             Op::Speedup => format!("{b} / {a}"),
             Op::Gain => format!("{a} / {b} - 1"),
             Op::Drop => format!("1 - {a} / {b}"),
-            test => test_sql(frame, test, [self.fact, other], wording),
+            Op::Test(test) => two_groups::sql(frame, test, [self.fact, other], wording),
         }
     }
 }
@@ -153,73 +150,21 @@ impl Term {
         let sql = self.quantity.sql(&frames[self.frame], wording);
         match self.scale {
             1.0 => sql,
-            -1.0 => format!("-{}", grouped(&sql)),
-            scale if scale > 1.0 => format!("{scale} * {}", grouped(&sql)),
-            scale => format!("{} / {}", grouped(&sql), (1.0 / scale).round()),
+            -1.0 => format!("-{}", operand(&sql)),
+            scale if scale > 1.0 => format!("{scale} * {}", operand(&sql)),
+            scale => format!("{} / {}", operand(&sql), (1.0 / scale).round()),
         }
     }
 }
 
-fn p_value(frame: &Frame, test: Op, a: &Fact, b: &Fact) -> Option<f64> {
-    let [one, other] = [a, b].map(|fact| frame.summary(&fact.scope, fact.measure));
-    let (one, other) = (one?, other?);
-    let (m, n, total) = (one.count, other.count, one.count + other.count);
-    let (u, v) = (one.variance / m, other.variance / n);
-    let (variance, df) = match test {
-        Op::Welch => (u + v, (u + v) * (u + v) / (u * u / (m - 1.0) + v * v / (n - 1.0))),
-        Op::Student => {
-            let pooled = ((m - 1.0) * one.variance + (n - 1.0) * other.variance) / (total - 2.0);
-            (pooled * (1.0 / m + 1.0 / n), total - 2.0)
-        }
-        Op::Robust => {
-            ((u * (m - 1.0) / m + v * (n - 1.0) / n) * total / (total - 2.0), total - 2.0)
-        }
-        _ => {
-            let values = [a, b].map(|it| frame.values(it.measure, &frame.rows(&it.scope))).concat();
-            let in_group = (0..values.len()).map(|row| row < m as usize).collect();
-            let test = stats::MannWhitney::new(&values, in_group, Alternative::TwoSided);
-            return stats::Statistic::other(test).observed(values.len());
-        }
-    };
-    let t = (one.mean - other.mean).abs() / variance.sqrt();
-    (t.is_finite() && df > 0.0).then(|| 2.0 * Distribution::T { df }.sf(t))
-}
-
-fn test_sql(frame: &Frame, test: Op, [a, b]: [Fact; 2], wording: Wording) -> String {
-    let x = measure_sql(frame, a.measure, wording);
-    let apart = a.scope.dims() & !a.scope.shared_with(&b.scope).dims();
-    let [inside, outside] =
-        [a, b].map(|it| frame.conditions(&it.scope.within(apart)).join(" and "));
-    let mut rows = frame.conditions(&a.scope.within(!apart & !wording.given));
-    if a.scope.within(apart).levels().iter().any(|it| frame.dim(it.dim).levels.len() > 2) {
-        rows.push(format!("({inside} or {outside})"));
-    }
-    let filter = filter(&rows);
-    let of = |stat, fact: Fact| fact_sql(frame, &Fact { stat, ..fact }, wording);
-    let count = format!("count({x}){filter}");
-    match test {
-        Op::Welch => format!("welch_p({x}, {inside}, 'two-sided'){filter}"),
-        Op::MannWhitney => format!("mann_whitney_p({x}, {inside}, 'two-sided'){filter}"),
-        Op::Student => {
-            let fit = |function| format!("{function}({x}, {inside}, 1){filter}");
-            format!("2 * t_sf(abs({} / {}), {count} - 2)", fit("ols"), fit("ols_se"))
-        }
-        _ => {
-            let [u, v] = [a, b].map(|it| format!("pow({}, 2)", of(Stat::SemPop, it)));
-            let gap = format!("abs({} - {})", of(Stat::Mean, a), of(Stat::Mean, b));
-            format!("2 * t_sf({gap} / sqrt(({u} + {v}) * {count} / ({count} - 2)), {count} - 2)")
-        }
-    }
-}
-
-fn measure_sql<'a>(frame: &'a Frame, measure: u16, wording: Wording) -> &'a str {
+pub(super) fn measure_sql<'a>(frame: &'a Frame, measure: u16, wording: Wording) -> &'a str {
     let measure = frame.measure(measure);
     if wording.is_stacked && measure.is_numeric() { "value" } else { &measure.sql }
 }
 
-fn fact_sql(frame: &Frame, fact: &Fact, wording: Wording) -> String {
+pub(super) fn fact_sql(frame: &Frame, fact: &Fact, wording: Wording) -> String {
     if let Some(pool) = frame.pool(fact) {
-        let members = pool.members.iter().map(|it| grouped(&fact_sql(frame, it, wording)));
+        let members = pool.members.iter().map(|it| operand(&fact_sql(frame, it, wording)));
         let sum = members.collect::<Vec<_>>().join(" + ");
         return if pool.is_sum { sum } else { format!("({sum}) / {}", pool.members.len()) };
     }
@@ -236,15 +181,19 @@ fn fact_sql(frame: &Frame, fact: &Fact, wording: Wording) -> String {
     }
 }
 
-fn filter(conditions: &[String]) -> String {
+pub(super) fn filter(conditions: &[String]) -> String {
     match conditions {
         [] => String::new(),
         all => format!(" filter (where {})", all.join(" and ")),
     }
 }
 
+fn operand(sql: &str) -> String {
+    grouped(sql, |c| "+-*/".contains(c))
+}
+
 /// In brackets, if it has an operator outside all brackets and quotes.
-fn grouped(sql: &str) -> String {
+pub fn grouped(sql: &str, is_sign: fn(char) -> bool) -> String {
     let (mut depth, mut quote) = (0, None);
     let is_operator = |c: char| {
         match (quote, c) {
@@ -252,7 +201,7 @@ fn grouped(sql: &str) -> String {
             (None, '\'' | '"') => quote = Some(c),
             (None, '(') => depth += 1,
             (None, ')') => depth -= 1,
-            (None, '+' | '-' | '*' | '/') => return depth == 0,
+            (None, _) if is_sign(c) => return depth == 0,
             _ => {}
         }
         false

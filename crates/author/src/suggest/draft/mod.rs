@@ -163,8 +163,13 @@ impl<'a> Drafter<'a> {
         let labels: String = self.labels.iter().flatten().map(label).collect();
         let mut written = Written { text: String::new(), spans: Vec::new() };
         written.text += if self.base.ends_in_labels { &labels } else { "" };
-        for section in self.sections() {
-            let (start, mut section) = (written.text.len(), section.clone());
+        let sections = self.sections();
+        for (place, &whole) in sections.iter().enumerate() {
+            let (start, mut section) = (written.text.len(), whole.clone());
+            let later = sections[place + 1..].iter().filter(|_| !whole.spare.is_empty());
+            for unused in whole.spare_in(later.flat_map(|it| &it.keys).map(|it| &*it.1)) {
+                section.keys[0].1 = section.keys[0].1.replace(unused, "");
+            }
             if let Some(pin) = pins.get(&section.name).filter(|_| section.kind == "inputs") {
                 section.keys.push(("sha256".into(), string(pin)));
             }

@@ -18,6 +18,8 @@ pub struct Section {
     pub keys: Vec<(String, String)>,
     /// The sections that it refers to.
     pub needs: Vec<Arc<Section>>,
+    /// Columns that its query need not make unless they are used: each name, and its text there.
+    pub spare: Vec<(String, String)>,
 }
 
 /// Something that an entry can name under `from`.
@@ -34,7 +36,8 @@ pub struct FreshNames(HashSet<String>);
 
 impl Section {
     pub fn new(kind: &'static str, name: &str) -> Self {
-        Self { kind, name: name.into(), comment: None, keys: Vec::new(), needs: Vec::new() }
+        let (keys, needs, spare) = Default::default();
+        Self { kind, name: name.into(), comment: None, keys, needs, spare }
     }
 
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
@@ -65,6 +68,14 @@ impl Section {
         let text =
             |key: &str| self.keys.iter().find(|it| it.0 == key).map(|it| it.1.trim_matches('"'));
         text("path").map(|path| (path, text("pattern"))).or_else(|| self.needs.first()?.files())
+    }
+
+    /// The text of each spare column that none of these texts names.
+    pub fn spare_in<'t>(&self, texts: impl Iterator<Item = &'t str>) -> impl Iterator<Item = &str> {
+        let used = texts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let used: HashSet<&str> = used.collect();
+        let unused = self.spare.iter().filter(|it| !used.contains(&*it.0));
+        Vec::from_iter(unused.map(|it| &*it.1)).into_iter()
     }
 
     pub fn into_source(self) -> Source {

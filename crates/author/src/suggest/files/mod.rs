@@ -6,6 +6,7 @@ mod lines;
 mod pattern;
 mod pointers;
 mod sample;
+mod scripts;
 mod walk;
 mod writeups;
 
@@ -16,6 +17,7 @@ use retally_base::text::counted;
 pub use inputs::read_inputs;
 pub use lines::files_of_lines;
 pub use sample::sample_all;
+pub use scripts::read_scripts;
 pub use walk::walk;
 pub use writeups::{Writeups, read_writeups};
 

@@ -4,19 +4,21 @@
 //! figures do are then fitted by the verifier's own engine, and searched like any other table.
 
 mod analysis;
+mod columns;
 mod effects;
 mod estimates;
 mod least_squares;
-mod leftovers;
 mod regressions;
+mod scripted;
 mod tests_in_text;
 mod variables;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-pub use leftovers::explain_leftovers;
-pub use tests_in_text::explain_tests;
+pub use columns::explain_columns;
+pub use scripted::scripted_models;
+pub use tests_in_text::{count_tests, explain_tests};
 
 use super::Knowledge;
 use super::cues::Cues;

@@ -89,9 +89,10 @@ impl<'a> Study<'a> {
         {
             return None;
         }
-        let usable = (0..)
-            .zip(&frame.measures)
-            .filter(|(_, it)| matches!(it.kind, MeasureKind::Column | MeasureKind::Indicator(_)));
+        let usable = (0..).zip(&frame.measures).filter(|(_, it)| match it.kind {
+            MeasureKind::Indicator(level) => !frame.dim(level.dim).is_numeric(),
+            _ => matches!(it.kind, MeasureKind::Column),
+        });
         let present =
             |(id, it)| (id, Rows::of(count, |row| frame.cell(it, row as u32).is_finite()));
         let mut samples =
@@ -142,6 +143,14 @@ impl<'a> Study<'a> {
 
     pub fn present(&self, measure: u16) -> &Rows {
         &self.variables[self.variables.partition_point(|(own, _)| *own < measure)].1
+    }
+
+    /// Whether some variable has so many values in a sample, or one more.
+    pub fn has_sample_near(&self, size: f64) -> bool {
+        let samples = self.samples.iter().filter(|it| it.level.is_some() || it.condition.is_none());
+        let mut sizes =
+            samples.flat_map(|it| self.variables.iter().map(|(_, rows)| rows.shared(&it.rows)));
+        sizes.any(|own| (0.0..=1.0).contains(&(own as f64 - size)))
     }
 
     /// The variables that are columns of numbers.

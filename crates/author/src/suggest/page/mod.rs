@@ -89,6 +89,8 @@ impl Page {
 
     pub fn add_to(&self, vocabulary: &mut Vocabulary) {
         vocabulary.add_text(self.writeup.text());
+        let counts = self.slots.iter().filter(|it| it.is_wanted && it.is_whole());
+        counts.for_each(|it| vocabulary.add_count(it.value as usize));
         let headings = self.grids.iter().flat_map(|it| &it.cells).flat_map(|it| &it.headings);
         headings.for_each(|(_, heading)| vocabulary.add_setting(heading));
         let text = |cell: &Cell| self.writeup.excerpt(cell.span.clone());

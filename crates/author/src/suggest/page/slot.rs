@@ -117,6 +117,18 @@ impl Slot {
         self.figure.half_unit * self.size
     }
 
+    /// Whether it is printed as a count is.
+    pub fn is_whole(&self) -> bool {
+        self.figure.half_unit == 0.5 && self.unit == Unit::Plain
+    }
+
+    /// Whether it looks like a setting: whole hundreds, a power of two, or a year.
+    pub fn is_round(&self) -> bool {
+        let (printed, is_year) = (self.figure.value, (1900.0..2100.0).contains(&self.figure.value));
+        let is_power = printed > 8.0 && (printed as u64).is_power_of_two();
+        self.figure.half_unit >= 0.5 && (printed % 100.0 == 0.0 || is_power || is_year)
+    }
+
     pub fn is_bound(&self) -> bool {
         self.figure.comparison.is_some()
     }
@@ -151,6 +163,12 @@ impl Slot {
         !self.is_bound() && (value - self.value).abs() <= 3.0 * self.half()
     }
 
+    /// Whether a value has at least four more digits than it prints.
+    pub fn is_rounded_from(&self, value: f64) -> bool {
+        let steps = 1000.0 * value / (2.0 * self.half());
+        (steps - steps.round()).abs() > 1e-3
+    }
+
     /// The values that print as it once they are multiplied by `scale`.
     pub fn range(&self, scale: f64) -> (f64, f64) {
         let reach = self.half() + 1e-12 * self.value.abs();
@@ -181,6 +199,8 @@ impl Slot {
                 lead.ends_with('/') || follows_figure && ["of", "out of"].contains(&lead.trim()),
             ),
             ("%", tail.starts_with('%') || self.figure.unit.is_some_and(|unit| unit.scale == 0.01)),
+            ("whole", self.is_whole()),
+            ("fraction", !self.is_whole() && self.size <= 1.0),
             ("×", tail.starts_with(['×', 'x'])),
         ];
         marks.into_iter().filter_map(|(mark, is_there)| is_there.then_some(mark)).collect()

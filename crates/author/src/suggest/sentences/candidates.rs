@@ -111,14 +111,15 @@ impl<'a> Figure<'a> {
 
     /// The likeliest first.
     pub fn candidates(&self, sentence: &[usize]) -> Vec<Candidate> {
-        let Search { page, frames, among, known, precedents } = self.search;
+        let Search { page, number, frames, among, known, precedents } = self.search;
         if let Some(found) = page.found[self.slot].as_ref().filter(|found| found.holds) {
             return vec![Candidate { term: found.term, value: self.printed().value, bits: 30.0 }];
         } else if !self.is_anchor() {
             return Vec::new();
         }
         let shares = OnceCell::new();
-        let shares = || shares.get_or_init(|| precedents.shares(&self.words.context));
+        let place = (*number, self.printed().span.start);
+        let shares = || shares.get_or_init(|| precedents.shares(&self.words.context, place));
         let mut all = Vec::new();
         // A table seldom repeats its own cells, and where it does a block has said so.
         let repeats = if self.printed().cell.is_some() { REPEATS / 8.0 } else { REPEATS };
@@ -198,7 +199,7 @@ impl<'a> Figure<'a> {
 
     /// The facts that the words point to, each with its probability.
     fn likely_facts(&self, shares: &[f64], sentence: &[usize]) -> Vec<(usize, Fact, f64)> {
-        let Search { page, frames, among, known, precedents } = self.search;
+        let Search { page, frames, among, known, precedents, .. } = self.search;
         let mut likely: BTreeMap<(usize, Fact), f64> = BTreeMap::new();
         let beside =
             sentence.iter().filter_map(|&slot| Some((page.found[slot].as_ref()?.term, 0.3)));

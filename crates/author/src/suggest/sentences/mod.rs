@@ -14,7 +14,7 @@ use rayon::prelude::*;
 pub use surroundings::sentences;
 
 use super::Knowledge;
-use super::data::{Frame, Term};
+use super::data::{Frame, Stat, Term};
 use super::page::{Found, Page};
 use candidates::{Candidate, Figure};
 use precedents::Precedents;
@@ -22,6 +22,9 @@ use precedents::Precedents;
 /// The least probability for a claim: that it is no chance, and that no other value is meant.
 const SURE: f64 = 0.93;
 const UNRIVALLED: f64 = 0.85;
+/// Most of the prior goes to meanings that are never tried, and those cannot match by chance. So a
+/// match is this much rarer than its Bayes factor allows. Measured on real write-ups.
+const UNTRIED_BITS: f64 = 3.0;
 /// The least evidence, in bits, that a write-up with no table explained is about the data at all.
 const WRITEUP_BITS: f64 = 5.0;
 /// A figure with fewer bits than this is explained only as another's companion.
@@ -43,6 +46,8 @@ struct Proposal {
 
 struct Search<'a> {
     page: &'a Page,
+    /// Its place among the pages.
+    number: usize,
     frames: &'a [Frame],
     among: &'a [usize],
     known: &'a Knowledge,
@@ -57,8 +62,8 @@ pub fn explain(
     known: &mut Knowledge,
 ) -> bool {
     let (precedents, mut has_grown) = (Precedents::of(pages, frames), false);
-    for (page, among) in pages.iter_mut().zip(among) {
-        let search = Search { page, frames, among, known, precedents: &precedents };
+    for (number, (page, among)) in pages.iter_mut().zip(among).enumerate() {
+        let search = Search { page, number, frames, among, known, precedents: &precedents };
         let sentences = sentences(page);
         let proposals: Vec<Vec<Proposal>> =
             sentences.par_iter().map(|it| search.proposals(it)).collect();
@@ -72,7 +77,13 @@ pub fn explain(
         let share = if in_tables.is_empty() { share } else { share.max(0.15) };
         for (sentence, mut proposals) in sentences.iter().zip(proposals) {
             proposals.retain(|it| {
-                it.evidence + log2(share / (1.0 - share)) >= log2(SURE / (1.0 - SURE))
+                // A setting is saved beside the results, so it matches by more than chance.
+                let is_count = it.term.is_some_and(|it| it.quantity.fact.stat == Stat::Count);
+                let may_be_setting = page.slots[it.slot].is_round() && !is_count;
+                it.evidence
+                    + if may_be_setting { 0.0 } else { UNTRIED_BITS }
+                    + log2(share / (1.0 - share))
+                    >= log2(SURE / (1.0 - SURE))
             });
             let is_copied = |it: &Proposal| {
                 it.term.is_none_or(|it| !frames[it.frame].is_recomputed(&it.quantity.fact))

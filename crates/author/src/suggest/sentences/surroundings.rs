@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::suggest::cues::Cues;
 use crate::suggest::page::Page;
-use crate::suggest::words::{CAPTION, Context, NEARBY, OWN, SENTENCE, words};
+use crate::suggest::words::{CAPTION, Context, NEARBY, OWN, SENTENCE, is_filler, words};
 
 /// The words and marks that part one figure's clause from the next.
 const JOINTS: [&str; 12] = [
@@ -94,16 +94,23 @@ pub fn of(page: &Page, sentence: &[usize], at: usize) -> Surroundings {
     context.marks.extend(slot.marks(&before, &after, at > 0));
     let next_word = words(&after).into_iter().next().unwrap_or_default();
     let is_whole = slot.figure.half_unit == 0.5;
-    if is_whole
-        && after.starts_with(' ')
-        && after.trim_start().starts_with(char::is_lowercase)
-        && next_word.ends_with('s')
-    {
+    if is_whole && names_items(&after) {
         context.marks.push("counted");
     }
     let is_level = is_whole
         && ["ci", "cis", "confidence", "credible", "interval"].contains(&next_word.as_str());
     Surroundings { cues: Cues::new(&context), context, is_level }
+}
+
+/// Whether the words after a figure say what it counts, as in `158 monolingual infants`.
+fn names_items(after: &str) -> bool {
+    let phrase = after.split([',', '.', ';', '(', ')']).next().unwrap_or_default();
+    let is_plural = |word: &String| {
+        word.len() > 3 && word.ends_with('s')
+            || ["people", "men", "women", "children"].contains(&word.as_str())
+    };
+    after.starts_with(char::is_whitespace)
+        && words(phrase).iter().take_while(|it| !is_filler(it)).take(3).any(is_plural)
 }
 
 /// Adds the sentence before, the section's heading, and that of its study.

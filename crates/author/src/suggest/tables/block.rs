@@ -7,7 +7,7 @@ use libm::{exp2, log2};
 use super::seed::Seed;
 use super::series::{Formula, Key, Series, Shape};
 use super::view::Search;
-use crate::suggest::data::{Fact, Scope, Stat};
+use crate::suggest::data::{Fact, Op, Scope, Stat, Test};
 use crate::suggest::words::EXACT;
 
 /// A meaning is taken only if it is this many bits likelier than any that has another value.
@@ -16,6 +16,9 @@ pub const MARGIN: f64 = 2.0;
 const LINE_BITS: f64 = 2.0;
 /// The same, if the block stands without it and it fits exactly.
 const EXACT_LINE_BITS: f64 = -3.5;
+/// The same for a further test in a line of tests, and how many of those it may have.
+const OTHER_TEST_BITS: f64 = -2.0;
+const MOST_TESTS: usize = 2;
 const MOST_COMPLETED: usize = 60;
 /// A line may be a variant of so many of the nearest.
 const NEIGHBOURS: usize = 5;
@@ -98,6 +101,29 @@ impl Search<'_> {
             let best = self.best_series(block, line, candidates);
             block.lines.extend(best.filter(|it| it.1 >= EXACT_LINE_BITS).map(|it| it.0));
         }
+    }
+
+    /// A column of p-values may take another test for the rows of another kind, such as shares.
+    pub fn other_tests(&self, block: &Block) -> Vec<(Block, Fitted)> {
+        let is_test = |series: &Series| series.against.is_some_and(|(op, _)| op.is_test());
+        let (mut rest, mut all) = (block.clone(), Vec::new());
+        for first in block.lines.iter().filter(|it| is_test(&it.series)) {
+            let (line, mut last) = (first.line, first.series);
+            rest.keys.clone_from(&block.keys);
+            for _ in 0..MOST_TESTS {
+                for &(row, slot) in &self.view.lines[line].slots {
+                    rest.keys[row].take_if(|key| {
+                        self.value(key, &last).is_some_and(|it| self.page.slots[slot].fits(it))
+                    });
+                }
+                let others = Test::ALL.map(|test| last.with_op(Op::Test(test)));
+                let best = self.best_series(&rest, line, others.into());
+                let Some((fitted, _)) = best.filter(|it| it.1 >= OTHER_TEST_BITS) else { break };
+                last = fitted.series;
+                all.push((rest.clone(), fitted));
+            }
+        }
+        all
     }
 
     /// The slot that each row has in each of the block's lines.
@@ -309,11 +335,18 @@ impl Search<'_> {
             let mut score = self.key_weight(row, &key)?;
             explained += 0.3 * score;
             for (slot, series) in own {
-                let gain = self.gain(*slot, self.value(&key, series));
+                let value = self.value(&key, series);
+                let gain = self.gain(*slot, value);
                 let is_raw =
                     series.formula.at(&key).is_some_and(|it| self.frame().is_recomputed(&it));
-                // What is recomputed from the rows checks more than what is copied from a summary.
-                explained += (gain + 1.0).max(0.0) * if is_raw { 1.6 } else { 1.0 };
+                // What is recomputed from the rows checks more than what is copied from a summary,
+                // and a summary with all its digits more than one that was rounded.
+                let worth = match () {
+                    _ if is_raw => 1.6,
+                    _ if value.is_some_and(|it| self.page.slots[*slot].is_rounded_from(it)) => 1.3,
+                    _ => 1.0,
+                };
+                explained += (gain + 1.0).max(0.0) * worth;
                 score += gain;
             }
             scores.push(score);

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::block::{Block, nearest};
 use super::series::{Against, Formula, Key, Series, Shape};
 use super::view::Search;
-use crate::suggest::data::{Level, Op, ROWS, Scope, Stat};
+use crate::suggest::data::{Level, Op, ROWS, Scope, Stat, Test};
 
 /// The lines that are nearest to a line lend it their formulas.
 const NEIGHBOURS: usize = 10;
@@ -27,9 +27,11 @@ impl Search<'_> {
                 let compares_groups = formula.measure == other.measure
                     && formula.scope.lone_difference(&other.scope).is_some()
                     && formula.stat == other.stat
-                    && formula.stat != Stat::Only
-                    && formula < other;
-                let ops = ops.chain(Op::TESTS.into_iter().filter(|_| compares_groups));
+                    && formula.stat != Stat::Only;
+                let tests = Test::ALL
+                    .into_iter()
+                    .filter(|it| compares_groups && (it.is_signed() || formula < other));
+                let ops = ops.chain(tests.map(Op::Test));
                 all.extend(
                     ops.filter(|_| other.stat.is_centre())
                         .map(|op| (formula, Some((op, Against::Formula(other))))),

@@ -72,6 +72,10 @@ impl Series {
         Self { formula, against, scale: scale.to_bits() }
     }
 
+    pub fn with_op(self, op: Op) -> Self {
+        Self { against: self.against.map(|(_, other)| (op, other)), ..self }
+    }
+
     pub fn scale(&self) -> f64 {
         f64::from_bits(self.scale)
     }

@@ -102,6 +102,21 @@ impl Search<'_> {
                 misfits.iter().filter(is_sure).filter(is_error).map(|it| (it.slot, it.term)),
             );
         }
+        for (rest, Fitted { line, series, rivals }) in self.other_tests(&block) {
+            let is_sure = |it: &Trial| {
+                it.fits
+                    && rivals.iter().all(|rival| {
+                        self.value(&it.key, rival)
+                            .is_none_or(|other| !self.page.slots[it.slot].fits(other))
+                    })
+            };
+            reading.fits.extend(
+                self.trials(&rest, line, &series)
+                    .into_iter()
+                    .filter(is_sure)
+                    .map(|it| (it.slot, it.term)),
+            );
+        }
         reading.misfits.extend(
             (0..self.view.lines.len()).flat_map(|line| self.named_spread(&block, line)).flatten(),
         );

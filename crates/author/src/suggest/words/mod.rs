@@ -64,6 +64,8 @@ pub struct Vocabulary {
     words: HashSet<String>,
     /// The bits of each number that heads a row or a column.
     settings: HashSet<u64>,
+    /// The figures that may be counts.
+    counts: HashSet<usize>,
 }
 
 impl Vocabulary {
@@ -84,6 +86,14 @@ impl Vocabulary {
     /// Notes a heading of results, if it is a number.
     pub fn add_setting(&mut self, heading: &str) {
         self.settings.extend(heading.replace(',', "").parse().map(f64::to_bits));
+    }
+
+    pub fn add_count(&mut self, count: usize) {
+        self.counts.insert(count);
+    }
+
+    pub fn has_count(&self, count: usize) -> bool {
+        self.counts.contains(&count)
     }
 
     pub fn is_setting(&self, number: f64) -> bool {

@@ -10,6 +10,7 @@ pub enum Kind {
     F,
     ChiSquare,
     RankSum,
+    Kruskal,
     Pearson,
     Spearman,
 }
@@ -18,7 +19,7 @@ pub struct Report {
     pub kind: Kind,
     /// The figure that names the test. A correlation's is its coefficient.
     pub statistic: usize,
-    /// The slots in its brackets.
+    /// The slots in its brackets, or that of a `df` after it.
     pub df: Vec<usize>,
     /// The figures around it, each with what its name may mean.
     named: Vec<(usize, Columns)>,
@@ -41,7 +42,7 @@ const N: Columns = &[("n", 1.0)];
 const P: Columns = &[("p", 1.0)];
 
 /// A figure's name may be so many bytes after the figure before it.
-const REACH: usize = 24;
+const REACH: usize = 30;
 const MOST_REPORTS: usize = 200;
 /// The evidence against a test, if a figure that follows its statistic does not fit.
 const MISFIT_BITS: f64 = 3.5;
@@ -63,8 +64,20 @@ impl Leads<'_> {
             df.extend((statistic.saturating_sub(2)..statistic).rfind(opens)?..statistic);
         }
         let first = *df.first().unwrap_or(&statistic);
+        let next = Some(statistic + 1).filter(|&it| it < self.0.slots.len() && self.continues(it));
+        df.extend(next.filter(|&it| df.is_empty() && ["df", "f"].contains(&&*self.word(it))));
+        // A subscript may name the test.
+        let has =
+            |names: &str| names.split(' ').any(|it| self.lead(first).to_lowercase().contains(it));
         let kind = match (&*self.word(first), df.len()) {
             _ if !lead.ends_with('=') => return None,
+            ("h", 1) => Kind::Kruskal,
+            (_, 1) if has("wallis") => Kind::Kruskal,
+            (_, 1) if has("student welch") => Kind::T,
+            (_, 1) if has("χ") => Kind::ChiSquare,
+            (_, 0) if has("mann") => Kind::RankSum,
+            ("spearman", 0 | 1) => Kind::Spearman,
+            ("pearson", 0 | 1) => Kind::Pearson,
             ("t", 1) => Kind::T,
             ("f", 2) => Kind::F,
             ("χ" | "x" | "chi" | "square" | "squared", 1 | 2) => Kind::ChiSquare,
@@ -78,7 +91,8 @@ impl Leads<'_> {
         let is_own = |slot: &usize| {
             self.continues(*slot) && (kind.is_correlation() || !self.lead(*slot).ends_with('('))
         };
-        let after = (statistic + 1..self.0.slots.len()).take_while(is_own);
+        let after =
+            (statistic + 1..self.0.slots.len()).take_while(is_own).filter(|it| !df.contains(it));
         let before =
             (0..first).rev().take_while(|&slot| kind == Kind::T && self.continues(slot + 1));
         let is_of_estimate = |it: &(usize, Columns)| [DIFFERENCE, LOW, HIGH].contains(&it.1);
@@ -140,6 +154,15 @@ impl Kind {
 }
 
 impl Report {
+    /// The size of its sample, where its degrees of freedom leave at most two: the lower of them.
+    pub fn size(&self, page: &Page) -> Option<f64> {
+        let df: f64 = self.df.iter().map(|&it| page.slots[it].value).sum();
+        match self.kind {
+            Kind::T | Kind::F => Some(df + 1.0),
+            _ => self.pairs(page).filter(|_| self.kind.is_correlation()),
+        }
+    }
+
     /// How many pairs a correlation says that it has.
     pub fn pairs(&self, page: &Page) -> Option<f64> {
         let named = |columns| self.named.iter().find(|it| it.1 == columns).map(|it| it.0);

@@ -53,14 +53,19 @@ pub fn guesses(
         .zip(&frame.dims)
         .filter(|it| it.1.levels.len() <= MOST_GROUPS)
         .map(|it| it.0)
-        .take(10)
+        .take(if report.kind == Kind::Kruskal { 24 } else { 10 })
         .collect();
-    for (place, sample) in study.samples.iter().enumerate() {
+    let size = report.size(page).unwrap_or(0.0);
+    for (place, sample) in
+        study.samples.iter().enumerate().filter(|it| it.1.rows.count() as f64 >= size)
+    {
         let is_usual =
             |level| known.habits.uses_level(study.id, level) || prior.level_mention(level) > 3.0;
         (screen.sample, screen.weight) = match sample.level {
             _ if place == 0 => (place, 1.0),
             Some(level) if is_usual(level) => (place, 1.0),
+            // The files of one folder are seldom pooled.
+            Some(level) if frame.dim(level.dim).is_structural => (place, 0.3),
             Some(_) if !report.df.is_empty() || report.pairs(page).is_some() => (place, 0.05),
             _ => continue,
         };
@@ -78,6 +83,9 @@ pub fn guesses(
                     .iter()
                     .filter(|&&it| it > group)
                     .for_each(|&it| screen.counts(&rows, group, it)),
+                Kind::Kruskal => {
+                    screen.columns().into_iter().for_each(|y| screen.ranks(&rows, y, group))
+                }
                 Kind::F => screen
                     .columns()
                     .into_iter()
@@ -98,6 +106,11 @@ pub fn guesses(
         .into_iter()
         .map(|guess| Guess { weight: guess.weight / total, ..guess })
         .collect()
+}
+
+/// How many of some sorted values are less than `x`, with half of those that equal it.
+fn below(sorted: &[f64], x: f64) -> f64 {
+    (sorted.partition_point(|&it| it < x) + sorted.partition_point(|&it| it <= x)) as f64 / 2.0
 }
 
 impl Screen<'_> {
@@ -186,11 +199,7 @@ impl Screen<'_> {
         if kind == Kind::RankSum {
             let mut sorted = b.clone();
             sorted.sort_by(f64::total_cmp);
-            let below = |x: &f64| {
-                (sorted.partition_point(|it| it < x) + sorted.partition_point(|it| it <= x)) as f64
-                    / 2.0
-            };
-            let wins: f64 = a.iter().map(below).sum();
+            let wins: f64 = a.iter().map(|&x| below(&sorted, x)).sum();
             let value = if self.statistic.fits(wins) { wins } else { m * n - wins };
             let level = second.value().text().map_or(second.to_string(), string);
             let reference =
@@ -327,6 +336,30 @@ impl Screen<'_> {
                 );
             }
         }
+    }
+
+    /// Kruskal and Wallis's H is the share of the ranks' variance that the groups explain, scaled.
+    fn ranks(&mut self, rows: &Rows, y: u16, group: u8) {
+        let (frame, rows) = (self.study.frame(), rows.and(self.study.present(y)));
+        let (count, subject) = (rows.count() as f64, &frame.measure(y).name);
+        if self.df[0].value != frame.dim(group).levels.len() as f64 - 1.0
+            || !self.study.work.take(8 * count as usize)
+        {
+            return;
+        }
+        let mut sorted = frame.values(y, &Vec::from_iter(rows.iter()));
+        sorted.sort_by(f64::total_cmp);
+        let (mut groups, mut squares) = ([(0.0, 0.0); MOST_GROUPS], 0.0);
+        for row in rows.iter() {
+            let rank = below(&sorted, frame.cell(frame.measure(y), row)) - count / 2.0;
+            let (sum, size) = &mut groups[usize::from(frame.dim(group).codes[row as usize])];
+            (*sum, *size, squares) = (*sum + rank, *size + 1.0, squares + rank * rank);
+        }
+        let between: f64 = groups.iter().map(|(sum, size)| sum * sum / f64::max(*size, 1.0)).sum();
+        let describe = |own: &Self| {
+            (Some("kruskal"), format!("{} ~ {}", own.name(y), own.factor(group)), None)
+        };
+        self.offer(self.named(y), (count - 1.0) * between / squares, subject, describe);
     }
 
     fn counts(&mut self, rows: &Rows, one: u8, other: u8) {

@@ -12,6 +12,7 @@ mod engine;
 mod existing;
 mod files;
 mod models;
+mod origins;
 mod outcome;
 mod page;
 mod prior;
@@ -64,6 +65,7 @@ pub fn init(
         files::read_writeups(&root, &others, decimal, &mut left, progress);
     let mut vocabulary = Vocabulary::default();
     pages.iter().for_each(|page| page.add_to(&mut vocabulary));
+    files::drop_copies(&root, &mut data, budget, &mut left);
     data.extend(files::files_of_lines(&root, &others, &vocabulary));
     let mut base = Base { decimal, renderings, ..Base::default() };
     let mut inputs = files::read_inputs(

@@ -58,6 +58,10 @@ impl Habits {
         self.frames.contains(&frame)
     }
 
+    pub fn uses_measure(&self, frame: usize, measure: u16) -> bool {
+        self.measures.contains(&(frame, measure))
+    }
+
     pub fn uses_level(&self, frame: usize, level: Level) -> bool {
         self.levels.contains(&(frame, level))
     }

@@ -56,14 +56,9 @@ fn unindexed_sources(frames: &[Frame], summary: &Frame, fact: &Fact) -> Vec<(Ter
 /// fewest conditions come first.
 fn sources(frames: &[Frame], summary: &Frame, fact: &Fact) -> Vec<(Term, f64)> {
     let Some((stored, half)) = rounded(summary, fact) else { return Vec::new() };
-    let (own, mut all) = (summary.rows(&fact.scope), Vec::new());
+    let mut all = Vec::new();
     for (frame, rows) in frames.iter().enumerate().filter(|(_, it)| summary.summarises(it)) {
-        let is_named = |level: &Level| {
-            summary.dims.iter().any(|dim| {
-                let name = |&row: &u32| dim.levels.get(usize::from(dim.codes[row as usize]));
-                own.iter().any(|row| name(row) == Some(rows.level(*level)))
-            })
-        };
+        let is_named = |level: &Level| summary.has_level_in(&fact.scope, rows.level(*level));
         for entry in rows.index.between(stored - half, stored + half) {
             let fact = rows.index.fact(entry);
             if fact.scope.levels().iter().all(is_named) && rows.is_recomputed(&fact) {
@@ -82,7 +77,12 @@ fn sources(frames: &[Frame], summary: &Frame, fact: &Fact) -> Vec<(Term, f64)> {
 /// A value that seems rounded, and the most that rounding may have moved it.
 fn rounded(summary: &Frame, fact: &Fact) -> Option<(f64, f64)> {
     let stored = summary.value(fact)?;
+    Some((stored, half_unit(stored)?))
+}
+
+/// `None` if a value is whole, or was not rounded.
+pub fn half_unit(stored: f64) -> Option<f64> {
     let decimals = stored.to_string().split_once('.').map_or(0, |(_, it)| it.len());
     let half = 0.501 * libm::exp10(-(decimals as f64));
-    (1..=MOST_DECIMALS).contains(&decimals).then_some((stored, half))
+    (1..=MOST_DECIMALS).contains(&decimals).then_some(half)
 }

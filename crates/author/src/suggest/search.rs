@@ -10,8 +10,10 @@ use super::data::{
 use super::draft::{FreshNames, Section};
 use super::engine::Engine;
 use super::models::{
-    Guesser, Work, count_tests, explain_columns, explain_tests, has_estimates, scripted_models,
+    Guesser, Work, count_tests, explain_coefficients, explain_columns, explain_tests,
+    has_estimates, scripted_models,
 };
+use super::origins::trace_rounded_columns;
 use super::page::{Found, Page};
 use super::relevance::likeliest;
 use super::rounded::replace_rounded_copies;
@@ -65,11 +67,12 @@ impl Search<'_> {
             (frames.len(), self.progress.start("Guessing models", None, Unit::Items("tables")));
         let index = |it| Frame::new(it, self.vocabulary).indexed(FOR_MODELS, &self.engine);
         frames.extend(scripted_models((&built, pages), &self.engine, names).into_iter().map(index));
+        let scripted = fresh..frames.len();
         let all = pages.iter().enumerate();
         let all: Vec<_> =
             all.flat_map(|(at, it)| (0..it.grids.len()).map(move |grid| (at, grid))).collect();
-        for &(page, grid) in all.iter().filter(|_| frames.len() > fresh) {
-            explain_columns(&mut pages[page], grid, &frames, (0..0, fresh..frames.len()));
+        for &(page, grid) in all.iter().filter(|_| !scripted.is_empty()) {
+            explain_columns(&mut pages[page], grid, &frames, (0..0, scripted.clone()));
         }
         let (mut guesser, mut guessed) =
             (Guesser::new(&self.engine, &known, names, &work), Vec::new());
@@ -99,6 +102,7 @@ impl Search<'_> {
                 term.value(&frames).is_some_and(|value| pages[page].slots[slot].fits(value));
             pages[page].found[slot].get_or_insert(Found::new(term, holds));
         }
+        pages.iter_mut().for_each(|page| explain_coefficients(page, &frames, scripted.clone()));
         let searched = frames.len();
         let reports: usize = pages.iter().map(count_tests).sum();
         for page in pages.iter_mut() {
@@ -122,6 +126,7 @@ impl Search<'_> {
             }
             task.advance(1);
         }
+        trace_rounded_columns(pages, &frames);
         replace_rounded_copies(pages, &frames);
         for page in pages {
             (0..page.grids.len()).for_each(|grid| tables::explain_stars(page, grid, &frames));

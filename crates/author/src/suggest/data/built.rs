@@ -9,11 +9,13 @@ use rayon::prelude::*;
 
 use super::derive::is_identifier;
 use super::frame::Loaded;
+use super::quantity::identifier;
 use crate::suggest::draft::{FreshNames, Section};
 use crate::suggest::engine::Engine;
 use crate::suggest::scripts::{Built, Script, replay};
 use crate::suggest::words::Vocabulary;
-use retally_base::column::Column;
+use retally_base::column::{Column, Data};
+use retally_base::value::Value;
 
 /// The scripts are followed over so many tables, and the best few of those are built.
 const MOST_REPLAYED: usize = 150;
@@ -61,6 +63,15 @@ pub fn scripted(
 }
 
 impl Scripted {
+    /// With all its columns.
+    pub fn whole(&self) -> &Loaded {
+        self.widened.as_ref().unwrap_or(&self.saved)
+    }
+
+    pub fn is_text(&self, name: &str) -> bool {
+        self.whole().columns().any(|it| it.0 == name && matches!(it.1.data, Data::Text { .. }))
+    }
+
     /// Those worth searching, without the new columns that only give an old one's values other names.
     pub fn tables(&self) -> Vec<Loaded> {
         let Some(widened) = &self.widened else { return self.samples.clone() };
@@ -89,6 +100,11 @@ fn fingerprint(column: &Column) -> u64 {
     hasher.finish()
 }
 
+pub fn count_distinct(column: &Column) -> usize {
+    let key = |cell: Value| (cell.text().map(String::from), cell.number().map(f64::to_bits));
+    (0..column.len()).map(|row| key(column.get(row))).collect::<HashSet<_>>().len()
+}
+
 fn query(parent: &Loaded, name: &str, sql: &str) -> Section {
     let mut section = Section::new("tables", name);
     section.set("sql", sql).set("missing", "drop").needs.extend(parent.source.section.clone());
@@ -115,8 +131,16 @@ fn widened(
             it.columns().any(|(_, x)| (1..x.len()).any(|row| x.get(row) != x.get(0)))
         })
     };
-    let tried: Vec<_> =
-        built.columns.iter().take(MOST_VISITS / saved.table.rows).take(4 * MOST_COLUMNS).collect();
+    // A window is computed on a copy of the whole table.
+    let is_small = saved.table.rows * saved.table.names.len() <= MOST_VISITS / 8;
+    let is_affordable = |it: &(&String, &String)| is_small || !it.0.contains(" over ()");
+    let tried: Vec<_> = built
+        .columns
+        .iter()
+        .filter(is_affordable)
+        .take(MOST_VISITS / saved.table.rows)
+        .take(4 * MOST_COLUMNS)
+        .collect();
     let mut columns: Vec<(&String, &String)> = tried.into_par_iter().filter(varies).collect();
     columns.truncate(MOST_COLUMNS);
     let spare: Vec<(String, String)> = columns
@@ -135,14 +159,16 @@ fn samples(
     (engine, vocabulary): (&Engine, &Vocabulary),
     names: &mut FreshNames,
 ) -> Vec<Loaded> {
-    let sample = |condition: &str, name: &str| {
-        let sql = format!("select * from {} where {condition}", parent.source.relation);
+    let subjects =
+        parent.columns().filter(|it| is_identifier(it.0)).map(|it| identifier(it.0) + ", ");
+    let subjects = subjects.take(3).collect::<String>() + "1 as one";
+    let sample = |columns: &str, condition: &str, name: &str| {
+        let sql = format!("select {columns} from {} where {condition}", parent.source.relation);
         computed(parent, query(parent, name, &sql), engine)
     };
     let is_printed = |sample: &Loaded| {
-        let subjects = sample.columns().filter(|it| is_identifier(it.0)).map(|(_, ids)| {
-            (0..ids.len()).map(|row| format!("{:?}", ids.get(row))).collect::<HashSet<_>>().len()
-        });
+        let subjects =
+            sample.columns().filter(|it| is_identifier(it.0)).map(|it| count_distinct(it.1));
         [sample.table.rows].into_iter().chain(subjects).any(|size| vocabulary.has_count(size))
     };
     // A single level is a group of the table already.
@@ -154,7 +180,7 @@ fn samples(
         .filter(is_compound)
         .take((MOST_VISITS / 16 / parent.table.rows).clamp(4, 60));
     let size = |(condition, name)| {
-        let rows = sample(condition, "tried").filter(is_printed)?.table.rows;
+        let rows = sample(&subjects, condition, "tried").filter(is_printed)?.table.rows;
         (FEWEST_SAMPLED..parent.table.rows).contains(&rows).then_some((rows, condition, name))
     };
     let tried: Vec<(&str, &String)> = tried.map(|it| (&**it.0, it.1)).collect();
@@ -162,5 +188,5 @@ fn samples(
     printed.sort_by_key(|it| std::cmp::Reverse(it.0));
     printed.dedup_by_key(|it| it.0);
     let named = printed.into_iter().take(MOST_SAMPLES);
-    named.filter_map(|(_, condition, name)| sample(condition, &names.fresh(name))).collect()
+    named.filter_map(|(_, condition, name)| sample("*", condition, &names.fresh(name))).collect()
 }

@@ -286,6 +286,15 @@ impl Frame {
         fact.stat == Stat::Count || (self.loaded.is_model() && is_size())
     }
 
+    /// Whether some row of a scope has this value, in any dimension.
+    pub fn has_level_in(&self, scope: &Scope, level: &Scalar) -> bool {
+        let rows = self.rows(scope);
+        self.dims.iter().any(|dim| {
+            rows.iter()
+                .any(|&row| dim.levels.get(usize::from(dim.codes[row as usize])) == Some(level))
+        })
+    }
+
     /// Whether it is a small table in the same files as a much larger one.
     pub fn summarises(&self, other: &Frame) -> bool {
         let [own, others] =
@@ -299,7 +308,16 @@ impl Frame {
         // The middle or the end of a few rows is just one of them.
         let is_picked = matches!(fact.stat, Stat::Median | Stat::Min | Stat::Max);
         let fewest = if is_picked { 8 } else { 2 };
-        is_metric || (fact.stat != Stat::Only && self.rows(&fact.scope).len() >= fewest)
+        // A join repeats a summary in each row that it is about.
+        let is_repeated = || {
+            let is_amount =
+                !self.measure(fact.measure).is_flag && self.measure(fact.measure).is_numeric();
+            is_amount
+                && (is_picked || fact.stat == Stat::Mean)
+                && self.summary(&fact.scope, fact.measure).is_some_and(|it| it.is_constant())
+        };
+        is_metric
+            || (fact.stat != Stat::Only && self.rows(&fact.scope).len() >= fewest && !is_repeated())
     }
 }
 

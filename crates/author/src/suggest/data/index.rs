@@ -72,8 +72,11 @@ impl Index {
 impl Frame {
     /// Adds the field's metrics, and indexes the likeliest groupings that `effort` allows.
     pub fn indexed(mut self, effort: Effort, engine: &Engine) -> Self {
-        let groupings = self.groupings(effort);
-        let dims: Vec<u64> = groupings.iter().map(|grouping| grouping.dims).collect();
+        let settings = self.settings();
+        let first: Vec<u64> = settings.iter().map(|it| it.dims).collect();
+        let groupings = self.groupings(effort, settings);
+        let mut dims: Vec<u64> = groupings.iter().map(|grouping| grouping.dims).collect();
+        dims.sort_by_key(|dims| *dims != 0 && !first.contains(dims));
         let metrics = metrics::of(&self, &dims, engine);
         self.measures.extend(metrics);
         self.name_everything();
@@ -131,7 +134,7 @@ impl Frame {
         all
     }
 
-    fn groupings(&self, mut effort: Effort) -> Vec<Grouping> {
+    fn groupings(&self, mut effort: Effort, settings: Vec<Grouping>) -> Vec<Grouping> {
         let (rows, measures) = (self.loaded.table.rows, self.measures.len());
         // Runs that log different things leave most cells empty.
         let gaps = self.measures.iter().flat_map(|it| &it.values).filter(|it| it.is_nan()).count();
@@ -164,9 +167,9 @@ impl Frame {
             let is_kept = kept.iter().any(|it| it.dims == finest.dims);
             kept.extend((!is_kept).then_some(finest));
         }
-        for settings in self.settings() {
+        for settings in settings {
             let is_affordable = 6 * settings.groups.len() * filled <= MOST_STORED;
-            let is_new = !kept.iter().any(|it| it.groups.len() == settings.groups.len());
+            let is_new = kept.iter().all(|it| it.dims != settings.dims);
             kept.extend((is_affordable && is_new).then_some(settings));
         }
         kept

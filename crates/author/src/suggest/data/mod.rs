@@ -17,7 +17,7 @@ mod spelled;
 mod summary;
 mod two_groups;
 
-pub use built::{Scripted, scripted};
+pub use built::{Scripted, count_distinct, scripted};
 pub use derive::{Derived, derived_tables, is_identifier, is_repeat};
 pub use dimension::Dimension;
 pub use fact::{End, Fact, Interval, Stat};

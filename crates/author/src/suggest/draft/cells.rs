@@ -12,6 +12,7 @@ use crate::suggest::data::{MeasureKind, ROWS, Scope, Wording};
 use crate::suggest::page::{GridCell, Page};
 use crate::suggest::words::is_filler;
 use retally_base::value::Scalar;
+use retally_verify::judge::loose;
 
 /// Stacking takes a table and labels, which pay only for at least so many measures.
 const FEWEST_STACKED: usize = 4;
@@ -215,14 +216,15 @@ impl<'a> Drafter<'a> {
         let namers: Vec<_> = axes.iter().map(|axis| self.namer(axis)).collect();
         let places: HashSet<*const GridCell> =
             own.iter().map(|&cell| std::ptr::from_ref(cell)).collect();
+        let spelled = |cell: &GridCell| Vec::from_iter(cell.headings.iter().map(|it| loose(&it.1)));
+        let spellings: HashSet<Vec<String>> = own.iter().map(|it| spelled(it)).collect();
         let mut all = Vec::new();
         for &(page, grid) in &called.tables {
             let (page, cells) = (&self.pages[page], &self.pages[page].grids[grid].cells);
             let is_home = cells.iter().any(|cell| places.contains(&std::ptr::from_ref(cell)));
             let others = cells.iter().filter(|&cell| !places.contains(&std::ptr::from_ref(cell)));
             // The same cell in a copy of the table is the entry's too.
-            let others =
-                others.filter(|cell| is_home || !own.iter().any(|it| it.headings == cell.headings));
+            let others = others.filter(|cell| is_home || !spellings.contains(&spelled(cell)));
             let bystanders = others.map(|cell| Bystander {
                 cell,
                 names_a_group: namers.iter().all(|names| names(cell)),

@@ -53,7 +53,11 @@ impl Drafter<'_> {
             best = part.filter_map(called).find(|it| !is_crowded(it)).unwrap_or(best);
         }
         // Reports that one script wrote have the same headings, and differ only in their files.
-        let has_rival = best.tables.iter().any(|&it| it.0 != page && self.clash(own, it));
+        let mut slots = self.pages[page].grids[grid].cells.iter().flat_map(|it| &it.slots);
+        let is_local =
+            slots.any(|&it| self.pages[page].found[it].as_ref().is_some_and(|it| it.is_local));
+        let has_rival =
+            best.tables.iter().any(|&it| it.0 != page && (is_local || self.clash(own, it)));
         let in_file = match best.phrase.as_ref().filter(|_| writeup.tables().len() > 1) {
             Some(phrase) => format!("{} | {phrase}", writeup.path),
             None => writeup.path.clone(),

@@ -15,7 +15,7 @@ use retally_verify::report::Report;
 use retally_verify::{Project, Setting};
 
 /// After so many rounds, an entry with any fault goes whole, so that the rounds end.
-const PATIENCE: usize = 6;
+const PATIENCE: usize = 7;
 /// More cells of one table than this would make too long a contract of quotes.
 const MOST_QUOTED: usize = 150;
 
@@ -59,6 +59,8 @@ struct Faults {
     stars: HashSet<(usize, usize)>,
     /// Figures whose entries must pass over the cells that name no group.
     incomplete: Vec<(usize, usize)>,
+    /// Those whose entries must keep to their own write-up.
+    local: Vec<(usize, usize)>,
 }
 
 /// An entry that would hold, but for figures that it was not meant to take.
@@ -111,6 +113,9 @@ pub fn rehearse(
         for (page, slot) in faults.incomplete {
             pages[page].found[slot].iter_mut().for_each(|found| found.has_strays = true);
         }
+        for (page, slot) in faults.local {
+            pages[page].found[slot].iter_mut().for_each(|found| found.is_local = true);
+        }
         for (page, slot) in faults.stars {
             pages[page].found[slot].iter_mut().for_each(|found| found.stars = None);
         }
@@ -135,7 +140,10 @@ fn give_up(pages: &mut [Page], figures: &HashSet<(usize, usize)>, may_quote: boo
 
 impl Faults {
     fn is_empty(&self) -> bool {
-        self.figures.is_empty() && self.stars.is_empty() && self.incomplete.is_empty()
+        self.figures.is_empty()
+            && self.stars.is_empty()
+            && self.incomplete.is_empty()
+            && self.local.is_empty()
     }
 }
 
@@ -251,6 +259,13 @@ impl Drafter<'_> {
                 .figures
                 .extend(lost.filter(|it| !borne_out.contains(it) && !broken.contains(it)));
         }
+        // A cell may have been lost only to a like table of another write-up.
+        let may_be_local = |&(page, slot): &(usize, usize)| {
+            !is_impatient
+                && self.pages.len() > 1
+                && self.pages[page].tabled(slot).is_some_and(|it| !it.is_local)
+        };
+        faults.local.extend(faults.figures.extract_if(may_be_local));
         // An entry may break only on what is given up now, so it waits for a round with no other fault.
         if is_impatient {
             faults.figures.extend(broken);
@@ -267,12 +282,19 @@ impl Drafter<'_> {
             let headings = self.pages[page].grids[grid].cells[cell].headings.iter();
             Some(headings.map(|(_, text)| loose(text)).collect::<Vec<_>>())
         };
+        let is_elsewhere = taken.iter().any(|it| it.0 != entry.figures[0].0);
         let taken: HashSet<Vec<String>> = taken.iter().filter_map(headings).collect();
         let has_twin =
             |figure: &&(usize, usize)| headings(figure).is_some_and(|it| taken.contains(&it));
         let twins: Vec<_> = entry.figures.iter().filter(has_twin).collect();
         let is_complete = entry.section.keys.iter().all(|(key, _)| key != "complete");
+        let is_shared = |&(page, slot): &(usize, usize)| {
+            self.pages[page].tabled(slot).is_some_and(|it| !it.is_local)
+        };
         match () {
+            _ if is_elsewhere && entry.figures.iter().any(is_shared) => {
+                faults.local.extend(&entry.figures)
+            }
             _ if !twins.is_empty() => faults.figures.extend(twins),
             _ if is_complete && !taken.is_empty() => faults.incomplete.extend(&entry.figures),
             _ => faults.figures.extend(&entry.figures),

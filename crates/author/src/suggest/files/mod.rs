@@ -16,7 +16,7 @@ use retally_base::text::counted;
 
 pub use inputs::read_inputs;
 pub use lines::files_of_lines;
-pub use sample::sample_all;
+pub use sample::{drop_copies, sample_all};
 pub use scripts::read_scripts;
 pub use walk::walk;
 pub use writeups::{Writeups, read_writeups};

@@ -1,6 +1,6 @@
 //! A first look at each data file: the names in it, by which files of one kind know each other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use rayon::prelude::*;
@@ -23,6 +23,9 @@ const HEAD_BYTES: u64 = 16 << 10;
 const SAMPLED_BYTES: u64 = 4 << 20;
 /// A file that was not named is left out if it is larger.
 const MOST_BYTES: u64 = 1200 << 20;
+/// Smaller files, or more of them, may be alike without being copies.
+const COMPARED_BYTES: std::ops::Range<u64> = 20_000..50 << 20;
+const MOST_COPIES: usize = 4;
 /// How the names begin of files that tools keep, in formats that data has too.
 const TOOLING: &str = "package tsconfig jsconfig composer pnpm tokenizer vocab merges requirements environment \
     docker compose mkdocs codecov eslintrc schema license cmakelists robots";
@@ -74,6 +77,35 @@ pub fn sample_all(
         data.push(DataFile { file: file.clone(), format, names });
     }
     data
+}
+
+/// Leaves out each file that is another's copy, since one input of both would count each row twice.
+pub fn drop_copies(root: &Root, data: &mut Vec<DataFile>, budget: &Budget, left: &mut Vec<Left>) {
+    let mut namesakes: BTreeMap<(&str, u64), Vec<&Listed>> = BTreeMap::new();
+    for DataFile { file, .. } in data.iter().filter(|it| COMPARED_BYTES.contains(&it.file.size)) {
+        namesakes.entry((file.name(), file.size)).or_default().push(file);
+    }
+    let mut copies = BTreeSet::new();
+    for mut files in namesakes.into_values().filter(|it| (2..=MOST_COPIES).contains(&it.len())) {
+        files.sort_by_key(|file| (!file.is_named, file.depth()));
+        let bytes = |file: &Listed| {
+            files::read_at_most(&root.locate(&file.path), budget.remaining()).ok()?
+        };
+        let first = bytes(files[0]);
+        // Runs that gave the same result lie in folders that differ only in a number.
+        let unnumbered = |file: &Listed| file.path.replace(|c: char| c.is_ascii_digit(), "");
+        let is_copy = |file: &&&Listed| {
+            !file.is_named
+                && unnumbered(file) != unnumbered(files[0])
+                && first.is_some()
+                && bytes(file) == first
+        };
+        for copy in files[1..].iter().filter(is_copy) {
+            left.push(copy.left(format!("it is a copy of {}", files[0].path)));
+            copies.insert(copy.path.clone());
+        }
+    }
+    data.retain(|it| !copies.contains(&it.file.path));
 }
 
 /// Whether a format's rows are wherever `pointer` says.

@@ -7,7 +7,7 @@ use libm::log2;
 
 use super::estimates::{self, Estimate};
 use crate::suggest::cues::Cues;
-use crate::suggest::data::{Fact, Frame, Stat, Term};
+use crate::suggest::data::{Fact, Frame, Scope, Stat, Term};
 use crate::suggest::page::{Found, Page};
 use crate::suggest::prior::Prior;
 use crate::suggest::words::{Aliases, Context, OWN};
@@ -54,8 +54,10 @@ pub fn explain_columns(
         let best = all.into_iter().next().filter(|it| it.0 >= least && is_clear);
         let lone = column.iter().filter_map(|it| only(it, guessed.clone()));
         let readings: Vec<Reading> = best.into_iter().flat_map(|it| it.1).chain(lone).collect();
+        // A size that a whole column shares is no term's.
+        let is_shared = |slot: usize| column.iter().filter(|it| it.size == Some(slot)).count() > 1;
         for (slot, term) in readings.into_iter().flatten() {
-            if page.is_open(slot) {
+            if page.is_open(slot) && (!is_shared(slot) || frames[term.frame].dims.len() > 1) {
                 page.found[slot] = Some(Found::new(term, true));
             }
         }
@@ -75,6 +77,8 @@ fn explain_fit(page: &mut Page, grid: usize, frames: &[Frame], column: &[Estimat
     };
     let Some(&term) = terms.first().filter(is_one_fit) else { return };
     let (frame, cues) = (&frames[term.frame], Cues::new(&Context::default()));
+    // Each term's row repeats them.
+    let stat = if frame.loaded.table.rows == 1 { Stat::Only } else { Stat::Max };
     for cell in page.grids[grid].cells.iter().filter(|it| it.column == column[0].model.1) {
         let Some(&slot) = cell.slots.first().filter(|&&it| page.is_open(it)) else { continue };
         let mut words = Context::default();
@@ -84,7 +88,7 @@ fn explain_fit(page: &mut Page, grid: usize, frames: &[Frame], column: &[Estimat
             bits >= 3.0 && OF_A_FIT.split(' ').any(|it| it == frame.measure(measure).name)
         });
         let mut own = named.map(|(measure, _)| Term {
-            quantity: Fact { measure, ..term.quantity.fact }.into(),
+            quantity: Fact { scope: Scope::WHOLE, measure, stat }.into(),
             scale: 1.0,
             ..term
         });

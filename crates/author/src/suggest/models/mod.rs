@@ -4,10 +4,12 @@
 //! figures do are then fitted by the verifier's own engine, and searched like any other table.
 
 mod analysis;
+mod coefficients;
 mod columns;
 mod effects;
 mod estimates;
 mod least_squares;
+mod printed;
 mod regressions;
 mod scripted;
 mod tests_in_text;
@@ -16,6 +18,7 @@ mod variables;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+pub use coefficients::explain_coefficients;
 pub use columns::explain_columns;
 pub use scripted::scripted_models;
 pub use tests_in_text::{count_tests, explain_tests};

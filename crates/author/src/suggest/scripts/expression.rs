@@ -6,7 +6,7 @@ use retally_sql::literal;
 /// Functions and methods that leave the values as they are.
 const CASTS: &str = "as.numeric as.integer as.double as.character as.logical I astype to_numeric \
     float int copy to_numpy droplevels";
-pub const FACTORS: &str = "factor as.factor as_factor C Categorical relevel fct_relevel ordered";
+pub const FACTORS: &str = "factor as.factor as_factor C Categorical i relevel fct_relevel ordered";
 const OPERATORS: [(&str, &str); 15] = [
     ("+", "+"),
     ("-", "-"),

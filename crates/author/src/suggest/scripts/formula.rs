@@ -1,12 +1,39 @@
 //! Puts a model's formula into the contract's spelling.
 
+use indexmap::IndexSet;
+
 use super::UNKNOWN;
 use super::expression::{FACTORS, Translator, is_among};
 use super::tokens::{Arguments, Token, leaves};
+use crate::suggest::data::identifier;
 use crate::suggest::draft::{key, string};
 
-/// Gives the column that holds a variable, and whether the script made a factor of it.
-type Columns<'a> = &'a dyn Fn(&str) -> Option<(String, bool)>;
+/// Gives the column that holds a variable, and the factor that the script made of it, if any.
+type Columns<'a> = &'a dyn Fn(&str) -> Option<(String, Option<Factor>)>;
+
+#[derive(Clone)]
+pub struct Factor {
+    /// Its base level in TOML, if the script chose one.
+    base: Option<String>,
+}
+
+impl Factor {
+    /// The factor that some code makes.
+    pub fn of(tokens: &[Token]) -> Option<Self> {
+        let inner = tokens.windows(2).rev().find_map(|pair| match pair {
+            [Token::Name(name), Token::Group('(', inner)] if is_among(name, FACTORS) => Some(inner),
+            _ => None,
+        });
+        let arguments = Arguments::of(inner?);
+        let levels = arguments.named("labels").or(arguments.0.get(1).map(|it| it.1));
+        let base = levels.into_iter().flat_map(leaves).find_map(|it| match it {
+            Token::Text(text) => Some(string(text)),
+            Token::Number(number) => Some(number.clone()),
+            _ => None,
+        });
+        Some(Self { base })
+    }
+}
 
 pub struct Formula {
     /// `None` if the script takes one outcome after another.
@@ -14,14 +41,14 @@ pub struct Formula {
     /// All that follows the `~`.
     pub terms: String,
     /// Base levels, each as in an inline table of TOML.
-    pub references: Vec<String>,
+    pub references: IndexSet<String>,
 }
 
 impl Formula {
     /// `None` if the data lacks one of its variables, or any part of it is not understood.
     pub fn of(tokens: &[Token], columns: Columns) -> Option<Self> {
         let (left, right) = tokens.split_at(tokens.iter().position(|it| it.is("~"))?);
-        let mut formula = Self { outcome: None, terms: String::new(), references: Vec::new() };
+        let mut formula = Self { outcome: None, terms: String::new(), references: IndexSet::new() };
         formula.terms = formula.side(&right[1..], columns, true)?;
         if !matches!(left, [Token::Name(name)] if name.contains(UNKNOWN)) {
             formula.outcome = Some(formula.side(left, columns, false)?);
@@ -46,7 +73,7 @@ impl Formula {
                     (self.call(name, inner, columns)?, 2)
                 }
                 [Token::Name(name), ..] => match columns(name)? {
-                    (column, true) if has_factors => (format!("factor({})", spelled(&column)), 1),
+                    (column, Some(factor)) if has_factors => (self.factor(&column, factor), 1),
                     (column, _) => (spelled(&column), 1),
                 },
                 [Token::Group('(', inner), ..] => {
@@ -64,24 +91,20 @@ impl Formula {
         Some(text).filter(|it| !it.is_empty())
     }
 
+    fn factor(&mut self, column: &str, Factor { base }: Factor) -> String {
+        self.references.extend(base.map(|level| format!("{} = {level}", key(column))));
+        format!("factor({})", spelled(column))
+    }
+
     fn call(&mut self, name: &str, inner: &[Token], columns: Columns) -> Option<String> {
-        let arguments = Arguments::of(inner);
-        if is_among(name, FACTORS) || name == "i" {
-            let mut names = leaves(arguments.0.first()?.1).into_iter();
-            let (column, _) = names.find_map(|it| columns(it.word()?))?;
-            let base = arguments.0.get(1).filter(|it| it.0 != Some("levels"));
-            let level = base.into_iter().flat_map(|it| leaves(it.1)).find_map(|it| match it {
-                Token::Text(text) => Some(string(text)),
-                Token::Number(number) => Some(number.clone()),
-                _ => None,
-            });
-            self.references.extend(level.map(|level| format!("{} = {level}", key(&column))));
-            return Some(format!("factor({})", spelled(&column)));
+        let call = [Token::Name(name.into()), Token::Group('(', inner.into())];
+        if let Some(factor) = Factor::of(&call) {
+            let (column, _) = leaves(inner).into_iter().find_map(|it| columns(it.word()?))?;
+            return Some(self.factor(&column, factor));
         } else if is_among(name, "Surv strata offset log") {
             return Some(format!("{name}({})", self.side(inner, columns, false)?));
         }
-        let column = |name: &str| Some(crate::suggest::data::identifier(&columns(name)?.0));
-        let call = [Token::Name(name.into()), Token::Group('(', inner.into())];
+        let column = |name: &str| Some(identifier(&columns(name)?.0));
         Some(format!("I({})", Translator(&column).sql(if name == "I" { inner } else { &call })?))
     }
 }

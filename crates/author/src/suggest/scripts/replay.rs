@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::expression::{FACTORS, Translator, bracketed, is_among};
-use super::formula::{Formula, spelled};
+use super::expression::{Translator, bracketed};
+use super::formula::{Factor, Formula, spelled};
 use super::tokens::Token;
 use super::{Options, Script, Selection, Step};
 use crate::suggest::data::identifier;
@@ -46,7 +46,7 @@ struct Variable {
     is_own: bool,
     /// Whether no column goes into it, so far.
     is_constant: bool,
-    is_factor: bool,
+    factor: Option<Factor>,
 }
 
 struct Replay {
@@ -78,7 +78,7 @@ pub fn replay(scripts: &[Script], columns: &[&str]) -> Built {
                 sql: identifier(name),
                 is_own: true,
                 is_constant: false,
-                is_factor: false,
+                factor: None,
             },
         )
     };
@@ -136,19 +136,18 @@ impl Replay {
             let other = old.map_or("null", |it| &it.sql);
             sql = format!("iif({}, {sql}, {other})", Translator(&inlined).sql(condition)?);
         }
-        let is_factor =
-            value.iter().any(|it| matches!(it, Token::Name(name) if is_among(name, FACTORS)));
+        let factor = Factor::of(value);
         // A column that the table has already was saved with it.
         let is_saved = old.is_some_and(|it| it.is_own) && !is_reread.get();
         let renamed = || self.variables.values().find(|it| it.sql == sql && !it.is_constant);
         let variable = match old.filter(|_| is_saved).or_else(renamed) {
-            Some(old) => Variable { is_factor, ..old.clone() },
+            Some(old) => Variable { factor, ..old.clone() },
             None => Variable {
                 name: name.into(),
                 sql,
                 is_own: false,
                 is_constant: is_constant.get(),
-                is_factor,
+                factor,
             },
         };
         self.variables.extend(
@@ -157,17 +156,17 @@ impl Replay {
         Some(())
     }
 
-    /// The column that holds a variable as it is now, and whether it is a factor.
-    fn column(&self, name: &str) -> Option<(String, bool)> {
+    /// The column that holds a variable as it is now, and the factor that it is.
+    fn column(&self, name: &str) -> Option<(String, Option<Factor>)> {
         let variable = self.variables.get(&lookup_key(name)).filter(|it| !it.is_constant)?;
-        let Variable { name, sql, is_own, is_factor, .. } = variable;
+        let Variable { name, sql, is_own, factor, .. } = variable;
         let (columns, names) = &mut *self.columns.borrow_mut();
         let column = if *is_own {
             name
         } else {
             columns.entry(sql.clone()).or_insert_with(|| names.fresh(name))
         };
-        Some((column.clone(), *is_factor))
+        Some((column.clone(), factor.clone()))
     }
 
     fn sql(&self, tokens: &[Token]) -> Option<String> {
@@ -217,7 +216,7 @@ impl Replay {
         keys.extend(options.is_maximum_likelihood.then(|| ("reml", "false".into())));
         keys.extend(
             (!references.is_empty())
-                .then(|| ("reference", format!("{{ {} }}", references.join(", ")))),
+                .then(|| ("reference", format!("{{ {} }}", Vec::from_iter(references).join(", ")))),
         );
         Some(Model {
             outcome,

@@ -10,6 +10,9 @@ use crate::suggest::data::{Level, Op, ROWS, Scope, Stat, Test};
 
 /// The lines that are nearest to a line lend it their formulas.
 const NEIGHBOURS: usize = 10;
+/// So many measures are held against each other, over so many rows in all.
+const MOST_PAIRED: usize = 48;
+const MOST_VISITED: usize = 200_000;
 
 type Unscaled = (Formula, Option<(Op, Against)>);
 
@@ -39,6 +42,13 @@ impl Search<'_> {
             }
         }
         all.extend(self.relative(block, line, &formulas));
+        all.extend(
+            formulas
+                .iter()
+                .find(|it| it.stat.is_centre())
+                .into_iter()
+                .flat_map(|it| self.unprinted(block, line, *it)),
+        );
         for series in nearest(&block.lines, line).take(NEIGHBOURS) {
             all.extend(self.moved(&series, block.shape, line));
         }
@@ -62,6 +72,44 @@ impl Search<'_> {
                 );
             }
         }
+        fitting
+    }
+
+    /// Ratios and differences of two measures that need not be printed, such as errors over words.
+    /// They are too many to try on every figure, so they must fit the first two.
+    fn unprinted(&self, block: &Block, line: usize, like: Formula) -> Vec<Unscaled> {
+        let (frame, probes) = (self.frame(), Vec::from_iter(self.probes(block, line).take(2)));
+        let ([(key, _), _], Some(_)) = (&probes[..], like.measure) else { return Vec::new() };
+        let numeric = (0..).zip(&frame.measures).filter(|(_, it)| it.is_numeric());
+        let size = like.at(key).map_or(0, |it| frame.rows(&it.scope).len());
+        let stat = if size == 1 { Stat::Only } else { Stat::Mean };
+        let valued = |(measure, _)| {
+            let formula = Formula { measure: Some(measure), stat, ..like };
+            let value = |at: usize| frame.value(&formula.at(&probes[at].0)?);
+            Some((formula, [value(0)?, value(1)?]))
+        };
+        let all: Vec<(Formula, [f64; 2])> =
+            numeric.take(MOST_PAIRED.min(MOST_VISITED / size.max(1))).filter_map(valued).collect();
+        let slots = [0, 1].map(|at| &self.page.slots[probes[at].1]);
+        let mut fitting = Vec::new();
+        for (&(formula, a), &(other, b)) in
+            all.iter().flat_map(|a| all.iter().map(move |b| (a, b))).filter(|(a, b)| a.0 != b.0)
+        {
+            for op in [Op::Minus, Op::Ratio, Op::Gain, Op::Drop] {
+                let fits = |&(scale, _): &(f64, f64)| {
+                    (0..2).all(|at| slots[at].fits(op.of(a[at], b[at]) * scale))
+                };
+                fitting.extend(
+                    slots[0]
+                        .unit
+                        .scales()
+                        .iter()
+                        .any(fits)
+                        .then_some((formula, Some((op, Against::Formula(other))))),
+                );
+            }
+        }
+        fitting.truncate(MOST_PAIRED);
         fitting
     }
 

@@ -49,10 +49,17 @@ pub fn explain(
         let Some(&seeder) = seeders.peek() else { break };
         let mut has_grown = false;
         for reading in readings((page, grid), (frames, among), known, seeder) {
-            let conflicts = |(slot, term): &(usize, Term)| {
-                page.found[*slot]
-                    .as_ref()
-                    .is_some_and(|found| found.term.value(frames) != term.value(frames))
+            // The statistic of some rows takes the place of its copy in a summary.
+            let is_deeper = |page: &Page, (slot, term): &(usize, Term)| {
+                let is_raw = |it: &Term| frames[it.frame].is_recomputed(&it.quantity.fact);
+                page.found[*slot].as_ref().is_some_and(|Found { term: old, .. }| {
+                    let gap = old.value(frames).zip(term.value(frames)).map(|(a, b)| (a - b).abs());
+                    is_raw(term) && !is_raw(old) && gap <= Some(page.slots[*slot].half() / 5.0)
+                })
+            };
+            let conflicts = |fit @ (slot, term): &(usize, Term)| {
+                let differs = |found: &Found| found.term.value(frames) != term.value(frames);
+                page.found[*slot].as_ref().is_some_and(differs) && !is_deeper(page, fit)
             };
             if reading.fits.iter().any(conflicts) {
                 continue;
@@ -61,7 +68,8 @@ pub fn explain(
             for (slot, term) in reading.fits {
                 has_grown |= page.found[slot].is_none();
                 // A model's own `n` keeps its cell in one entry.
-                if page.found[slot].is_none() || frames[term.frame].loaded.is_model() {
+                let is_model = frames[term.frame].loaded.is_model();
+                if page.found[slot].is_none() || is_model || is_deeper(page, &(slot, term)) {
                     page.found[slot] = Some(Found::new(term, true));
                     known.habits.add(&term);
                 }

@@ -164,7 +164,17 @@ impl Search<'_> {
         let is_roundabout = stat == Stat::Count
             && prior.cues.stat(stat) < 0.3
             && scope.levels().iter().any(is_flag);
-        let weight = varied.fold(fresh, f64::max) - 5.0 * f64::from(is_roundabout);
+        // A second measure is a further choice, unless another line prints it.
+        let is_printed = |other: u16| Some(other) == measure || habits.uses_measure(self.id, other);
+        let second = match series.against {
+            Some((_, Against::Formula(Formula { measure: Some(other), .. })))
+                if !is_printed(other) =>
+            {
+                prior.measure(other, habits)
+            }
+            _ => 0.0,
+        };
+        let weight = varied.fold(fresh, f64::max) + second - 5.0 * f64::from(is_roundabout);
         (!prior.contradicts(&scope, EXACT)).then_some(weight)
     }
 }

@@ -13,8 +13,9 @@ use crate::suggest::data::{End, Fact, Interval, Stat, Term};
 use crate::suggest::prior::Prior;
 use crate::suggest::words::EXACT;
 
-/// Chance gives a block this much evidence once in a thousand tables, at most.
-const BLOCK_BITS: f64 = 10.0;
+/// Chance gives a block this much evidence about once in a thousand tables, since most of the prior
+/// goes to meanings that are never tried.
+const BLOCK_BITS: f64 = 8.0;
 /// The share of a line that must fit before its misfits count as errors.
 const MOSTLY: f64 = 0.7;
 /// In a line that only partly fits, the least evidence for each figure that is claimed.

@@ -112,8 +112,12 @@ impl Cues {
              increased decrease decreased drop dropped points pp overhead change vs",
             30.0,
         );
-        let ratio = cue("× x times speedup faster slower ratio relative fold share", 30.0);
+        let gap = gap * cue("signed", 6.0);
+        let ratio =
+            cue("× x times speedup faster slower ratio relative fold share", 30.0) * cue("×", 12.0);
         let change = cue("% percent", 4.0)
+            * cue("comparative", 6.0)
+            * cue("signed", 3.0)
             * cue(
                 "than gain increase increased improvement improves reduction reduces reducing reduced decrease \
                    decreased fewer less more lower higher faster slower change relative δ",

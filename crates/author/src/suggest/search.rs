@@ -14,7 +14,7 @@ use super::models::{
     has_estimates, scripted_models,
 };
 use super::origins::trace_rounded_columns;
-use super::page::{Found, Page};
+use super::page::{Bins, Found, Page};
 use super::relevance::likeliest;
 use super::rounded::replace_rounded_copies;
 use super::scripts::Script;
@@ -59,7 +59,10 @@ impl Search<'_> {
         if pages.is_empty() {
             return Vec::new();
         }
-        let built = scripted((self.scripts, &tables), (&self.engine, self.vocabulary), names);
+        let bins: Vec<Bins> =
+            pages.iter().flat_map(|it| &it.grids).flat_map(Bins::in_grid).collect();
+        let built =
+            scripted((self.scripts, &bins, &tables), (&self.engine, self.vocabulary), names);
         tables.extend(built.iter().flat_map(Scripted::tables));
         let (mut frames, work) = (self.frames(tables, names), Work::default());
         let mut misfits = self.tables(pages, &frames, &mut known, |_, _| true);

@@ -1,4 +1,5 @@
-//! The tables that an analysis script builds from a saved one: its variables, and its samples.
+//! The tables that an analysis builds from a saved one: its scripts' variables and samples, and the
+//! bins that its write-up prints.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,10 +11,11 @@ use rayon::prelude::*;
 use super::derive::is_identifier;
 use super::frame::Loaded;
 use super::quantity::identifier;
-use crate::suggest::draft::{FreshNames, Section};
+use crate::suggest::draft::{FreshNames, Section, Widening};
 use crate::suggest::engine::Engine;
+use crate::suggest::page::Bins;
 use crate::suggest::scripts::{Built, Script, replay};
-use crate::suggest::words::Vocabulary;
+use crate::suggest::words::{Aliases, Lexicon, Vocabulary};
 use retally_base::column::{Column, Data};
 use retally_base::value::Value;
 
@@ -24,6 +26,7 @@ const ROWS: std::ops::RangeInclusive<usize> = 8..=300_000;
 const MOST_COLUMNS: usize = 80;
 /// For one table: the rows to visit in trying its columns, and again its samples.
 const MOST_VISITS: usize = 4_000_000;
+const MOST_BINNED: usize = 12;
 const MOST_SAMPLES: usize = 3;
 /// Every write-up prints the smaller numbers.
 const FEWEST_SAMPLED: usize = 25;
@@ -39,14 +42,17 @@ pub struct Scripted {
 }
 
 pub fn scripted(
-    (scripts, tables): (&[Script], &[Loaded]),
+    (scripts, bins, tables): (&[Script], &[Bins], &[Loaded]),
     (engine, vocabulary): (&Engine, &Vocabulary),
     names: &mut FreshNames,
 ) -> Vec<Scripted> {
     let is_data = |it: &&Loaded| ROWS.contains(&it.table.rows) && !it.is_model();
     let tables: Vec<&Loaded> = tables.iter().filter(is_data).take(MOST_REPLAYED).collect();
-    let follow =
-        |&table: &&Loaded| replay(scripts, &Vec::from_iter(table.columns().map(|it| it.0)));
+    let follow = |&table: &&Loaded| {
+        let mut built = replay(scripts, &Vec::from_iter(table.columns().map(|it| it.0)));
+        add_bins(table, bins, &mut built);
+        built
+    };
     let mut all: Vec<(Built, &Loaded)> =
         tables.par_iter().map(follow).zip(tables.clone()).collect();
     // Models say most about which table the analysis is of, since all their variables must be there.
@@ -105,6 +111,32 @@ pub fn count_distinct(column: &Column) -> usize {
     (0..column.len()).map(|row| key(column.get(row))).collect::<HashSet<_>>().len()
 }
 
+/// Sorts the columns that the words around some bins name, and that suit them, into those bins.
+fn add_bins(table: &Loaded, all: &[Bins], built: &mut Built) {
+    let (mut lexicon, mut names) = (Lexicon::default(), FreshNames::default());
+    let columns = Vec::from_iter(
+        table.columns().filter(|_| table.table.rows >= FEWEST_SAMPLED && !all.is_empty()),
+    );
+    columns.iter().for_each(|it| _ = lexicon.add(it.0));
+    columns
+        .iter()
+        .map(|it| it.0)
+        .chain(built.columns.values().map(String::as_str))
+        .for_each(|it| names.reserve(it));
+    for bins in all.iter().take(MOST_BINNED) {
+        let mut named = Vec::from_iter(lexicon.mentions(&bins.words, &Aliases::default()));
+        named.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let suits = |(_, column): &(&str, &Column)| {
+            bins.suit(&Vec::from_iter((0..column.len()).filter_map(|row| column.get(row).number())))
+        };
+        for (name, _) in named.iter().take(8).map(|it| columns[it.0]).filter(suits).take(2) {
+            for sql in bins.sql(&identifier(name)) {
+                built.columns.entry(sql).or_insert_with(|| names.fresh(&format!("{name} group")));
+            }
+        }
+    }
+}
+
 fn query(parent: &Loaded, name: &str, sql: &str) -> Section {
     let mut section = Section::new("tables", name);
     section.set("sql", sql).set("missing", "drop").needs.extend(parent.source.section.clone());
@@ -143,13 +175,14 @@ fn widened(
         .collect();
     let mut columns: Vec<(&String, &String)> = tried.into_par_iter().filter(varies).collect();
     columns.truncate(MOST_COLUMNS);
-    let spare: Vec<(String, String)> = columns
-        .iter()
-        .map(|&(sql, name)| (name.clone(), format!(",\n  {sql} as {name}")))
-        .collect();
-    let list: String = Some(&spare).filter(|it| !it.is_empty())?.iter().map(|it| &*it.1).collect();
-    let name = names.fresh(&format!("{from} built"));
-    let section = Section { spare, ..query(saved, &name, &format!("select *{list}\nfrom {from}")) };
+    let columns: Vec<_> =
+        columns.into_iter().map(|(sql, name)| (name.clone(), sql.clone())).collect();
+    let widening = Widening {
+        parent: saved.source.clone(),
+        columns: Some(columns).filter(|it| !it.is_empty())?,
+    };
+    let section = query(saved, &names.fresh(&format!("{from} built")), &widening.sql());
+    let section = Section { widening: Some(widening), ..section };
     computed(saved, section, engine)
 }
 

@@ -12,6 +12,8 @@ use crate::suggest::words::{has_word, words};
 
 const STEPS: &str = "step steps epoch epochs iter iteration iterations round timestep timesteps \
     generation episode update";
+const SUBJECTS: &str =
+    "subject subj participant ppt patient respondent child infant speaker worker";
 const LOWER_IS_BETTER: &str = "loss error err mse rmse mae wer cer perplexity ppl nll";
 const HIGHER_IS_BETTER: &str = "acc accuracy f score auc reward return bleu iou dice map value top";
 
@@ -43,7 +45,7 @@ impl Derived {
 pub fn is_identifier(name: &str) -> bool {
     words(name).last().is_some_and(|last| {
         (last.ends_with("id") || last.ends_with("code")) && last != "valid"
-            || ["subject", "subj", "participant", "patient"].contains(&last.as_str())
+            || SUBJECTS.split(' ').any(|it| it == last)
     })
 }
 

@@ -128,14 +128,14 @@ impl Dimension {
         if self.levels.len() > 4 && self.levels.len() < rows {
             measures.push(Measure::bare(&self.name, column.clone(), MeasureKind::Distinct(dim)));
         }
-        // A flag is a measure already, and more numbers than these are amounts and not codes.
-        let has_shares = if is_text { 2..=MOST_SHARES } else { 3..=MOST_CODES };
-        let is_pair_of_codes =
-            self.levels.len() == 2 && self.levels.iter().all(|it| it.number() != Some(0.0));
-        if (has_shares.contains(&self.levels.len()) || is_pair_of_codes)
-            && rows >= if is_text { 3 } else { 10 } * self.levels.len()
-        {
-            measures.extend((0..).zip(&self.levels).map(|(code, level)| {
+        // More numbers than these are amounts, and not codes.
+        let (most, rows_each) = if is_text { (MOST_SHARES, 3) } else { (MOST_CODES, 10) };
+        if self.levels.len() <= most && rows >= rows_each * self.levels.len() {
+            // The share of a flag's ones is its mean.
+            let is_flag = self.levels.iter().all(|it| matches!(it.number(), Some(0.0 | 1.0)));
+            let levels =
+                (0..).zip(&self.levels).filter(|it| !is_flag || it.1.number() == Some(0.0));
+            measures.extend(levels.map(|(code, level)| {
                 let name =
                     if is_text { level.to_string() } else { format!("{} {level}", self.name) };
                 let kind = MeasureKind::Indicator(Level { dim, code });

@@ -266,6 +266,10 @@ impl Frame {
             };
             let Some(summary) = Summary::quick(&mut self.values(id, rows)) else { continue };
             let is_flat = summary.is_constant() && !measure.is_flag;
+            // Nobody adds up a model's coefficients.
+            if self.loaded.is_model() && !is_flat {
+                continue;
+            }
             let stats = if is_flat { &stats[..1] } else { stats };
             facts.extend(stats.iter().filter_map(|&stat| Some((id, stat, summary.get(stat)?))));
             if summary.count < rows.len() as f64 && measure.is_numeric() {
@@ -277,7 +281,8 @@ impl Frame {
 
     fn correlated(&self) -> Vec<u16> {
         let numeric = (0..).zip(&self.measures).filter(|(_, measure)| measure.is_numeric());
-        let room = if self.loaded.table.rows < 8 { 0 } else { MOST_CORRELATED };
+        let room =
+            if self.loaded.table.rows < 8 || self.loaded.is_model() { 0 } else { MOST_CORRELATED };
         let affordable = (3_000_000 / self.loaded.table.rows.max(1)).isqrt();
         numeric.map(|(id, _)| id).take(room.min(affordable)).collect()
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub use rehearsal::{Base, Rehearsed, rehearse};
-pub use section::{FreshNames, Section, Source, key, list, shown, string};
+pub use section::{FreshNames, Section, Source, Widening, key, list, shown, string};
 
 use super::data::{End, Frame, Scope, Stat, Term, Wording};
 use super::page::{Found, Page, Slot, Unit};
@@ -136,9 +136,10 @@ impl<'a> Drafter<'a> {
     }
 
     /// Every section that the entries need, in the contract's order.
-    fn sections(&self) -> Vec<&Section> {
-        fn gather<'s>(section: &'s Section, all: &mut Vec<&'s Section>) {
+    fn sections(&self) -> Vec<Section> {
+        fn gather(section: &Section, all: &mut Vec<Section>) {
             if !all.iter().any(|it| (it.kind, &it.name) == (section.kind, &section.name)) {
+                let section = section.narrowed();
                 section.needs.iter().for_each(|need| gather(need, all));
                 all.push(section);
             }
@@ -147,10 +148,17 @@ impl<'a> Drafter<'a> {
         self.entries.iter().for_each(|entry| gather(&entry.section, &mut sections));
         for (input, is_named) in &self.base.inputs {
             let is_pinned = sections.iter().any(|it| it.files() == input.files());
-            sections
-                .extend((!is_pinned && (*is_named || self.entries.is_empty())).then_some(&**input));
+            if !is_pinned && (*is_named || self.entries.is_empty()) {
+                sections.push(Section::clone(input));
+            }
         }
         sections.sort_by_key(|section| KINDS.iter().position(|kind| *kind == section.kind));
+        for place in 0..sections.len() {
+            let (own, later) = sections[place..].split_first_mut().expect("it is there");
+            if let Some(widening) = &own.widening {
+                own.keys[0].1 = string(&widening.used_by(&*later).sql());
+            }
+        }
         sections
     }
 
@@ -163,13 +171,8 @@ impl<'a> Drafter<'a> {
         let labels: String = self.labels.iter().flatten().map(label).collect();
         let mut written = Written { text: String::new(), spans: Vec::new() };
         written.text += if self.base.ends_in_labels { &labels } else { "" };
-        let sections = self.sections();
-        for (place, &whole) in sections.iter().enumerate() {
-            let (start, mut section) = (written.text.len(), whole.clone());
-            let later = sections[place + 1..].iter().filter(|_| !whole.spare.is_empty());
-            for unused in whole.spare_in(later.flat_map(|it| &it.keys).map(|it| &*it.1)) {
-                section.keys[0].1 = section.keys[0].1.replace(unused, "");
-            }
+        for mut section in self.sections() {
+            let start = written.text.len();
             if let Some(pin) = pins.get(&section.name).filter(|_| section.kind == "inputs") {
                 section.keys.push(("sha256".into(), string(pin)));
             }

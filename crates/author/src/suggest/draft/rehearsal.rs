@@ -311,7 +311,8 @@ impl Drafter<'_> {
 
     /// Adds the renderings that the entries can read, and the pins.
     fn finish(&self, mut report: Report, engine: &Engine) -> Result<Rehearsed> {
-        let inputs = self.sections().into_iter().filter(|section| section.kind == "inputs");
+        let sections = self.sections();
+        let inputs = sections.iter().filter(|section| section.kind == "inputs");
         let pins = inputs.map(|input| Ok((input.name.clone(), engine.pin(input)?.to_string())));
         let body = self.written(&pins.collect::<Result<_>>()?).text;
         let mut listed = Vec::new();
@@ -326,11 +327,8 @@ impl Drafter<'_> {
             }
         }
         let entries = self.entries.iter().map(|entry| entry.section.name.clone()).collect();
-        let files = self
-            .sections()
-            .into_iter()
-            .filter_map(Section::files)
-            .map(|(path, pattern)| shown(path, pattern));
+        let files =
+            sections.iter().filter_map(Section::files).map(|(path, pattern)| shown(path, pattern));
         let inputs = files.collect::<indexmap::IndexSet<_>>().into_iter().collect();
         Ok(Rehearsed { text: self.head(&listed) + &body, report, entries, inputs })
     }

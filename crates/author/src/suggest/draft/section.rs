@@ -18,12 +18,20 @@ pub struct Section {
     pub keys: Vec<(String, String)>,
     /// The sections that it refers to.
     pub needs: Vec<Arc<Section>>,
-    /// Columns that its query need not make unless they are used: each name, and its text there.
-    pub spare: Vec<(String, String)>,
+    /// If it is a query that only adds columns.
+    pub widening: Option<Widening>,
+}
+
+/// The columns that a query adds to a table. A contract gets only those that it uses.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Widening {
+    pub parent: Source,
+    /// The name and the SQL of each.
+    pub columns: Vec<(String, String)>,
 }
 
 /// Something that an entry can name under `from`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     pub relation: String,
     /// `None` if the contract has it already.
@@ -36,8 +44,8 @@ pub struct FreshNames(HashSet<String>);
 
 impl Section {
     pub fn new(kind: &'static str, name: &str) -> Self {
-        let (keys, needs, spare) = Default::default();
-        Self { kind, name: name.into(), comment: None, keys, needs, spare }
+        let (keys, needs, widening) = Default::default();
+        Self { kind, name: name.into(), comment: None, keys, needs, widening }
     }
 
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
@@ -70,12 +78,23 @@ impl Section {
         text("path").map(|path| (path, text("pattern"))).or_else(|| self.needs.first()?.files())
     }
 
-    /// The text of each spare column that none of these texts names.
-    pub fn spare_in<'t>(&self, texts: impl Iterator<Item = &'t str>) -> impl Iterator<Item = &str> {
-        let used = texts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        let used: HashSet<&str> = used.collect();
-        let unused = self.spare.iter().filter(|it| !used.contains(&*it.0));
-        Vec::from_iter(unused.map(|it| &*it.1)).into_iter()
+    /// It reads the plain table in place of a widened one, if it needs none of the new columns.
+    pub fn narrowed(&self) -> Self {
+        let mut own = self.clone();
+        // A table passes columns on to whatever reads it.
+        for need in self.needs.iter().filter(|_| self.kind != "tables") {
+            let is_idle = |it: &&Widening| it.used_by([self]).columns.is_empty();
+            let Some(Widening { parent, .. }) = need.widening.as_ref().filter(is_idle) else {
+                continue;
+            };
+            own.needs.retain(|it| it != need);
+            own.needs.extend(parent.section.clone());
+            own.keys
+                .iter_mut()
+                .filter(|it| it.0 == "from")
+                .for_each(|it| it.1 = string(&parent.relation));
+        }
+        own
     }
 
     pub fn into_source(self) -> Source {
@@ -84,6 +103,22 @@ impl Section {
             _ => self.name.clone(),
         };
         Source { relation, section: Some(Arc::new(self)) }
+    }
+}
+
+impl Widening {
+    pub fn sql(&self) -> String {
+        let columns = self.columns.iter().map(|(name, sql)| format!(",\n  {sql} as {name}"));
+        format!("select *{}\nfrom {}", columns.collect::<String>(), self.parent.relation)
+    }
+
+    /// With only the columns that these sections name.
+    pub fn used_by<'a>(&self, sections: impl IntoIterator<Item = &'a Section>) -> Self {
+        let texts = sections.into_iter().flat_map(|it| &it.keys).map(|it| &it.1);
+        let words: HashSet<&str> =
+            texts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let columns = self.columns.iter().filter(|it| words.contains(&*it.0)).cloned().collect();
+        Self { parent: self.parent.clone(), columns }
     }
 }
 

@@ -134,29 +134,15 @@ impl Trial<'_> {
         self.of.saved.table.rows as f64 * (100.0 + fixed * fixed) * rounds
     }
 
-    /// The table that it reads: the saved one, unless it needs a new column.
-    fn parent(&self) -> &Loaded {
-        let Model { outcome, terms, condition, keys, .. } = &self.model;
-        let texts =
-            || outcome.iter().chain(condition).chain([terms]).chain(keys.iter().map(|it| &it.1));
-        let needs = |it: &&Loaded| {
-            it.source
-                .section
-                .iter()
-                .any(|it| it.spare_in(texts().map(String::as_str)).count() < it.spare.len())
-        };
-        self.of.widened.as_ref().filter(needs).unwrap_or(&self.of.saved)
-    }
-
     fn source(&self, name: &str) -> Source {
         let (Model { outcome, terms, condition, method, keys }, mut model) =
             (&self.model, Section::new("models", name));
-        model.read(&self.parent().source);
+        model.read(&self.of.whole().source);
         condition.iter().for_each(|condition| _ = model.set("where", condition));
         method.iter().for_each(|method| _ = model.set("method", method));
         model.set("formula", &format!("{} ~ {terms}", outcome.as_deref().unwrap_or_default()));
         keys.iter().for_each(|(key, value)| _ = model.set_toml(key, value.clone()));
-        if self.parent().columns().any(|(_, column)| column.missing.contains(&true)) {
+        if self.of.whole().columns().any(|(_, column)| column.missing.contains(&true)) {
             model.set("missing", "drop");
         }
         let mut source = model.into_source();
@@ -176,7 +162,7 @@ impl Trial<'_> {
     /// type that does, each with its evidence.
     fn best(&self, printed: &Printed, engine: &Engine) -> Vec<(f64, Self, Arc<Table>)> {
         let judged = |trial: Self| {
-            let results = engine.compute(&[trial.parent()], &[&trial.source("tried")]).ok()?;
+            let results = engine.compute(&[trial.of.whole()], &[&trial.source("tried")]).ok()?;
             Some((printed.evidence(&results, trial.model.method.is_some()), trial, results))
         };
         let Some(plain) = judged(self.clone()) else { return Vec::new() };

@@ -13,6 +13,8 @@ pub struct Grid {
     pub cells: Vec<GridCell>,
     /// Its caption, and the heading and paragraph above it.
     pub context: Context,
+    /// Its first cell, which may say what its rows are.
+    pub corner: Option<String>,
     /// If its own heading recurs: the last before it that does not, and any between the two.
     pub headings_above: Vec<Range<usize>>,
 }
@@ -95,7 +97,9 @@ impl Grid {
             spans: cell.spans,
         });
         let headings_above = headings_above(writeup, headings, table);
-        let mut grid = Self { cells: cells.collect(), context: Context::default(), headings_above };
+        let corner = (!table.cells.is_empty()).then(|| text(0));
+        let mut grid =
+            Self { cells: cells.collect(), corner, context: Context::default(), headings_above };
         grid.take_settings_as_labels(writeup, slots);
         for cell in &table.cells {
             let own = slots_in(slots, &cell.span);

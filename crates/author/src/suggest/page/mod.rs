@@ -1,10 +1,12 @@
 //! A write-up as the search sees it: its figures, the tables that hold some, and what is known of each.
 
+mod bins;
 mod grid;
 mod slot;
 
 use std::ops::Range;
 
+pub use bins::Bins;
 pub use grid::{Grid, GridCell, naming_sides};
 pub use slot::{Slot, Unit};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use libm::log2;
 
-use crate::suggest::words::has_word;
+use crate::suggest::words::{has_word, words};
 use retally_contract::printed::UNITS;
 use retally_writeup::{Figure, Writeup};
 
@@ -41,6 +41,9 @@ const POINTERS: &str = "table tables figure figures fig section sec eq equation 
     study page version hypothesis v";
 /// After the others, a full stop ends a sentence.
 const ABBREVIATIONS: &str = "fig sec eq v";
+
+const COMPARATIVES: &str = "more less fewer higher lower faster slower larger smaller better worse cheaper \
+    longer shorter reduction increase decrease improvement gain drop";
 
 impl Unit {
     /// What the data may have to be multiplied by, each with its probability.
@@ -182,6 +185,8 @@ impl Slot {
                 .contains(&text.trim().trim_start_matches('%').trim())
         };
         let (lead, tail) = (before.trim_end(), after.trim_start());
+        let next_word = words(tail).into_iter().next().unwrap_or_default();
+        let is_times = |tail: &str| tail.starts_with('×') || has_word(&next_word, "x times fold");
         let marks = [
             ("±", ["±", "+/-", "+-"].iter().any(|sign| lead.ends_with(sign))),
             (
@@ -191,7 +196,12 @@ impl Slot {
                     && lead.len() < 8
                     && self.unit != Unit::Percent,
             ),
-            ("from…", lead.ends_with(['[', '(']) && is_joint(after) || lead.ends_with("from")),
+            (
+                "from…",
+                lead.ends_with(['[', '(']) && is_joint(after)
+                    || lead.ends_with("from")
+                    || ["–", "-", "—", "to"].contains(&after.trim_start_matches('%').trim()),
+            ),
             ("…to", follows_figure && is_joint(before)),
             ("…/", tail.starts_with('/') || tail.trim_end() == "(" && self.figure.half_unit == 0.5),
             (
@@ -201,7 +211,14 @@ impl Slot {
             ("%", tail.starts_with('%') || self.figure.unit.is_some_and(|unit| unit.scale == 0.01)),
             ("whole", self.is_whole()),
             ("fraction", !self.is_whole() && self.size <= 1.0),
-            ("×", tail.starts_with(['×', 'x'])),
+            (
+                "×",
+                is_times(tail)
+                    || lead.ends_with('×') && !follows_figure
+                    || self.figure.text.ends_with(['×', 'x']),
+            ),
+            ("signed", self.figure.text.starts_with('+') || next_word == "pp"),
+            ("comparative", self.unit == Unit::Percent && has_word(&next_word, COMPARATIVES)),
         ];
         marks.into_iter().filter_map(|(mark, is_there)| is_there.then_some(mark)).collect()
     }

@@ -145,12 +145,30 @@ impl<'a> Figure<'a> {
             }
         }
         if Op::ARITHMETIC.iter().any(|&op| self.words.cues.op(op) > 0.02) {
-            all.extend(self.comparisons(self.likely_facts(shares(), sentence)));
+            all.extend(self.comparisons(self.likely_facts(shares(), sentence), sentence));
         }
         all.sort_by(|a, b| b.bits.total_cmp(&a.bits));
         all.truncate(40);
+        all.iter_mut().for_each(|it| it.term = self.plainest(it.term));
         all.retain(|it| self.may_mean(&it.term));
         self.prefer_rows(all)
+    }
+
+    /// Without each condition that its words do not name, and that makes no difference.
+    fn plainest(&self, term: Term) -> Term {
+        let (frame, fact) = (&self.search.frames[term.frame], term.quantity.fact);
+        let is_idle = |level: &&Level| {
+            term.quantity.versus.is_none() && self.prior(term.frame).level_mention(**level) < 3.0
+        };
+        let plain = fact.scope.levels().iter().filter(is_idle).fold(fact, |own, level| {
+            let wider = Fact { scope: own.scope.within(!(1 << level.dim)), ..own };
+            let is_same = frame
+                .value(&wider)
+                .zip(frame.value(&own))
+                .is_some_and(|(a, b)| (a - b).abs() <= 1e-12 * b.abs());
+            if is_same { wider } else { own }
+        });
+        Term { quantity: Quantity { fact: plain, ..term.quantity }, ..term }
     }
 
     /// How strongly its words must name a group for it to be no other's.
@@ -246,14 +264,23 @@ impl<'a> Figure<'a> {
         likely
     }
 
-    fn comparisons(&self, likely: Vec<(usize, Fact, f64)>) -> Vec<Candidate> {
+    fn comparisons(&self, likely: Vec<(usize, Fact, f64)>, sentence: &[usize]) -> Vec<Candidate> {
         let mut all = Vec::new();
         for &(frame, fact, share) in &likely {
+            let is_beside = |fact: Fact| {
+                let mut terms = sentence
+                    .iter()
+                    .filter_map(|&slot| Some(self.search.page.found[slot].as_ref()?.term));
+                terms.any(|it| (it.frame, it.quantity) == (frame, fact.into()))
+            };
             let is_comparable = |(id, other, _): &&(usize, Fact, f64)| {
                 *id == frame
                     && other.stat == fact.stat
                     && match other.measure == fact.measure {
-                        true => fact.scope.lone_difference(&other.scope).is_some(),
+                        true => {
+                            fact.scope.lone_difference(&other.scope).is_some()
+                                || is_beside(fact) && is_beside(*other) && fact != *other
+                        }
                         false => fact.scope == other.scope,
                     }
             };

@@ -1,11 +1,14 @@
 //! `init` and `suggest`. Unless a test says otherwise, its figures are worked by hand from its rows.
 
 mod files;
+mod groups;
 mod joins;
 mod layouts;
 mod models;
+mod scripts;
 mod sentences;
 mod shapes;
+mod sources;
 mod suggest;
 mod tables;
 
@@ -43,6 +46,12 @@ fn runs(writeup: &str) -> Project {
         project.write(&format!("runs/{}/seed{seed}/eval.json", own[0].0), json);
     }
     project.write("README.md", writeup);
+    project
+}
+
+fn penguins(writeup: &str) -> Project {
+    let project = Project::new();
+    project.copy("fixtures/penguins/penguins.csv", "penguins.csv").write("paper.md", writeup);
     project
 }
 

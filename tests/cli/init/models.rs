@@ -1,12 +1,6 @@
 //! Regressions and tests, on the Palmer penguins. The figures are R 4.2's.
 
-use super::{Project, assert_has, figures, init};
-
-fn penguins(writeup: &str) -> Project {
-    let project = Project::new();
-    project.copy("fixtures/penguins/penguins.csv", "penguins.csv").write("paper.md", writeup);
-    project
-}
+use super::{Project, assert_has, figures, init, penguins};
 
 #[test]
 fn a_regression_is_found_with_the_control_that_it_does_not_print() {

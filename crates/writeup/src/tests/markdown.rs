@@ -203,6 +203,8 @@ fn a_repeated_heading_is_told_apart_by_those_before_it() {
     assert_eq!(called("News | Relative | Speed"), [2, 3]);
     assert_eq!(called("Raw | Speed"), [0, 1, 4, 5]);
     assert_eq!(called("Law | Relative | Speed"), [0; 0]);
+    assert_eq!(called("a.md | Law | Speed"), [4, 5]);
+    assert_eq!(called("b.md | Speed"), [0; 0]);
 }
 
 #[test]

@@ -1,0 +1,58 @@
+//! Tables that describe groups of subjects. The figures are R 4.2's.
+
+use super::{Project, assert_has, figures, init, penguins};
+
+#[test]
+fn rows_that_are_ranges_sort_a_column_into_bins() {
+    // aggregate(body_mass_g ~ cut(flipper_length_mm, c(0, 190, 200, 215, 999), right = FALSE))
+    let project = penguins(
+        "| Flipper length | n | Body mass |\n|---|---|---|\n| under 190 | 77 | 3469.8 |\n\
+         | 190–200 | 113 | 3780.1 |\n| 200–215 | 73 | 4442.1 |\n| 215+ | 79 | 5296.2 |\n",
+    );
+    let all = ["77", "3469.8", "113", "3780.1", "73", "4442.1", "79", "5296.2"];
+    assert_eq!(figures(&init(&project), "found"), all);
+    assert_has(&project, &["when flipper_length_mm >= 190 and flipper_length_mm < 200 then"]);
+}
+
+#[test]
+fn a_column_may_be_the_t_statistic_of_the_two_beside_it() {
+    // t.test(x ~ sex)
+    let project = penguins(
+        "| | Female | Male | t |\n|---|---|---|---|\n| Bill length | 42.10 | 45.85 | -6.672 |\n\
+         | Bill depth | 16.43 | 17.89 | -7.309 |\n| Flipper length | 197.36 | 204.51 | -4.808 |\n\
+         | Body mass | 3862.27 | 4545.68 | -8.555 |\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 12);
+}
+
+#[test]
+fn a_column_of_p_values_may_test_means_and_shares_each_in_their_way() {
+    // t.test for age and bmi, and chisq.test for the rest, on these synthetic rows
+    let row = |i: usize| {
+        let (arm, older, smokers, women) = if i < 60 { ("a", 0, 3, 7) } else { ("b", 3, 5, 5) };
+        let (age, bmi) = (30 + i * 37 % 41 + older, 20.0 + (i * 53 % 97) as f64 / 10.0);
+        let [smoker, female] = [i * 7 % 10 < smokers, i * 5 % 11 < women].map(u8::from);
+        format!("{arm},{age},{bmi:.1},{smoker},{female}\n")
+    };
+    let project = Project::new();
+    project.write(
+        "trial.csv",
+        format!("arm,age,bmi,smoker,female\n{}", (0..130).map(row).collect::<String>()),
+    );
+    project.write(
+        "paper.md",
+        "| | A | B | p |\n|---|---|---|---|\n| Age | 50.033 | 53.286 | 0.1231 |\n| BMI | 24.545 | 24.903 | 0.4721 |\n\
+         | Smoker | 0.300 | 0.500 | 0.0328 |\n| Female | 0.633 | 0.457 | 0.0669 |\n",
+    );
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+    assert_has(&project, &["welch_p(age", "chi2_sf("]);
+}
+
+#[test]
+fn a_kruskal_wallis_test_is_known_by_its_letter_or_its_subscript() {
+    // kruskal.test(body_mass_g ~ species), and kruskal.test(bill_depth_mm ~ island)
+    let project = penguins(
+        "Body mass differs, H(2) = 217.60. So does bill depth, $\\chi^2_{Kruskal-Wallis}$(2) = 131.01.\n",
+    );
+    assert_eq!(figures(&init(&project), "found"), ["2", "217.60", "2", "131.01"]);
+}

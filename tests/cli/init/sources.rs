@@ -1,0 +1,65 @@
+//! Which of several files a figure is held against, and which write-up an entry is about.
+
+use super::{Project, TABLE, assert_has, figures, init, runs};
+
+/// A summary, and in another file the values that it rounds.
+fn rounded(writeup: &str) -> Project {
+    let summary = "model,wer\nwren,0.6065\navocet,0.6402\nswift,0.7131\nkite,0.5528\ntern,0.4873\n";
+    let whole = "name,error\nwren,0.60645120\navocet,0.64021377\nswift,0.71308214\n\
+        kite,0.55283561\ntern,0.48731902\n";
+    let project = Project::new();
+    project.write("table.csv", summary).write("raw/metrics.csv", whole).write("README.md", writeup);
+    project
+}
+
+#[test]
+fn a_figure_that_was_rounded_twice_is_held_against_the_unrounded_file() {
+    let draft = init(&rounded(
+        "| Model | WER |\n|---|---|\n| Wren | 0.607 |\n| Avocet | 0.640 |\n| Swift | 0.713 |\n\
+         | Kite | 0.553 |\n| Tern | 0.487 |\n",
+    ));
+    assert_eq!(figures(&draft, "near_miss"), ["0.607"]);
+    assert_eq!(draft["inputs"], serde_json::json!(["raw/metrics.csv"]));
+}
+
+#[test]
+fn a_sentence_that_names_a_rounded_column_is_held_against_its_origin() {
+    let draft = init(&rounded("Swift has a WER of 0.7131, and Kite a WER of 0.5528.\n"));
+    assert_eq!(figures(&draft, "found"), ["0.7131", "0.5528"]);
+    assert_eq!(draft["inputs"], serde_json::json!(["raw/metrics.csv"]));
+}
+
+#[test]
+fn a_rate_may_be_one_sum_over_another() {
+    // 18 / 230, 41 / 310 and 9 / 170. The means of the clips' own rates are other numbers.
+    let project = Project::new();
+    project
+        .write("clips.csv", "model,errors,words,seconds\nwren,5,100,4.13\nwren,13,130,5.31\navocet,30,110,7.77\navocet,11,200,9.15\nswift,2,90,2.41\nswift,7,80,3.87\n")
+        .write("README.md", "| Model | Seconds | Error rate |\n|---|---|---|\n| Wren | 4.72 | 7.826% |\n| Avocet | 8.46 | 13.226% |\n| Swift | 3.14 | 5.294% |\n");
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+    assert_has(&project, &["avg(errors) / avg(words)"]);
+}
+
+#[test]
+fn a_copy_of_a_file_is_not_read_beside_it() {
+    let project = Project::new();
+    let rows: String = (0..3000).map(|it| format!("{it},{}\n", 100 + it % 7)).collect();
+    for folder in ["data", "paper"] {
+        project.write(&format!("{folder}/survey.csv"), format!("id,score\n{rows}"));
+    }
+    // 428 whole cycles of 0 to 6, and then 0 to 3.
+    project.write("README.md", "The mean score was 102.998.\n");
+    let draft = init(&project);
+    assert_eq!(draft["inputs"], serde_json::json!(["data/survey.csv"]));
+    assert_eq!(draft["left"][0]["why"], "it is a copy of data/survey.csv");
+}
+
+#[test]
+fn a_table_is_named_within_its_write_up_if_another_has_its_heading() {
+    let other = "\n## Other results\n\n| Model | Algebra |\n|---|---|\n| Wren | 12.5 |\n| Avocet | 13.5 |\n";
+    let project = runs(&format!("{TABLE}{other}"));
+    let earlier = "## Main results\n\n| Model | Algebra | Reading |\n|---|---|---|\n| Wren | 17.25 ± 4.10 | 19.75 ± 4.20 |\n";
+    project.write("notes.md", format!("{earlier}\nLater, Avocet reached 71.46% on reading.\n"));
+    assert_eq!(figures(&init(&project), "found").len(), 17);
+    assert_has(&project, &["table = \"README.md | Main results\""]);
+}

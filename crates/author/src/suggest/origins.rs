@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::Mutex;
+
 use libm::log2;
 
 use super::data::{Fact, Frame, Level, Quantity, Stat, Term, Versus};
@@ -30,6 +32,13 @@ struct Origin {
     scale: usize,
 }
 
+/// Finds the origin of each column once.
+pub struct Origins<'a> {
+    frames: &'a [Frame],
+    /// By frame and measure: the most that rounding moved it, and its origin.
+    known: Mutex<BTreeMap<(usize, u16), Option<(f64, Origin)>>>,
+}
+
 /// A column of a summary, and the most that rounding moved its values.
 struct Rounded<'a> {
     frames: &'a [Frame],
@@ -37,53 +46,53 @@ struct Rounded<'a> {
     half: f64,
 }
 
-/// Holds each figure that matches a rounded value against what that was rounded from.
-pub fn trace_rounded_columns(pages: &mut [Page], frames: &[Frame]) {
-    let mut origins = BTreeMap::new();
-    for page in pages {
+impl<'a> Origins<'a> {
+    pub fn of(frames: &'a [Frame]) -> Self {
+        Self { frames, known: Mutex::default() }
+    }
+
+    /// Holds each figure that matches a rounded value against what that was rounded from.
+    pub fn trace(&self, page: &mut Page) {
         for (slot, found) in page.slots.iter().zip(page.found.iter_mut()) {
             let Some(Found { term, holds, .. }) = found else { continue };
-            let mut traced = |fact: Fact| {
-                let is_copied = !frames[term.frame].is_recomputed(&fact) && fact.stat.is_centre();
-                let origin = origins.entry((term.frame, fact.measure));
-                let (column, origin) = origin
-                    .or_insert_with(|| origin_of(frames, term.frame, fact.measure))
-                    .as_ref()
-                    .filter(|_| is_copied)?;
-                Some((column.source(&fact, *origin)?, *origin))
-            };
-            let Some(deeper) = traced_term(term, &mut traced) else { continue };
             // A figure that no longer fits was rounded twice.
-            let Some(value) = deeper.value(frames).filter(|&it| !*holds || slot.is_near(it)) else {
-                continue;
-            };
-            (*term, *holds) = (deeper, slot.fits(value));
+            if let Some((deeper, value)) =
+                self.unrounded(term).filter(|it| !*holds || slot.is_near(it.1))
+            {
+                (*term, *holds) = (deeper, slot.fits(value));
+            }
         }
+    }
+
+    /// A term of rounded values, as one of what they were rounded from, with its value.
+    pub fn unrounded(&self, term: &Term) -> Option<(Term, f64)> {
+        let (fact, origin) = self.source(term.frame, term.quantity.fact)?;
+        let versus = match term.quantity.versus {
+            Some(versus) => {
+                let (other, own) = self.source(term.frame, versus.other)?;
+                let is_alike = (own.frame, own.scale, origin.scale) == (origin.frame, 0, 0);
+                Some(is_alike.then_some(Versus { other, ..versus })?)
+            }
+            None => None,
+        };
+        let (quantity, scale) = (Quantity { fact, versus }, term.scale * SCALES[origin.scale]);
+        let term = Term { frame: origin.frame, quantity, scale };
+        Some((term, term.value(self.frames)?))
+    }
+
+    fn source(&self, id: usize, fact: Fact) -> Option<(Fact, Origin)> {
+        if self.frames[id].is_recomputed(&fact) || !fact.stat.is_centre() {
+            return None;
+        }
+        let mut known = self.known.lock().expect("no thread panics");
+        let find = || origin_of(self.frames, id, fact.measure);
+        let (half, origin) = (*known.entry((id, fact.measure)).or_insert_with(find))?;
+        drop(known);
+        Some((Rounded { frames: self.frames, id, half }.source(&fact, origin)?, origin))
     }
 }
 
-fn traced_term(
-    term: &Term,
-    traced: &mut dyn FnMut(Fact) -> Option<(Fact, Origin)>,
-) -> Option<Term> {
-    let (fact, origin) = traced(term.quantity.fact)?;
-    let versus = match term.quantity.versus {
-        Some(versus) => {
-            let is_alike = |it: &(Fact, Origin)| {
-                (it.1.frame, it.1.scale, origin.scale) == (origin.frame, 0, 0)
-            };
-            Some(Versus { other: traced(versus.other).filter(is_alike)?.0, ..versus })
-        }
-        None => None,
-    };
-    Some(Term {
-        frame: origin.frame,
-        quantity: Quantity { fact, versus },
-        scale: term.scale * SCALES[origin.scale],
-    })
-}
-
-fn origin_of(frames: &[Frame], id: usize, measure: u16) -> Option<(Rounded<'_>, Origin)> {
+fn origin_of(frames: &[Frame], id: usize, measure: u16) -> Option<(f64, Origin)> {
     let values = frames[id].measure(measure).values.iter().filter(|it| it.is_normal());
     let distinct: BTreeSet<u64> = values.take(1000).map(|it| it.to_bits()).collect();
     let values: Vec<f64> = distinct.into_iter().map(f64::from_bits).collect();
@@ -110,7 +119,7 @@ fn origin_of(frames: &[Frame], id: usize, measure: u16) -> Option<(Rounded<'_>, 
         .iter()
         .rev()
         .max_by_key(|(origin, (count, finer, _))| (*count, *finer, is_raw(origin)))?;
-    Some((column, *best.0))
+    Some((half, *best.0))
 }
 
 impl Rounded<'_> {

@@ -13,7 +13,7 @@ use super::models::{
     Guesser, Work, count_tests, explain_coefficients, explain_columns, explain_tests,
     has_estimates, scripted_models,
 };
-use super::origins::trace_rounded_columns;
+use super::origins::Origins;
 use super::page::{Bins, Found, Page};
 use super::relevance::likeliest;
 use super::rounded::replace_rounded_copies;
@@ -113,6 +113,7 @@ impl Search<'_> {
             let mut guesser = Guesser::new(&self.engine, &known, names, &work);
             explain_tests(page, &mut frames, &among, (&mut guesser, reports));
         }
+        let origins = Origins::of(&frames);
         let task = self.progress.start("Explaining sentences", Some(3), Unit::Items("rounds"));
         for _ in 0..3 {
             let open = |page: &Page| (0..page.slots.len()).filter(|&it| page.is_open(it)).count();
@@ -124,12 +125,12 @@ impl Search<'_> {
                 with_used(likeliest(figures, (&frames, &all), sizes), &all, &known)
             };
             let among: Vec<_> = pages.iter().map(among).collect();
-            if !sentences::explain(pages, &frames, &among, &mut known) {
+            if !sentences::explain(pages, (&frames, &origins), &among, &mut known) {
                 break;
             }
             task.advance(1);
         }
-        trace_rounded_columns(pages, &frames);
+        pages.iter_mut().for_each(|page| origins.trace(page));
         replace_rounded_copies(pages, &frames);
         for page in pages {
             (0..page.grids.len()).for_each(|grid| tables::explain_stars(page, grid, &frames));

@@ -18,6 +18,9 @@ const REPEATS: f64 = 0.4;
 const MOST_MATCHES: usize = 1500;
 /// So many of the likeliest facts are compared with each other.
 const MOST_COMPARED: usize = 30;
+/// So many of the likeliest candidates, if they have so many bits, are traced to their origins.
+const MOST_TRACED: usize = 6;
+const TRACED_BITS: f64 = -4.0;
 /// How strongly a sentence must name a group for a figure to be no other's.
 const NAMED: f64 = 5.5;
 
@@ -111,7 +114,7 @@ impl<'a> Figure<'a> {
 
     /// The likeliest first.
     pub fn candidates(&self, sentence: &[usize]) -> Vec<Candidate> {
-        let Search { page, number, frames, among, known, precedents } = self.search;
+        let Search { page, number, frames, origins, among, known, precedents } = self.search;
         if let Some(found) = page.found[self.slot].as_ref().filter(|found| found.holds) {
             return vec![Candidate { term: found.term, value: self.printed().value, bits: 30.0 }];
         } else if !self.is_anchor() {
@@ -151,6 +154,14 @@ impl<'a> Figure<'a> {
         all.truncate(40);
         all.iter_mut().for_each(|it| it.term = self.plainest(it.term));
         all.retain(|it| self.may_mean(&it.term));
+        // A rounded copy is no rival of its origin.
+        for own in all.iter_mut().take(MOST_TRACED).filter(|it| it.bits > TRACED_BITS) {
+            if let Some(deeper) =
+                origins.unrounded(&own.term).filter(|it| self.printed().fits(it.1))
+            {
+                (own.term, own.value) = deeper;
+            }
+        }
         self.prefer_rows(all)
     }
 

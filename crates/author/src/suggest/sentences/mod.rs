@@ -15,6 +15,7 @@ pub use surroundings::sentences;
 
 use super::Knowledge;
 use super::data::{Frame, Stat, Term};
+use super::origins::Origins;
 use super::page::{Found, Page};
 use candidates::{Candidate, Figure};
 use precedents::Precedents;
@@ -22,9 +23,12 @@ use precedents::Precedents;
 /// The least probability for a claim: that it is no chance, and that no other value is meant.
 const SURE: f64 = 0.93;
 const UNRIVALLED: f64 = 0.85;
-/// Most of the prior goes to meanings that are never tried, and those cannot match by chance. So a
-/// match is this much rarer than its Bayes factor allows. Measured on real write-ups.
+/// In wide data most of the prior goes to meanings that are never tried, and those cannot match by
+/// chance. So a figure needs a bit less for each doubling of the measures past [`FEW_MEASURES`], up
+/// to so many, and never less than [`FEWEST_BITS`]. These were measured on labelled write-ups.
 const UNTRIED_BITS: f64 = 3.0;
+const FEW_MEASURES: f64 = 16.0;
+const FEWEST_BITS: f64 = 2.5;
 /// The least evidence, in bits, that a write-up with no table explained is about the data at all.
 const WRITEUP_BITS: f64 = 5.0;
 /// A figure with fewer bits than this is explained only as another's companion.
@@ -49,6 +53,7 @@ struct Search<'a> {
     /// Its place among the pages.
     number: usize,
     frames: &'a [Frame],
+    origins: &'a Origins<'a>,
     among: &'a [usize],
     known: &'a Knowledge,
     precedents: &'a Precedents,
@@ -57,13 +62,16 @@ struct Search<'a> {
 /// Explains what it can of each page from the frames given for it. Returns whether it found any.
 pub fn explain(
     pages: &mut [Page],
-    frames: &[Frame],
+    (frames, origins): (&[Frame], &Origins),
     among: &[Vec<usize>],
     known: &mut Knowledge,
 ) -> bool {
     let (precedents, mut has_grown) = (Precedents::of(pages, frames), false);
+    let measures: usize = frames.iter().map(|it| it.measures.len()).sum();
+    let untried = log2(measures as f64 / FEW_MEASURES).clamp(0.0, UNTRIED_BITS);
     for (number, (page, among)) in pages.iter_mut().zip(among).enumerate() {
-        let search = Search { page, number, frames, among, known, precedents: &precedents };
+        let search =
+            Search { page, number, frames, origins, among, known, precedents: &precedents };
         let sentences = sentences(page);
         let proposals: Vec<Vec<Proposal>> =
             sentences.par_iter().map(|it| search.proposals(it)).collect();
@@ -76,15 +84,7 @@ pub fn explain(
         // A write-up whose tables come from the data quotes it in its text too.
         let share = if in_tables.is_empty() { share } else { share.max(0.15) };
         for (sentence, mut proposals) in sentences.iter().zip(proposals) {
-            proposals.retain(|it| {
-                // A setting is saved beside the results, so it matches by more than chance.
-                let is_count = it.term.is_some_and(|it| it.quantity.fact.stat == Stat::Count);
-                let may_be_setting = page.slots[it.slot].is_round() && !is_count;
-                it.evidence
-                    + if may_be_setting { 0.0 } else { UNTRIED_BITS }
-                    + log2(share / (1.0 - share))
-                    >= log2(SURE / (1.0 - SURE))
-            });
+            proposals.retain(|it| it.evidence >= it.least_evidence(page, share, untried));
             let is_copied = |it: &Proposal| {
                 it.term.is_none_or(|it| !frames[it.frame].is_recomputed(&it.quantity.fact))
             };
@@ -95,6 +95,19 @@ pub fn explain(
         }
     }
     has_grown
+}
+
+impl Proposal {
+    /// `share` is that of the write-up's figures that the data explains.
+    fn least_evidence(&self, page: &Page, share: f64, untried: f64) -> f64 {
+        let strict = log2(SURE / (1.0 - SURE)) - log2(share / (1.0 - share));
+        // A setting is saved beside the results, so it matches by more than chance.
+        let is_count = self.term.is_some_and(|it| it.quantity.fact.stat == Stat::Count);
+        match page.slots[self.slot].is_round() && !is_count {
+            true => strict,
+            false => (strict - untried).max(strict.min(FEWEST_BITS)),
+        }
+    }
 }
 
 /// The share of the figures that the data explains, and the evidence that it explains any.

@@ -43,6 +43,15 @@ fn an_r_script_gives_its_variables_its_sample_and_its_model() {
 }
 
 #[test]
+fn suggest_reads_the_scripts_too() {
+    let project = with_script(R_PAPER, "code/analysis.R", R_SCRIPT);
+    let own = "format = 1\nwriteups = [\"paper.md\"]\n\n[inputs.birds]\npath = \"penguins.csv\"\nmissing = [\"NA\"]\n";
+    project.write("retally.toml", own).run(&["pin"]).exits(0);
+    project.run(&["suggest"]).exits(0);
+    assert_has(&project, &["from birds", "body_mass_g / 1000 as kg", "log(kg) ~ shape"]);
+}
+
+#[test]
 fn a_script_that_gives_other_figures_is_not_believed() {
     let project = with_script(R_PAPER, "analysis.R", &R_SCRIPT.replace(">= 2008", "<= 2008"));
     assert_eq!(figures(&init(&project), "found"), [""; 0]);

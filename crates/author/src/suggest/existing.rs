@@ -8,11 +8,11 @@ use super::engine::Engine;
 use super::page::Page;
 use super::search::Search;
 use super::words::Vocabulary;
-use super::{Knowledge, Left, Suggestion};
+use super::{Knowledge, Left, Suggestion, files};
 use retally_base::error::{Error, Result};
 use retally_contract::Contract;
 use retally_contract::plan::Plan;
-use retally_store::snapshot::Snapshot;
+use retally_store::snapshot::{Root, Snapshot};
 use retally_verify::evaluate::Halt;
 use retally_verify::report::Report;
 use retally_verify::{Project, Setting, Verified, evaluate_part};
@@ -44,8 +44,11 @@ pub fn suggest(path: &Path, setting: Setting) -> Result<(String, Suggestion)> {
     let (engine, mut base) =
         (Engine { contract: path, budget: setting.budget }, base(&contract, report));
     let tables = tables(path, &contract, report, setting, &mut left)?;
+    let root = Root::of_contract(path)?;
+    let scripts =
+        files::read_scripts(&root, &files::walk(path, &[root.locate(".")], setting.progress)?);
     let search =
-        Search { engine, vocabulary: &vocabulary, scripts: &[], progress: setting.progress };
+        Search { engine, vocabulary: &vocabulary, scripts: &scripts, progress: setting.progress };
     let frames = search.run(&mut pages, tables, &mut base.names, known);
     let mut suggestion =
         Suggestion::of(draft::rehearse(&mut pages, &frames, &base, &engine)?, left);

@@ -35,9 +35,12 @@ struct Origin {
 /// Finds the origin of each column once.
 pub struct Origins<'a> {
     frames: &'a [Frame],
-    /// By frame and measure: the most that rounding moved it, and its origin.
-    known: Mutex<BTreeMap<(usize, u16), Option<(f64, Origin)>>>,
+    /// By frame and measure.
+    known: Mutex<BTreeMap<(usize, u16), Option<Traced>>>,
 }
+
+/// The most that rounding moved a column's values, and their origin.
+type Traced = (f64, Origin);
 
 /// A column of a summary, and the most that rounding moved its values.
 struct Rounded<'a> {
@@ -92,7 +95,7 @@ impl<'a> Origins<'a> {
     }
 }
 
-fn origin_of(frames: &[Frame], id: usize, measure: u16) -> Option<(f64, Origin)> {
+fn origin_of(frames: &[Frame], id: usize, measure: u16) -> Option<Traced> {
     let values = frames[id].measure(measure).values.iter().filter(|it| it.is_normal());
     let distinct: BTreeSet<u64> = values.take(1000).map(|it| it.to_bits()).collect();
     let values: Vec<f64> = distinct.into_iter().map(f64::from_bits).collect();

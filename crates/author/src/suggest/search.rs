@@ -1,5 +1,6 @@
 //! The order of the search: index the data, explain the tables, and then the sentences.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -59,45 +60,17 @@ impl Search<'_> {
         if pages.is_empty() {
             return Vec::new();
         }
-        let bins: Vec<Bins> =
-            pages.iter().flat_map(|it| &it.grids).flat_map(Bins::in_grid).collect();
-        let built =
-            scripted((self.scripts, &bins, &tables), (&self.engine, self.vocabulary), names);
+        let built = self.built(pages, &tables, names);
         tables.extend(built.iter().flat_map(Scripted::tables));
-        let (mut frames, work) = (self.frames(tables, names), Work::default());
-        let mut misfits = self.tables(pages, &frames, &mut known, |_, _| true);
-        let (fresh, task) =
-            (frames.len(), self.progress.start("Guessing models", None, Unit::Items("tables")));
-        let index = |it| Frame::new(it, self.vocabulary).indexed(FOR_MODELS, &self.engine);
-        frames.extend(scripted_models((&built, pages), &self.engine, names).into_iter().map(index));
-        let scripted = fresh..frames.len();
-        let all = pages.iter().enumerate();
-        let all: Vec<_> =
-            all.flat_map(|(at, it)| (0..it.grids.len()).map(move |grid| (at, grid))).collect();
-        for &(page, grid) in all.iter().filter(|_| !scripted.is_empty()) {
-            explain_columns(&mut pages[page], grid, &frames, (0..0, scripted.clone()));
-        }
-        let (mut guesser, mut guessed) =
-            (Guesser::new(&self.engine, &known, names, &work), Vec::new());
-        let grids: Vec<_> =
-            all.into_iter().filter(|&(page, grid)| has_estimates(&pages[page], grid)).collect();
-        for &(place, grid) in &grids {
-            let page = &pages[place];
-            let among = nearest(page, &frames[..fresh], &known, FOR_SENTENCES);
-            work.start_one_of(grids.len());
-            let results = guesser.regressions(page, grid, &frames, &among);
-            guessed.push((place, grid, frames.len()..frames.len() + results.len()));
-            frames.extend(results.into_iter().map(index));
-            task.advance(1);
-        }
-        drop(task);
+        let mut frames = self.frames(tables, names);
+        let (mut misfits, data) =
+            (self.tables(pages, &frames, &mut known, |_, _| true), frames.len());
+        let scripted = self.fit_scripted((&built, names), pages, &mut frames);
+        let guessed = self.guess_models((&known, names), pages, (&mut frames, data));
         // What a later table shows of the author's ways can also decide an earlier one.
-        misfits.extend(
-            self.tables(pages, &frames, &mut known, |known, id| {
-                id >= fresh || known.habits.uses(id)
-            }),
-        );
-        for (page, grid, among) in guessed {
+        let is_wanted = |known: &Knowledge, id| id >= data || known.habits.uses(id);
+        misfits.extend(self.tables(pages, &frames, &mut known, is_wanted));
+        for ((page, grid), among) in guessed {
             explain_columns(&mut pages[page], grid, &frames, (among, 0..0));
         }
         for (page, (slot, term)) in misfits {
@@ -106,36 +79,100 @@ impl Search<'_> {
             pages[page].found[slot].get_or_insert(Found::new(term, holds));
         }
         pages.iter_mut().for_each(|page| explain_coefficients(page, &frames, scripted.clone()));
-        let searched = frames.len();
+        let (searched, work) = (frames.len(), Work::default());
         let reports: usize = pages.iter().map(count_tests).sum();
         for page in pages.iter_mut() {
-            let among = nearest(page, &frames[..fresh], &known, FOR_SENTENCES);
+            let among = nearest(page, &frames[..data], &known, FOR_SENTENCES);
             let mut guesser = Guesser::new(&self.engine, &known, names, &work);
             explain_tests(page, &mut frames, &among, (&mut guesser, reports));
         }
         let origins = Origins::of(&frames);
+        self.sentences(pages, (&frames, searched), &origins, &mut known);
+        pages.iter_mut().for_each(|page| origins.trace(page));
+        replace_rounded_copies(pages, &frames);
+        for (page, grid) in grids(pages) {
+            tables::explain_stars(&mut pages[page], grid, &frames);
+        }
+        frames
+    }
+
+    fn built(&self, pages: &[Page], tables: &[Loaded], names: &mut FreshNames) -> Vec<Scripted> {
+        let _task = self.progress.start("Building variables", None, Unit::Items("tables"));
+        let bins: Vec<Bins> =
+            pages.iter().flat_map(|it| &it.grids).flat_map(Bins::in_grid).collect();
+        scripted((self.scripts, &bins, tables), (&self.engine, self.vocabulary), names)
+    }
+
+    fn frame_of_results(&self, results: Loaded) -> Frame {
+        Frame::new(results, self.vocabulary).indexed(FOR_MODELS, &self.engine)
+    }
+
+    /// Adds the results of the scripts' models, and explains columns of them. Returns their places.
+    fn fit_scripted(
+        &self,
+        (built, names): (&[Scripted], &mut FreshNames),
+        pages: &mut [Page],
+        frames: &mut Vec<Frame>,
+    ) -> Range<usize> {
+        let _task = self.progress.start("Fitting the scripts' models", None, Unit::Items("models"));
+        let results = scripted_models((built, pages), &self.engine, names);
+        let places = frames.len()..frames.len() + results.len();
+        frames.extend(results.into_iter().map(|it| self.frame_of_results(it)));
+        for (page, grid) in grids(pages).into_iter().filter(|_| !places.is_empty()) {
+            explain_columns(&mut pages[page], grid, frames, (0..0, places.clone()));
+        }
+        places
+    }
+
+    /// Adds the results of models that are guessed from the first `data` frames. Returns each table
+    /// that still has estimates, with the places of its own.
+    fn guess_models(
+        &self,
+        (known, names): (&Knowledge, &mut FreshNames),
+        pages: &[Page],
+        (frames, data): (&mut Vec<Frame>, usize),
+    ) -> Vec<((usize, usize), Range<usize>)> {
+        let (task, work) =
+            (self.progress.start("Guessing models", None, Unit::Items("tables")), Work::default());
+        let (mut guesser, mut open) =
+            (Guesser::new(&self.engine, known, names, &work), grids(pages));
+        open.retain(|&(page, grid)| has_estimates(&pages[page], grid));
+        let guess = |&(page, grid): &(usize, usize)| {
+            let (among, first) =
+                (nearest(&pages[page], &frames[..data], known, FOR_SENTENCES), frames.len());
+            work.start_one_of(open.len());
+            let results = guesser.regressions(&pages[page], grid, frames, &among);
+            frames.extend(results.into_iter().map(|it| self.frame_of_results(it)));
+            task.advance(1);
+            ((page, grid), first..frames.len())
+        };
+        open.iter().map(guess).collect()
+    }
+
+    /// Explains sentences from the first `searched` frames. Each round builds on what the last found.
+    fn sentences(
+        &self,
+        pages: &mut [Page],
+        (frames, searched): (&[Frame], usize),
+        origins: &Origins,
+        known: &mut Knowledge,
+    ) {
         let task = self.progress.start("Explaining sentences", Some(3), Unit::Items("rounds"));
         for _ in 0..3 {
             let open = |page: &Page| (0..page.slots.len()).filter(|&it| page.is_open(it)).count();
             let figures: usize = pages.iter().map(open).sum();
             let most = (ALL_FIGURE_TRIALS / figures.max(1)).clamp(LEAST_FRAMES, FOR_SENTENCES);
             let among = |page: &Page| {
-                let all = nearest(page, &frames[..searched], &known, usize::MAX);
+                let all = nearest(page, &frames[..searched], known, usize::MAX);
                 let (figures, sizes) = ((page, 0..page.slots.len()), (most, 4 * PROBES));
-                with_used(likeliest(figures, (&frames, &all), sizes), &all, &known)
+                with_used(likeliest(figures, (frames, &all), sizes), &all, known)
             };
             let among: Vec<_> = pages.iter().map(among).collect();
-            if !sentences::explain(pages, (&frames, &origins), &among, &mut known) {
+            if !sentences::explain(pages, (frames, origins), &among, known) {
                 break;
             }
             task.advance(1);
         }
-        pages.iter_mut().for_each(|page| origins.trace(page));
-        replace_rounded_copies(pages, &frames);
-        for page in pages {
-            (0..page.grids.len()).for_each(|grid| tables::explain_stars(page, grid, &frames));
-        }
-        frames
     }
 
     /// Explains each table from the frames that are wanted. Returns the misfits, each with its page.
@@ -218,6 +255,12 @@ impl Search<'_> {
         };
         frames.into_par_iter().map(index).collect()
     }
+}
+
+/// Each table, as its page and its place on that.
+fn grids(pages: &[Page]) -> Vec<(usize, usize)> {
+    let all = pages.iter().enumerate();
+    all.flat_map(|(page, own)| (0..own.grids.len()).map(move |grid| (page, grid))).collect()
 }
 
 /// The frames that are in use, and then those whose files lie nearest to a page.

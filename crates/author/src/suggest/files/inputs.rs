@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::family::{Disk, Family, families};
@@ -154,9 +155,9 @@ impl Inputs {
         let is_read = self.tables.len() > before;
         // A pointer is only a guess, but a sheet that cannot be read is worth a word.
         let errors = read.iter().filter_map(|(_, read)| read.as_ref().err());
-        for error in errors.filter(|_| !is_read || !is_document(family.members[0].format)).take(3) {
-            left.push(Left { path: family.shown(), why: error.to_string() });
-        }
+        let errors = errors.filter(|_| !is_read || !is_document(family.members[0].format));
+        let reasons: IndexSet<String> = errors.map(Error::to_string).collect();
+        left.extend(reasons.into_iter().take(3).map(|why| Left { path: family.shown(), why }));
         let largest = self.tables[before..]
             .iter()
             .rev()

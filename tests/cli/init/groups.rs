@@ -56,3 +56,15 @@ fn a_kruskal_wallis_test_is_known_by_its_letter_or_its_subscript() {
     );
     assert_eq!(figures(&init(&project), "found"), ["2", "217.60", "2", "131.01"]);
 }
+
+#[test]
+fn a_saved_reduction_may_be_printed_as_a_negative_change_but_a_gain_may_not() {
+    let found = |column: &str| {
+        let project = Project::new();
+        project
+            .write("delays.csv", format!("port,{column}\nORD,31.2735\nATL,29.1780\nDEN,38.1138\nDFW,19.6429\n"))
+            .write("README.md", "| Port | Change |\n|---|---|\n| ORD | −31.27 |\n| ATL | −29.18 |\n| DEN | −38.11 |\n| DFW | −19.64 |\n");
+        figures(&init(&project), "found").len()
+    };
+    assert_eq!([found("peak_reduction"), found("peak_gain")], [4, 0]);
+}

@@ -27,14 +27,36 @@ pub struct Habits {
     scales: BTreeSet<(usize, u16, u64)>,
 }
 
+/// How likely a figure is to fix one dimension. The logarithms are taken once, since every
+/// candidate needs them.
+struct Fixing {
+    /// The sum of its levels' weights.
+    total: f64,
+    /// The weight of a level that is not mentioned.
+    unmentioned: f64,
+    /// The logarithms of the odds that it is fixed, and of 1 more than those.
+    odds: f64,
+    openness: f64,
+}
+
+impl Fixing {
+    fn new(total: f64, levels: usize, odds: f64) -> Self {
+        let unmentioned = level_weight(0.0, total, levels);
+        Self { total, unmentioned, odds: log2(odds), openness: log2(1.0 + odds) }
+    }
+}
+
+fn level_weight(mention: f64, total: f64, levels: usize) -> f64 {
+    log2(0.95 * exp2(mention) / total + 0.05 / levels as f64)
+}
+
 /// The weights of one frame's names, given the words around a figure.
 pub struct Prior<'a> {
     frame: &'a Frame,
     id: usize,
     mentions: BTreeMap<usize, f64>,
     measure_total: f64,
-    /// For each dimension, the sum of its levels' weights, and the odds that a figure fixes it.
-    dims: Vec<(f64, f64)>,
+    dims: Vec<Fixing>,
     /// The cost of leaving every dimension open.
     openness: f64,
     pub cues: &'a Cues,
@@ -125,14 +147,14 @@ impl<'a> Prior<'a> {
             } else {
                 unnamed(dimension) / crowding
             };
-            dims.push((levels as f64 + extra, usual + (0.15 * extra).min(most)));
+            dims.push(Fixing::new(levels as f64 + extra, levels, usual + (0.15 * extra).min(most)));
         }
         let weight = |id: usize| measure_weight(frame, id, &mentions);
         Self {
             frame,
             id,
             measure_total: (1..frame.measures.len()).map(weight).sum(),
-            openness: dims.iter().map(|(_, odds)| log2(1.0 + odds)).sum(),
+            openness: dims.iter().map(|it| it.openness).sum(),
             dims,
             mentions,
             cues,
@@ -207,30 +229,32 @@ impl<'a> Prior<'a> {
 
     /// The weight of a level among those of its dimension.
     pub fn level(&self, level: Level) -> f64 {
-        let (total, count) =
-            (self.dims[usize::from(level.dim)].0, self.frame.dim(level.dim).levels.len());
-        log2(0.95 * exp2(self.level_mention(level)) / total + 0.05 / count as f64)
+        let own = &self.dims[usize::from(level.dim)];
+        match self.level_mention(level) {
+            0.0 => own.unmentioned,
+            mention => level_weight(mention, own.total, self.frame.dim(level.dim).levels.len()),
+        }
     }
 
     /// The weight of fixing these levels, and no others but in the dimensions that are `settled`.
     pub fn scope(&self, scope: &Scope, settled: u64, habits: &Habits) -> f64 {
-        let odds = |dim: usize| self.dims[dim].1;
+        let fixing = |level: &Level| &self.dims[usize::from(level.dim)];
         let level = |&level: &Level| {
-            let fresh = log2(odds(usize::from(level.dim))) + self.level(level);
+            let fresh = fixing(&level).odds + self.level(level);
+            if !habits.levels.contains(&(self.id, level)) {
+                return fresh;
+            }
             let used = (self.id, Level { code: 0, ..level })
                 ..=(self.id, Level { code: u16::MAX, ..level });
             let usual = habits.levels.range(used).count();
             // One level may be understood throughout, but one of several has to be named.
             let is_unsaid = usual > 1 && self.level_mention(level) == 0.0;
-            match habits.levels.contains(&(self.id, level)) {
-                true => fresh.max(-log2(usual as f64) - 2.5 * f64::from(is_unsaid)),
-                false => fresh,
-            }
+            fresh.max(-log2(usual as f64) - 2.5 * f64::from(is_unsaid))
         };
         let others = (0..self.dims.len()).filter(|dim| settled >> dim & 1 == 1);
-        let openness = self.openness - others.map(|dim| log2(1.0 + odds(dim))).sum::<f64>();
+        let openness = self.openness - others.map(|dim| self.dims[dim].openness).sum::<f64>();
         // Words mention many levels in passing, so what they name and the figure ignores costs little.
-        let own: f64 = scope.levels().iter().map(|it| log2(1.0 + odds(it.dim.into()))).sum();
+        let own: f64 = scope.levels().iter().map(|it| fixing(it).openness).sum();
         scope.levels().iter().map(level).sum::<f64>() - own - (openness - own).min(4.0)
     }
 

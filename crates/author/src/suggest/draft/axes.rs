@@ -85,6 +85,9 @@ impl Drafter<'_> {
 
     /// Whether a label would also head some cell that names another value, in any table.
     fn heads_another(&self, axis: &Axis, (value, name): &(String, Headings)) -> bool {
+        if axis.is_numeric {
+            return false;
+        }
         let cells = self.pages.iter().flat_map(|page| &page.grids).flat_map(|grid| &grid.cells);
         let headed = cells.filter(|cell| name.iter().all(|own| cell.has_heading(own)));
         let beside: HashSet<&String> = headed.flat_map(|it| &it.headings).map(|it| &it.1).collect();
@@ -92,7 +95,7 @@ impl Drafter<'_> {
             axis.levels.iter().filter(|it| *it != value).map(|it| loose(it)).collect();
         let is_other =
             |it: &&String| trimmed(it).chain([it.as_str()]).any(|it| others.contains(&loose(it)));
-        !axis.is_numeric && beside.iter().filter(|it| !name.contains(it)).any(is_other)
+        beside.iter().filter(|it| !name.contains(it)).any(is_other)
     }
 
     pub(super) fn add_labels(&mut self, labels: Vec<(String, Headings)>) {

@@ -103,6 +103,9 @@ impl<'a> Drafter<'a> {
                 axes.push(axis);
             }
         }
+        if self.only_labels {
+            return;
+        }
         let bystanders = self.bystanders(called, &cells, &axes);
         let Some(layout) = shortest(&templates, &bystanders) else { return };
         let mut entry = Section::new("printed", "");

@@ -42,6 +42,8 @@ struct Drafter<'a> {
     entry_names: FreshNames,
     /// Those that the draft adds. `None` if it may add none.
     labels: Option<Labels>,
+    /// Whether it is a first pass, whose entries nobody reads.
+    only_labels: bool,
     helpers: Vec<Arc<Section>>,
     entries: Vec<Entry>,
 }
@@ -54,18 +56,28 @@ struct Written {
 
 impl<'a> Drafter<'a> {
     fn draft(pages: &'a [Page], frames: &'a [Frame], base: &'a Base, may_label: bool) -> Self {
-        let pass = |labels: Option<Labels>| {
+        let pass = |labels: Option<Labels>, only_labels: bool| {
             let (names, entry_names) = (base.names.clone(), base.entry_names.clone());
             let (helpers, entries) = Default::default();
-            let mut drafter =
-                Self { pages, frames, base, names, entry_names, labels, helpers, entries };
+            let mut drafter = Self {
+                pages,
+                frames,
+                base,
+                names,
+                entry_names,
+                labels,
+                only_labels,
+                helpers,
+                entries,
+            };
             for (page, own) in pages.iter().enumerate() {
                 (0..own.grids.len()).for_each(|grid| drafter.add_table(page, grid));
             }
             drafter
         };
         // A later table's labels can make an earlier one's cells name a group.
-        let mut drafter = pass(pass(may_label.then(Labels::new)).labels);
+        let mut drafter =
+            pass(may_label.then(|| pass(Some(Labels::new()), true).labels).flatten(), false);
         drafter.add_sentences();
         drafter
     }

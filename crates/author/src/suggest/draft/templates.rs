@@ -1,6 +1,9 @@
 //! The fewest `cell` keys that give each cell its template, and the `skip` list that keeps other
 //! cells out.
 
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use crate::suggest::page::GridCell;
@@ -51,11 +54,8 @@ pub fn shortest<'a>(
     }
     sides.truncate(6);
     let spelled = |cell: &GridCell| -> Vec<String> {
-        cell.headings
-            .iter()
-            .flat_map(|(_, it)| trimmed(it).chain([it.as_str()]))
-            .map(loose)
-            .collect()
+        let all = cell.headings.iter().flat_map(|(_, it)| trimmed(it).chain([it.as_str()]));
+        Vec::from_iter(all.map(loose).collect::<BTreeSet<_>>())
     };
     let spellings: Vec<Vec<String>> = bystanders.iter().map(|it| spelled(it.cell)).collect();
     let own: Vec<Vec<String>> = cells.iter().map(|(cell, _)| spelled(cell)).collect();
@@ -69,13 +69,12 @@ pub fn shortest<'a>(
         }
         let keys: Vec<Vec<String>> =
             templates.iter().map(|(key, _)| key.iter().map(|it| loose(it)).collect()).collect();
-        let is_caught = |spellings: &Vec<String>| {
-            keys.iter().any(|key| key.iter().all(|it| spellings.contains(it)))
-        };
+        let keys = Keys::new(&keys);
+        let is_caught = |spellings: &Vec<String>| keys.fitting(spellings).next().is_some();
         // Where `Total` heads both a row and a column, two keys may fit a cell equally.
         let is_torn = |spellings: &Vec<String>| {
-            let fitting = keys.iter().filter(|key| key.iter().all(|it| spellings.contains(it)));
-            let longest = fitting.clone().map(Vec::len).max();
+            let fitting = keys.fitting(spellings);
+            let longest = fitting.clone().map(<[String]>::len).max();
             fitting.filter(|key| Some(key.len()) == longest).count() > 1
         };
         let torn = own.iter().filter(|it| is_torn(it)).count();
@@ -95,6 +94,24 @@ pub fn shortest<'a>(
         }
     }
     best
+}
+
+/// The keys of a layout by their first heading, so that a large table takes linear time.
+struct Keys<'a>(HashMap<Option<&'a String>, Vec<&'a [String]>>);
+
+impl<'a> Keys<'a> {
+    fn new(keys: &'a [Vec<String>]) -> Self {
+        let mut by_first: HashMap<_, Vec<&[String]>> = HashMap::default();
+        keys.iter().for_each(|key| by_first.entry(key.first()).or_default().push(key));
+        Self(by_first)
+    }
+
+    /// Those whose every heading is one of a cell's spellings, which must not repeat.
+    fn fitting(&self, spellings: &'a [String]) -> impl Iterator<Item = &'a [String]> + Clone {
+        let firsts = spellings.iter().map(Some).chain([None]);
+        let keys = firsts.filter_map(|first| self.0.get(&first)).flatten().copied();
+        keys.filter(|key| key.iter().all(|it| spellings.contains(it)))
+    }
 }
 
 /// A key for each set of headings on these sides. A cell whose template is not its key's usual one

@@ -19,7 +19,7 @@ const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠ";
 pub fn loose(text: &str) -> String {
     let is_ignored = |c: char| {
         c.is_whitespace()
-            || "_-`$\\{}^".contains(c)
+            || matches!(c, '_' | '-' | '`' | '$' | '\\' | '{' | '}' | '^')
             || matches!(c, '←'..='⇿' | '⬆' | '⬇' | '\u{fe0f}')
     };
     let (mut key, mut gap) = (String::with_capacity(text.len()), None);
@@ -33,7 +33,10 @@ pub fn loose(text: &str) -> String {
         if c.is_ascii_digit() && (parts_digits || (gap == Some('-') && key.is_empty())) {
             key.push('-');
         }
-        key.extend(c.to_lowercase());
+        match c.is_ascii() {
+            true => key.push(c.to_ascii_lowercase()),
+            false => key.extend(c.to_lowercase()),
+        }
         gap = None;
     }
     key

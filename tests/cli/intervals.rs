@@ -163,6 +163,23 @@ fn analytic_methods_agree_with_their_twins() {
     );
 }
 
+/// The ends above, scaled by hand.
+#[test]
+fn a_scaled_mean_has_its_interval_scaled() {
+    let run = verify("method = 't'", "avg(x) / 4");
+    assert_ends(&run, "c", [1.1557259760447383 / 4.0, 5.310940690621928 / 4.0]);
+    for value in ["100 * avg(y)", "avg(y) * 100"] {
+        assert_ends(
+            &verify("method = 'wilson'", value),
+            "c",
+            [19.32603136587565, 68.04886874504502],
+        );
+    }
+    for value in ["-2 * avg(x)", "0 * avg(x)", "4 / avg(x)", "1 + avg(x)", "2 * sum(x)"] {
+        verify("method = 't'", value).exits(2).says("one `avg`");
+    }
+}
+
 /// By hand. The positives beat 1 and 2 of the two negatives, and the negatives lose to 2 and 1 of
 /// the two positives, so each class adds a variance of 0.125 / 2.
 #[test]

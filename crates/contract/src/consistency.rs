@@ -106,7 +106,7 @@ fn misfit(claim: &Claim, interval: &Interval) -> Option<(String, &'static str)> 
             (!fits)
                 .then(|| ("`delong` is for one `roc_auc` or a difference of two".into(), BOOTSTRAP))
         }
-        _ => (!is(value, Trait::PlainMean))
+        _ => (!is(value.unscaled().0, Trait::PlainMean))
             .then(|| ("this method is for a value that is one `avg`".into(), BOOTSTRAP)),
     }
 }

@@ -99,6 +99,26 @@ impl Node {
         }
     }
 
+    /// What is left of `100 * x` or `x / 60` without its positive constant, and the factor that
+    /// this stood for.
+    pub fn unscaled(&self) -> (&Node, f64) {
+        let constant = |node: &Node| match node {
+            Node::Literal(value) => value.number().filter(|it| it.is_normal() && *it > 0.0),
+            _ => None,
+        };
+        let scaled = match self {
+            Node::Apply(Operator::Arithmetic(operator), pair) => match (operator, &pair[..]) {
+                (Arithmetic::Multiply, [a, b]) => {
+                    constant(a).map(|it| (b, it)).or_else(|| constant(b).map(|it| (a, it)))
+                }
+                (Arithmetic::Divide, [a, b]) => constant(b).map(|it| (a, 1.0 / it)),
+                _ => None,
+            },
+            _ => None,
+        };
+        scaled.unwrap_or((self, 1.0))
+    }
+
     /// This node and all under it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Node> {
         let mut pending = vec![self];

@@ -68,3 +68,14 @@ fn a_saved_reduction_may_be_printed_as_a_negative_change_but_a_gain_may_not() {
     };
     assert_eq!([found("peak_reduction"), found("peak_gain")], [4, 0]);
 }
+
+#[test]
+fn an_interval_may_be_printed_in_per_cent() {
+    // 100 times SciPy's ttest_1samp(f1, 0).confidence_interval()
+    let project = Project::new();
+    project
+        .write("runs.csv", "model,f1\nwren,0.8712\nwren,0.8741\nwren,0.8497\nkite,0.9433\nkite,0.9597\nkite,0.9203\ntern,0.7121\ntern,0.7345\ntern,0.7058\n")
+        .write("README.md", "| Model | F1 [CI] |\n|---|---|\n| Wren | 86.50 [83.19, 89.81] |\n| Kite | 94.11 [89.19, 99.03] |\n| Tern | 71.75 [68.00, 75.49] |\n");
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+    assert_has(&project, &["low(100 * avg(f1))"]);
+}

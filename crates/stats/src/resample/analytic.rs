@@ -6,16 +6,18 @@ use super::{Aggregate, Bounds, Method, SamplingPlan};
 use crate::{Distribution, Statistic, Sum, mean, sum, variance};
 
 /// The interval of one mean, or for DeLong's method of one ROC-AUC or the first less the second.
+/// The `estimate` is `factor` times the mean.
 pub fn analytic(
     method: Method,
     level: f64,
-    estimate: f64,
+    (estimate, factor): (f64, f64),
     plan: &SamplingPlan,
     aggregates: &[Aggregate],
     notes: &mut Vec<String>,
 ) -> Result<Bounds, String> {
     let tail = tail_probabilities(level)[0];
     let around = |se: f64, distribution: Distribution| {
+        let se = factor * se;
         let margin = -distribution.ppf(tail) * se;
         ([estimate - margin, estimate + margin], se)
     };
@@ -33,7 +35,10 @@ pub fn analytic(
         {
             let values = &terms[0];
             match method {
-                Method::Wilson | Method::ClopperPearson => share(method, tail, values)?,
+                Method::Wilson | Method::ClopperPearson => {
+                    let (ends, se) = share(method, tail, values)?;
+                    (ends.map(|end| factor * end), factor * se)
+                }
                 Method::Normal => around(clustered_se(plan, only, values)?, Distribution::Normal),
                 _ if values.len() < 2 => return Err("an interval needs at least two rows".into()),
                 _ => {

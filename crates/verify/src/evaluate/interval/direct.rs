@@ -39,12 +39,18 @@ pub fn run(cohort: &Cohort, stream: &mut Stream, task: &dyn Task) -> Result<Vec<
     }
     let by_formula = |(member, formula): (&Member, Formula)| {
         // An area less itself is two calls and one aggregate.
-        let calls =
-            member.job.prepared.claim.value.node.calls().zip(formula.aggregates.iter().cycle());
+        let (value, factor) = member.job.prepared.claim.value.node.unscaled();
+        let calls = value.calls().zip(formula.aggregates.iter().cycle());
         let own: Vec<_> = calls.map(|(_, &place)| aggregates[place]).collect();
         let mut notes = Vec::new();
-        let bounds =
-            analytic(interval.method, interval.level, member.estimate, &plan, &own, &mut notes);
+        let bounds = analytic(
+            interval.method,
+            interval.level,
+            (member.estimate, factor),
+            &plan,
+            &own,
+            &mut notes,
+        );
         MemberBounds { bounds, notes }
     };
     Ok(members.iter().zip(formulas).map(by_formula).collect())

@@ -63,3 +63,23 @@ fn a_table_is_named_within_its_write_up_if_another_has_its_heading() {
     assert_eq!(figures(&init(&project), "found").len(), 17);
     assert_has(&project, &["table = \"README.md | Main results\""]);
 }
+
+#[test]
+fn runs_with_the_same_metrics_on_two_splits_are_one_input() {
+    let project = Project::new();
+    let runs = [("wren", [0.8112, 0.8234]), ("kite", [0.7418, 0.7532]), ("tern", [0.6671, 0.6903])];
+    for (model, scores) in runs {
+        for (seed, f1) in scores.into_iter().enumerate() {
+            let splits = format!(r#""val": {{"f1": {}}}, "test": {{"f1": {f1}}}"#, f1 + 0.02);
+            let run = format!(r#"{{"batch": 32, "epochs": 30, "rate": 0.1, {splits}}}"#);
+            project.write(&format!("runs/{model}_seed{seed}.json"), run);
+        }
+    }
+    project.write(
+        "README.md",
+        "| Model | Test F1 |\n|---|---|\n| Wren | 0.8173 |\n| Kite | 0.7475 |\n| Tern | 0.6787 |\n",
+    );
+    let draft = init(&project);
+    assert_eq!(figures(&draft, "unexplained"), [""; 0]);
+    assert_eq!(draft["inputs"], serde_json::json!(["runs/{model}_seed{seed}.json"]));
+}

@@ -203,11 +203,14 @@ fn add_keys(value: &Json, depth: usize, names: &mut BTreeSet<String>) -> bool {
         }
         Json::Object(members) if depth < 8 => {
             let is_map = is_map(members);
-            let own = members.iter().take(if is_map { 3 } else { 60 });
-            own.fold(false, |any, (key, value)| {
-                names.extend((!is_map).then(|| key.to_ascii_lowercase()));
-                add_keys(value, depth + 1, names) | any
-            })
+            // A run's `seed` may stand beside its `validation` and `test`, which make a map.
+            let is_entry =
+                |it: &Json| is_map && (it.is_null() || it.get(0).unwrap_or(it).is_object());
+            let entries = members.values().filter(|it| is_entry(it)).take(3);
+            let fields = members.iter().take(60).filter(|(_, it)| !is_entry(it));
+            names.extend(fields.clone().map(|(key, _)| key.to_ascii_lowercase()));
+            let own = entries.chain(fields.map(|(_, value)| value));
+            own.fold(false, |any, value| add_keys(value, depth + 1, names) | any)
         }
         _ => false,
     }

@@ -58,15 +58,14 @@ fn a_kruskal_wallis_test_is_known_by_its_letter_or_its_subscript() {
 }
 
 #[test]
-fn a_saved_reduction_may_be_printed_as_a_negative_change_but_a_gain_may_not() {
-    let found = |column: &str| {
-        let project = Project::new();
-        project
-            .write("delays.csv", format!("port,{column}\nORD,31.2735\nATL,29.1780\nDEN,38.1138\nDFW,19.6429\n"))
-            .write("README.md", "| Port | Change |\n|---|---|\n| ORD | −31.27 |\n| ATL | −29.18 |\n| DEN | −38.11 |\n| DFW | −19.64 |\n");
-        figures(&init(&project), "found").len()
-    };
-    assert_eq!([found("peak_reduction"), found("peak_gain")], [4, 0]);
+fn a_stray_minus_is_not_explained_by_turning_the_column() {
+    let project = Project::new();
+    project
+        .write("delays.csv", "port,peak_reduction\nORD,31.2735\nATL,29.1780\nDEN,38.1138\nDFW,19.6429\nCLT,23.2177\n")
+        .write("README.md", "| Port | Peak reduction |\n|---|---|\n| ORD | 31.27 |\n| ATL | −29.18 |\n| DEN | 38.11 |\n| DFW | 19.64 |\n| CLT | 23.22 |\n");
+    let draft = init(&project);
+    assert_eq!(figures(&draft, "found"), ["31.27", "38.11", "19.64", "23.22"]);
+    assert_eq!(figures(&draft, "near_miss"), ["−29.18"]);
 }
 
 #[test]

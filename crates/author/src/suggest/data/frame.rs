@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::dimension::{Dimension, NO_LEVEL};
 use super::fact::{Fact, Stat};
 use super::index::Index;
-use super::metrics::{as_change, large_sample_errors, measures_in, ratios};
+use super::metrics::{large_sample_errors, measures_in, ratios};
 use super::pool::Pool;
 use super::scope::{Level, Scope};
 use super::summary::Summary;
@@ -116,7 +116,6 @@ impl Frame {
             ..Measure::bare("se", sql.into(), MeasureKind::Expression)
         }));
         measures.extend(ratios(&loaded, &measures));
-        measures.extend(Vec::from_iter(measures.iter().filter_map(as_change)));
         dims.sort_by(|a, b| b.interest.total_cmp(&a.interest));
         dims.truncate(MOST_DIMENSIONS);
         let room = (MOST_CELLS / loaded.table.rows.max(1)).clamp(8, MOST_MEASURES);

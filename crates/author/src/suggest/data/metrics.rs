@@ -25,7 +25,6 @@ const MOST_GROUPINGS: usize = 8;
 const MOST_PAIRS: usize = 6;
 /// The depths at which rankings are scored.
 const DEPTHS: [u32; 9] = [1, 3, 5, 10, 20, 30, 50, 100, 1000];
-const FALLS: &str = "reduction decrease decline drop saving savings";
 
 /// The column itself if it holds numbers, or else those that each of its cells holds.
 pub fn measures_in(name: &str, column: &Column) -> Vec<Measure> {
@@ -238,14 +237,4 @@ pub fn large_sample_errors(results: &Table) -> Option<(&'static str, Vec<f64>)> 
     };
     let sql = "(se * sqrt((clusters - 1) / clusters * (1 - r2) / (1 - adj_r2)))";
     Some((sql, (0..results.rows).map(error).collect::<Option<_>>()?))
-}
-
-/// The size of a fall as a negative change: a `reduction` of 6.4 is often printed as −6.4.
-pub(super) fn as_change(fall: &Measure) -> Option<Measure> {
-    let is_size = !fall.is_flag && !fall.values.iter().any(|&value| value < 0.0);
-    (is_size && has_word(&fall.name, FALLS)).then(|| Measure {
-        has_missing: fall.has_missing,
-        values: fall.values.iter().map(|value| -value).collect(),
-        ..Measure::bare(&fall.name, format!("(-{})", fall.sql), MeasureKind::Expression)
-    })
 }

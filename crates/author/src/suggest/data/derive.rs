@@ -8,7 +8,7 @@ use super::frame::{Frame, Measure};
 use super::means::{means_of_repeats, means_of_subjects};
 use super::parts::split_names;
 use super::quantity::identifier;
-use crate::suggest::words::{has_word, words};
+use crate::suggest::words::{has_word, is_among, words};
 
 const STEPS: &str = "step steps epoch epochs iter iteration iterations round timestep timesteps \
     generation episode update";
@@ -45,7 +45,7 @@ impl Derived {
 pub fn is_identifier(name: &str) -> bool {
     words(name).last().is_some_and(|last| {
         (last.ends_with("id") || last.ends_with("code")) && last != "valid"
-            || SUBJECTS.split(' ').any(|it| it == last)
+            || is_among(last, SUBJECTS)
     })
 }
 

@@ -209,6 +209,10 @@ fn is_running_text(column: &Column) -> bool {
     (0..sample).map(spaces).sum::<usize>() > 2 * sample
 }
 
+pub fn number_in(results: &Table, name: &str, row: usize) -> Option<f64> {
+    results.columns.get(name)?.as_ref().ok()?.get(row).number()
+}
+
 /// The odds, rate or hazard ratios of a model's results, and the ends of their intervals.
 pub fn ratios(results: &Loaded, measures: &[Measure]) -> Vec<Measure> {
     let mut keys = results.source.section.iter().flat_map(|it| &it.keys);
@@ -230,7 +234,7 @@ pub fn ratios(results: &Loaded, measures: &[Measure]) -> Vec<Measure> {
 /// Stata's `ivregress` gives them. (N − K) / (N − 1) is (1 − R²) / (1 − adjusted R²).
 pub fn large_sample_errors(results: &Table) -> Option<(&'static str, Vec<f64>)> {
     let error = |row: usize| {
-        let cell = |name: &str| results.columns.get(name)?.as_ref().ok()?.get(row).number();
+        let cell = |name: &str| number_in(results, name, row);
         let (clusters, unexplained) =
             (cell("clusters")?, (1.0 - cell("r2")?) / (1.0 - cell("adj_r2")?));
         Some(cell("se")? * ((clusters - 1.0) / clusters * unexplained).sqrt())

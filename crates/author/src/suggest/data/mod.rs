@@ -24,7 +24,7 @@ pub use fact::{End, Fact, Interval, Stat};
 pub use frame::{Frame, Loaded, MeasureKind, ROWS};
 pub use index::Effort;
 pub use joins::{REFERENCES, joins};
-pub use metrics::large_sample_errors;
+pub use metrics::{large_sample_errors, number_in};
 pub use pool::Pool;
 pub use quantity::{Op, Quantity, Term, Versus, Wording, condition, grouped, identifier};
 pub use scope::{Level, Scope};

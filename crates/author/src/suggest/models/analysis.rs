@@ -4,7 +4,9 @@ use super::Guesser;
 use super::estimates::Estimate;
 use super::least_squares::Control;
 use super::variables::Study;
-use crate::suggest::data::{Frame, Loaded, identifier, is_identifier, large_sample_errors};
+use crate::suggest::data::{
+    Frame, Loaded, identifier, is_identifier, large_sample_errors, number_in,
+};
 use crate::suggest::draft::{FreshNames, Section, Source};
 use crate::suggest::engine::Engine;
 use crate::suggest::page::Page;
@@ -109,7 +111,7 @@ impl Analysis {
             .then(|| engine.compute(&[loaded], &[&source]).ok())
             .flatten();
         let Some(table) = table else { return Vec::new() };
-        let cell = |name: &str, row| table.columns.get(name)?.as_ref().ok()?.get(row).number();
+        let cell = |name: &str, row| number_in(&table, name, row);
         let plain = (0..table.rows).map(|row| (row, cell("se", row)));
         let large = large_sample_errors(&table).filter(|_| self.instrument.is_some());
         let large =

@@ -10,7 +10,7 @@ use crate::suggest::cues::Cues;
 use crate::suggest::data::{Fact, Frame, Scope, Stat, Term};
 use crate::suggest::page::{Found, Page};
 use crate::suggest::prior::Prior;
-use crate::suggest::words::{Aliases, Context, OWN};
+use crate::suggest::words::{Aliases, Context, OWN, is_among};
 
 /// The least evidence for a script's model.
 const CHANCE_BITS: f64 = 6.0;
@@ -85,7 +85,7 @@ fn explain_fit(page: &mut Page, grid: usize, frames: &[Frame], column: &[Estimat
         cell.headings_on(false).iter().for_each(|it| words.add_heading(it, OWN));
         let prior = Prior::new(frames, term.frame, (&words, &cues), &Aliases::default());
         let named = prior.mentioned_measures().filter(|&(measure, bits)| {
-            bits >= 3.0 && OF_A_FIT.split(' ').any(|it| it == frame.measure(measure).name)
+            bits >= 3.0 && is_among(&frame.measure(measure).name, OF_A_FIT)
         });
         let mut own = named.map(|(measure, _)| Term {
             quantity: Fact { scope: Scope::WHOLE, measure, stat }.into(),

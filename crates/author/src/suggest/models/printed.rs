@@ -1,5 +1,6 @@
 //! Whether the write-ups print any of a fit's results, wherever that may be.
 
+use crate::suggest::data::number_in;
 use crate::suggest::page::{Page, Slot};
 use retally_base::table::Table;
 
@@ -14,10 +15,6 @@ pub struct Printed<'a> {
     figures: Vec<(&'a Page, usize)>,
     /// Whether some sentence reports an F test.
     pub has_f: bool,
-}
-
-pub fn cell(results: &Table, name: &str, row: usize) -> Option<f64> {
-    results.columns.get(name)?.as_ref().ok()?.get(row).number()
 }
 
 impl<'a> Printed<'a> {
@@ -86,10 +83,11 @@ fn rows(results: &Table, has_ratios: bool) -> impl Iterator<Item = (usize, f64, 
     let scales = [|it| it, libm::exp].into_iter().take(1 + usize::from(has_ratios));
     scales.flat_map(move |scale: fn(f64) -> f64| {
         (0..results.rows).filter_map(move |row| {
-            let scaled = |name| cell(results, name, row).map(scale);
-            let tests = ["se", "statistic", "p", "df_residual"].map(|it| cell(results, it, row));
+            let scaled = |name| number_in(results, name, row).map(scale);
+            let tests =
+                ["se", "statistic", "p", "df_residual"].map(|it| number_in(results, it, row));
             let others = tests.into_iter().chain(["low", "high"].map(scaled)).flatten().collect();
-            Some((row, scaled("estimate").or(cell(results, "f", row))?, others))
+            Some((row, scaled("estimate").or(number_in(results, "f", row))?, others))
         })
     })
 }

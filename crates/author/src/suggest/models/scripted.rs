@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::printed::{Printed, cell};
-use crate::suggest::data::{Loaded, Scripted, condition, count_distinct};
+use super::printed::Printed;
+use crate::suggest::data::{Loaded, Scripted, condition, count_distinct, number_in};
 use crate::suggest::draft::{FreshNames, Section, Source, string};
 use crate::suggest::engine::Engine;
 use crate::suggest::page::Page;
@@ -185,7 +185,7 @@ impl Trial<'_> {
 
 /// What a fit shares with the same one of a copy of its data.
 fn fingerprint(results: &Table) -> String {
-    let cells =
-        (0..results.rows).flat_map(|row| ["estimate", "se", "f"].map(|it| cell(results, it, row)));
+    let cells = (0..results.rows)
+        .flat_map(|row| ["estimate", "se", "f"].map(|it| number_in(results, it, row)));
     cells.flatten().map(|it| format!("{it:.6e}")).collect()
 }

@@ -1,6 +1,7 @@
 //! Puts an expression of R, pandas or Stata into SQL.
 
 use super::tokens::{Arguments, Token, items, leaves};
+use crate::suggest::words::is_among;
 use retally_sql::literal;
 
 /// Functions and methods that leave the values as they are.
@@ -27,10 +28,6 @@ const OPERATORS: [(&str, &str); 15] = [
 
 /// Gives the SQL of each variable that the data has.
 pub struct Translator<'a>(pub &'a dyn Fn(&str) -> Option<String>);
-
-pub fn is_among(name: &str, names: &str) -> bool {
-    names.split(' ').any(|it| it == name)
-}
 
 /// In brackets, unless it is one name, number or call.
 pub fn bracketed(sql: String) -> String {

@@ -3,10 +3,11 @@
 use indexmap::IndexSet;
 
 use super::UNKNOWN;
-use super::expression::{FACTORS, Translator, is_among};
+use super::expression::{FACTORS, Translator};
 use super::tokens::{Arguments, Token, leaves};
 use crate::suggest::data::identifier;
 use crate::suggest::draft::{key, string};
+use crate::suggest::words::is_among;
 
 /// Gives the column that holds a variable, and the factor that the script made of it, if any.
 type Columns<'a> = &'a dyn Fn(&str) -> Option<(String, Option<Factor>)>;

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::expression::is_among;
 use super::tokens::{Arguments, Language, Token, items, leaves, tokens};
 use super::{Options, Selection, Step, UNKNOWN};
+use crate::suggest::words::is_among;
 
 const COMPARISONS: &str = "== != < > <= >= %in% & | ! ~";
 const TESTS: &str = "isin notna notnull isna between is.na eq";

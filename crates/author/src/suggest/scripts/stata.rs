@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::expression::is_among;
 use super::tokens::{Language, Token, leaves, tokens};
 use super::{Options, Selection, Step, UNKNOWN};
+use crate::suggest::words::is_among;
 
 /// Names for the data in memory, and for the copy that `preserve` keeps.
 const MEMORY: &str = "sample";

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::suggest::words::is_among;
+
 /// Brackets deeper than this are ignored, which bounds every walk of the tokens.
 const DEEPEST: usize = 24;
 
@@ -74,7 +76,7 @@ pub fn tokens(code: &str, language: Language) -> Vec<Token> {
 impl Token {
     /// Whether it is one of some marks, which are parted by spaces.
     pub fn is(&self, marks: &str) -> bool {
-        matches!(self, Token::Mark(own) if marks.split(' ').any(|mark| mark == own))
+        matches!(self, Token::Mark(own) if is_among(own, marks))
     }
 
     /// A name, bare or in quotes.
@@ -116,8 +118,7 @@ impl<'a> Arguments<'a> {
 
     /// The first that has one of some names, which are parted by spaces.
     pub fn named(&self, names: &str) -> Option<&'a [Token]> {
-        let is_named = |name: &str| names.split(' ').any(|it| it == name);
-        self.0.iter().find(|it| it.0.is_some_and(is_named)).map(|it| it.1)
+        self.0.iter().find(|it| it.0.is_some_and(|name| is_among(name, names))).map(|it| it.1)
     }
 
     pub fn unnamed(&self) -> impl Iterator<Item = &'a [Token]> {

@@ -48,7 +48,7 @@ impl Lexicon {
         own.iter_mut().for_each(|word| *word = usual_word(word).into());
         own.truncate(24);
         // Prose says `latency` for `latency_ms`.
-        let is_unit = |word: &String| UNITS.split(' ').any(|unit| unit == word);
+        let is_unit = |word: &String| super::is_among(word, UNITS);
         let needed = own.len() - usize::from(own.len() > 1 && own.last().is_some_and(is_unit));
         self.needed.push(needed);
         for (place, word) in own.iter().enumerate() {

@@ -51,9 +51,14 @@ pub fn spells(heading: &str, name: &str) -> bool {
         || by_value(heading).is_some_and(|value| Some(value) == by_value(name))
 }
 
-/// Whether one of a text's words is among `cues`, which are parted by spaces.
+/// Whether a name is one of some that are parted by spaces.
+pub fn is_among(name: &str, names: &str) -> bool {
+    names.split(' ').any(|it| it == name)
+}
+
+/// Whether one of a text's words is among `cues`.
 pub fn has_word(text: &str, cues: &str) -> bool {
-    words(text).iter().any(|word| cues.split(' ').any(|cue| cue == word))
+    words(text).iter().any(|word| is_among(word, cues))
 }
 
 /// All that the write-ups say, for choosing which columns are worth searching.

@@ -47,9 +47,14 @@ pub fn suggest(path: &Path, setting: Setting) -> Result<(String, Suggestion)> {
     let root = Root::of_contract(path)?;
     let scripts =
         files::read_scripts(&root, &files::walk(path, &[root.locate(".")], setting.progress)?);
-    let search =
-        Search { engine, vocabulary: &vocabulary, scripts: &scripts, progress: setting.progress };
-    let frames = search.run(&mut pages, tables, &mut base.names, known);
+    let search = Search {
+        engine,
+        vocabulary: &vocabulary,
+        scripts: &scripts,
+        named: &[],
+        progress: setting.progress,
+    };
+    let frames = search.run(&mut pages, tables, (&mut base.names, &mut left), known);
     let mut suggestion =
         Suggestion::of(draft::rehearse(&mut pages, &frames, &base, &engine)?, left);
     let text = &*contract.source.text;

@@ -17,7 +17,7 @@ mod outcome;
 mod page;
 mod prior;
 mod relevance;
-mod rounded;
+
 mod scripts;
 mod search;
 mod sentences;
@@ -90,8 +90,16 @@ pub fn init(
     }
     base.inputs = inputs.pinned;
     let scripts = files::read_scripts(&root, &all);
-    let search = search::Search { engine, vocabulary: &vocabulary, scripts: &scripts, progress };
-    let frames = search.run(&mut pages, inputs.tables, &mut base.names, Knowledge::default());
+    let named = Vec::from_iter(base.inputs.iter().filter(|it| it.1).map(|it| it.0.clone()));
+    let search = search::Search {
+        engine,
+        vocabulary: &vocabulary,
+        scripts: &scripts,
+        named: &named,
+        progress,
+    };
+    let frames =
+        search.run(&mut pages, inputs.tables, (&mut base.names, &mut left), Knowledge::default());
     let read: Vec<String> = pages.iter().map(|page| page.writeup.path.clone()).collect();
     let rehearsed = draft::rehearse(&mut pages, &frames, &base, &engine)?;
     let mut suggestion = Suggestion::of(rehearsed, left);

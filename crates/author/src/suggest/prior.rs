@@ -16,6 +16,8 @@ use super::words::{Aliases, Context, EXACT};
 const MOST_GROUPS: usize = 60;
 /// The most that the odds of all columns that are not named add up to.
 const UNNAMED_ODDS: f64 = 1.0;
+/// The least probability that no other value is meant.
+const UNRIVALLED: f64 = 0.85;
 
 /// What has explained figures so far. Authors repeat themselves.
 #[derive(Clone, Default)]
@@ -343,4 +345,17 @@ fn measure_weight(frame: &Frame, id: usize, mentions: &BTreeMap<usize, f64>) -> 
         _ => 1.0,
     };
     usual * exp2(mentions.get(&id).copied().unwrap_or(0.0))
+}
+
+/// The likeliest option, if those that have its value hold most of the probability.
+pub fn unrivalled<T>(options: &[T], bits_and_value: impl Fn(&T) -> (f64, f64)) -> Option<&T> {
+    let best =
+        options.iter().rev().max_by(|a, b| bits_and_value(a).0.total_cmp(&bits_and_value(b).0))?;
+    let (top, value) = bits_and_value(best);
+    let (mut same, mut all) = (0.0, 0.0);
+    for (bits, other) in options.iter().map(&bits_and_value) {
+        all += exp2(bits - top);
+        same += exp2(bits - top) * f64::from((other - value).abs() <= 1e-7 * value.abs());
+    }
+    (same >= UNRIVALLED * all).then_some(best)
 }

@@ -32,7 +32,7 @@ pub fn likeliest(
 }
 
 /// The evidence, in bits, that one figure gives for a frame.
-fn surprise(slot: &Slot, frame: &Frame) -> f64 {
+pub fn surprise(slot: &Slot, frame: &Frame) -> f64 {
     let odds = |&(scale, share): &(f64, f64)| {
         let (low, high) = slot.range(scale);
         let own = Some(frame.index.between(low, high).len()).filter(|&count| count > 0)?;

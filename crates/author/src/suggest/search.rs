@@ -1,5 +1,6 @@
 //! The order of the search: index the data, explain the tables, and then the sentences.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,8 +9,9 @@ use rayon::prelude::*;
 use super::data::{
     Derived, Effort, Frame, Loaded, Scripted, Term, derived_tables, joins, scripted,
 };
-use super::draft::{FreshNames, Section};
+use super::draft::{FreshNames, Section, shown};
 use super::engine::Engine;
+use super::files::Left;
 use super::models::{
     Guesser, Work, count_tests, explain_coefficients, explain_columns, explain_tests,
     has_estimates, scripted_models,
@@ -17,11 +19,11 @@ use super::models::{
 use super::origins::Origins;
 use super::page::{Bins, Found, Page};
 use super::relevance::likeliest;
-use super::rounded::replace_rounded_copies;
 use super::scripts::Script;
 use super::words::Vocabulary;
 use super::{Knowledge, sentences, tables};
 use retally_base::progress::{Progress, Unit};
+use retally_base::text::counted;
 
 /// The work that all frames' indexes share, and the least and most that one gets.
 const ALL_FACTS: usize = 3_000_000;
@@ -45,6 +47,8 @@ pub struct Search<'a> {
     pub engine: Engine<'a>,
     pub vocabulary: &'a Vocabulary,
     pub scripts: &'a [Script],
+    /// The inputs whose files were named.
+    pub named: &'a [Arc<Section>],
     pub progress: &'a dyn Progress,
 }
 
@@ -54,7 +58,7 @@ impl Search<'_> {
         &self,
         pages: &mut [Page],
         mut tables: Vec<Loaded>,
-        names: &mut FreshNames,
+        (names, left): (&mut FreshNames, &mut Vec<Left>),
         mut known: Knowledge,
     ) -> Vec<Frame> {
         if pages.is_empty() {
@@ -86,10 +90,11 @@ impl Search<'_> {
             let mut guesser = Guesser::new(&self.engine, &known, names, &work);
             explain_tests(page, &mut frames, &among, (&mut guesser, reports));
         }
-        let origins = Origins::of(&frames);
+        let origins = Origins::of(&frames, pages);
+        self.past_summaries(pages, &frames[..searched], &origins, &mut known);
         self.sentences(pages, (&frames, searched), &origins, &mut known);
         pages.iter_mut().for_each(|page| origins.trace(page));
-        replace_rounded_copies(pages, &frames);
+        left.extend(self.drop_second_hand(pages, &frames, &origins));
         for (page, grid) in grids(pages) {
             tables::explain_stars(&mut pages[page], grid, &frames);
         }
@@ -149,6 +154,94 @@ impl Search<'_> {
         open.iter().map(guess).collect()
     }
 
+    /// The frame of the rows behind a figure's rounded summary, unless the user chose that summary.
+    fn rows_behind(&self, found: &Found, frames: &[Frame], origins: &Origins) -> Option<usize> {
+        let files = frames.get(found.term.frame)?.loaded.files();
+        let is_chosen = files.is_none() || self.named.iter().any(|it| it.files() == files);
+        origins.rows_behind(&found.term).filter(|_| !is_chosen)
+    }
+
+    /// Explains once more, without the summaries, each table that was found in a rounded one.
+    fn past_summaries(
+        &self,
+        pages: &mut [Page],
+        frames: &[Frame],
+        origins: &Origins,
+        known: &mut Knowledge,
+    ) {
+        for (page, grid) in grids(pages) {
+            let page = &mut pages[page];
+            let slots = Vec::from_iter(page.grids[grid].slots());
+            let is_second_hand = |it: &Found| {
+                self.rows_behind(it, frames, origins).is_some()
+                    && origins.unrounded(&it.term).is_none()
+            };
+            let found = slots.iter().filter_map(|&it| page.found[it].as_ref());
+            let summaries =
+                Vec::from_iter(found.filter(|it| is_second_hand(it)).map(|it| it.term.frame));
+            if summaries.is_empty() {
+                continue;
+            }
+            let before = Vec::from_iter(slots.iter().map(|&it| page.found[it].take()));
+            let mut among = nearest(page, frames, known, usize::MAX);
+            among.retain(|id| !summaries.contains(id));
+            let among = likeliest(
+                (page, slots.iter().copied()),
+                (frames, &among),
+                (FOR_TABLES / 2, PROBES),
+            );
+            let misfits = tables::explain(page, grid, (frames, &among), known);
+            for (slot, term) in misfits {
+                page.found[slot].get_or_insert(Found::new(term, false));
+            }
+            for (&slot, before) in slots.iter().zip(before) {
+                let stays = page.found[slot].is_none()
+                    || before.as_ref().is_some_and(|it| {
+                        !is_second_hand(it) && origins.unrounded(&it.term).is_none()
+                    });
+                if stays {
+                    page.found[slot] = before;
+                }
+            }
+        }
+    }
+
+    /// Gives up each figure that still rests on a rounded summary of saved rows, and says so.
+    fn drop_second_hand(
+        &self,
+        pages: &mut [Page],
+        frames: &[Frame],
+        origins: &Origins,
+    ) -> Vec<Left> {
+        let path = |id: usize| {
+            frames[id]
+                .loaded
+                .files()
+                .map(|(path, pattern)| shown(path, pattern))
+                .unwrap_or_default()
+        };
+        let mut dropped: BTreeMap<String, (String, usize)> = BTreeMap::new();
+        for found in pages.iter_mut().flat_map(|page| &mut page.found) {
+            let Some(rows) = found.as_ref().and_then(|it| self.rows_behind(it, frames, origins))
+            else {
+                continue;
+            };
+            found.take().into_iter().for_each(|it| {
+                dropped.entry(path(it.term.frame)).or_insert((path(rows), 0)).1 += 1
+            });
+        }
+        let note = |(path, (rows, count)): (String, (String, usize))| {
+            let figures = counted(count, "figure");
+            Left {
+                path,
+                why: format!(
+                    "it rounds results of {rows}, and would confirm its own mistakes; name it to check {figures} against it"
+                ),
+            }
+        };
+        dropped.into_iter().map(note).collect()
+    }
+
     /// Explains sentences from the first `searched` frames. Each round builds on what the last found.
     fn sentences(
         &self,
@@ -193,7 +286,7 @@ impl Search<'_> {
             let mut among = nearest(page, frames, known, usize::MAX);
             among.retain(|&id| is_wanted(known, id));
             for grid in 0..page.grids.len() {
-                let slots = page.grids[grid].cells.iter().flat_map(|it| it.slots.iter().copied());
+                let slots = page.grids[grid].slots();
                 let among = likeliest((page, slots), (frames, &among), (most, PROBES));
                 let own = tables::explain(page, grid, (frames, &among), known);
                 misfits.extend(own.into_iter().map(|misfit| (place, misfit)));
@@ -266,8 +359,7 @@ fn grids(pages: &[Page]) -> Vec<(usize, usize)> {
 /// The frames that are in use, and then those whose files lie nearest to a page.
 fn nearest(page: &Page, frames: &[Frame], known: &Knowledge, most: usize) -> Vec<usize> {
     let shared = |frame: &Frame| {
-        let (path, _) =
-            frame.loaded.source.section.as_ref().and_then(|it| it.files()).unwrap_or_default();
+        let (path, _) = frame.loaded.files().unwrap_or_default();
         path.split('/').zip(page.writeup.path.split('/')).take_while(|(a, b)| a == b).count()
     };
     let mut all: Vec<usize> = (0..frames.len()).collect();

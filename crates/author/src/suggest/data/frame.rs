@@ -295,11 +295,14 @@ impl Frame {
         })
     }
 
+    /// Whether both are read or computed from the same files.
+    pub fn has_files_of(&self, other: &Frame) -> bool {
+        self.loaded.files().is_some() && self.loaded.files() == other.loaded.files()
+    }
+
     /// Whether it is a small table in the same files as a much larger one.
     pub fn summarises(&self, other: &Frame) -> bool {
-        let [own, others] =
-            [self, other].map(|it| it.loaded.source.section.as_ref().and_then(|it| it.files()));
-        own.is_some() && own == others && 4 * self.loaded.table.rows <= other.loaded.table.rows
+        self.has_files_of(other) && 4 * self.loaded.table.rows <= other.loaded.table.rows
     }
 
     /// Whether a fact is worked out from several rows, and not merely copied from one.
@@ -327,6 +330,19 @@ impl Loaded {
         let names = self.table.names.iter().filter(|name| *name != "_row");
         names.filter_map(|name| {
             Some((name.as_str(), &**self.table.columns.get(&sql::key(name))?.as_ref().ok()?))
+        })
+    }
+
+    /// The path and the pattern of the input that it rests on, unless the contract has that already.
+    pub fn files(&self) -> Option<(&str, Option<&str>)> {
+        self.source.section.as_ref()?.files()
+    }
+
+    /// The folder of its file, or that in which its pattern applies.
+    pub fn folder(&self) -> Option<&str> {
+        Some(match self.files()? {
+            (folder, Some(_)) => folder,
+            (path, None) => path.rsplit_once('/').map_or(".", |it| it.0),
         })
     }
 

@@ -22,8 +22,7 @@ pub fn joins<'a>(tables: &[&'a Loaded]) -> Vec<([&'a Loaded; 2], Derived)> {
     let tables = || tables.iter().copied().filter(|it| !it.is_model()).take(MOST_TABLES);
     let pairs = tables().flat_map(|own| tables().map(move |other| (own, other)));
     let join = |(own, other): (&'a Loaded, &'a Loaded)| {
-        let [files, others] =
-            [own, other].map(|it| it.source.section.as_ref().and_then(|it| it.files()));
+        let [files, others] = [own.files(), other.files()];
         let is_apart = !std::ptr::eq(own, other) && (files.is_none() || files != others);
         let join =
             || rankings(own, other).or_else(|| texts(own, other)).or_else(|| by_key(own, other));
@@ -58,9 +57,8 @@ fn rankings(run: &Loaded, truth: &Loaded) -> Option<Derived> {
 
 fn texts(outputs: &Loaded, references: &Loaded) -> Option<Derived> {
     let is_reference = |table: &Loaded| {
-        let files = table.source.section.as_ref().and_then(|it| it.files());
         table.path_columns.is_empty()
-            && has_word(files.map_or(&table.source.relation, |it| it.0), REFERENCES)
+            && has_word(table.files().map_or(&table.source.relation, |it| it.0), REFERENCES)
     };
     let last_line =
         |table: &Loaded| column(table, "line")?.get(table.table.rows.checked_sub(1)?).number();

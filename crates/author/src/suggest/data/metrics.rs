@@ -116,8 +116,15 @@ pub fn formulas(frame: &Frame, vocabulary: &Vocabulary) -> Vec<(String, String)>
     let named = |cues| frame.loaded.columns().filter(move |(name, _)| has_word(name, cues));
     let truths = named(TRUTHS).filter(|(name, _)| !has_word(name, GUESSES));
     let pairs = truths.flat_map(|truth| named(GUESSES).map(move |guess| (truth, guess)));
+    let mut pairs: Vec<_> = pairs.take(MOST_PAIRS * MOST_PAIRS).collect();
+    // `answer_normalized` goes with `prediction_normalized`.
+    pairs.sort_by_cached_key(|((truth, _), (guess, _))| {
+        let [own, others] = [truth, guess].map(|it| words(it));
+        let shared = own.iter().filter(|word| others.contains(word)).count();
+        (own.len() + others.len()).saturating_sub(3 * shared)
+    });
     let mut all = Vec::new();
-    for ((truth, truths), (guess, guesses)) in pairs.take(MOST_PAIRS) {
+    for ((truth, truths), (guess, guesses)) in pairs.into_iter().take(MOST_PAIRS) {
         let (t, g) = (identifier(truth), identifier(guess));
         let mut add = |name: &str, sql: String| {
             let is_mentioned =

@@ -127,6 +127,10 @@ impl Grid {
         grid
     }
 
+    pub fn slots(&self) -> impl Iterator<Item = usize> + Clone {
+        self.cells.iter().flat_map(|cell| cell.slots.iter().copied())
+    }
+
     /// Where rows share their labels, a column of numbers such as a batch size tells them apart.
     fn take_settings_as_labels(&mut self, writeup: &Writeup, slots: &[Slot]) {
         for _ in 0..3 {

@@ -8,6 +8,7 @@ use crate::suggest::words::{has_word, words};
 use retally_contract::printed::UNITS;
 use retally_writeup::{Figure, Writeup};
 
+#[derive(Clone)]
 pub struct Slot {
     pub span: Range<usize>,
     /// Where its unit ends, if its hole reads one.

@@ -21,6 +21,8 @@ const MOST_COMPARED: usize = 30;
 /// So many of the likeliest candidates, if they have so many bits, are traced to their origins.
 const MOST_TRACED: usize = 6;
 const TRACED_BITS: f64 = -4.0;
+/// The rows behind a summary are harder to hit, and may have so many bits fewer.
+const SOURCE_BITS: f64 = 8.0;
 /// How strongly a sentence must name a group for a figure to be no other's.
 const NAMED: f64 = 5.5;
 
@@ -205,19 +207,16 @@ impl<'a> Figure<'a> {
             && (term.quantity.versus.is_some() || !is_other())
     }
 
-    /// A summary that was saved beside its rows gives its weight to the statistic of those rows.
+    /// A saved summary gives its weight to the statistic of the rows behind it.
     fn prefer_rows(&self, mut all: Vec<Candidate>) -> Vec<Candidate> {
-        let frames = self.search.frames;
-        let is_raw = |it: &Candidate| frames[it.term.frame].is_recomputed(&it.term.quantity.fact);
-        for place in (0..all.len()).rev() {
-            let (value, bits, summary) =
-                (all[place].value, all[place].bits, &frames[all[place].term.frame]);
+        for place in (0..all.len().min(MOST_TRACED)).rev() {
+            let Candidate { term: copy, bits, .. } = all[place];
             let is_source = |it: &Candidate| {
-                is_raw(it)
-                    && summary.summarises(&frames[it.term.frame])
-                    && (it.value - value).abs() <= self.printed().half() / 5.0
+                bits > TRACED_BITS
+                    && it.bits > bits - SOURCE_BITS
+                    && self.search.origins.may_be_copied(&copy, &it.term)
             };
-            if let Some(source) = all.iter().position(is_source).filter(|_| !is_raw(&all[place])) {
+            if let Some(source) = all.iter().position(is_source) {
                 all[source].bits = log2(exp2(all[source].bits) + exp2(bits));
                 all.remove(place);
             }

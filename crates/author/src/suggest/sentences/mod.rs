@@ -17,12 +17,13 @@ use super::Knowledge;
 use super::data::{Frame, Stat, Term};
 use super::origins::Origins;
 use super::page::{Found, Page};
+use super::prior::unrivalled;
 use candidates::{Candidate, Figure};
 use precedents::Precedents;
 
-/// The least probability for a claim: that it is no chance, and that no other value is meant.
+/// The least probability that a claim is no chance.
 const SURE: f64 = 0.93;
-const UNRIVALLED: f64 = 0.85;
+
 /// In wide data most of the prior goes to meanings that are never tried, and those cannot match by
 /// chance. So a figure needs a bit less for each doubling of the measures past [`FEW_MEASURES`], up
 /// to so many, and never less than [`FEWEST_BITS`]. These were measured on labelled write-ups.
@@ -226,17 +227,4 @@ impl Search<'_> {
             misfits: best.map_or(Vec::new(), |it| it.misfits.clone()),
         }
     }
-}
-
-/// The likeliest option, if those that have its value hold most of the probability.
-fn unrivalled<T>(options: &[T], bits_and_value: impl Fn(&T) -> (f64, f64)) -> Option<&T> {
-    let best =
-        options.iter().rev().max_by(|a, b| bits_and_value(a).0.total_cmp(&bits_and_value(b).0))?;
-    let (top, value) = bits_and_value(best);
-    let (mut same, mut all) = (0.0, 0.0);
-    for (bits, other) in options.iter().map(&bits_and_value) {
-        all += exp2(bits - top);
-        same += exp2(bits - top) * f64::from((other - value).abs() <= 1e-7 * value.abs());
-    }
-    (same >= UNRIVALLED * all).then_some(best)
 }

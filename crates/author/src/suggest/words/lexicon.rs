@@ -64,6 +64,11 @@ impl Lexicon {
         self.synonyms.push((words(name), id));
     }
 
+    pub fn has_word(&self, word: &str) -> bool {
+        let mut known = self.by_stem.get(stem(word)).into_iter().flatten();
+        known.any(|&(id, place)| alike(&self.words[id][place], word))
+    }
+
     pub fn words_of(&self, id: usize) -> &[String] {
         &self.words[id]
     }

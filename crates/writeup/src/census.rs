@@ -92,6 +92,17 @@ impl Writeup {
         counted.filter(|parts| !parts.is_empty()).collect()
     }
 
+    /// The figures in the lines of code blocks that knitr marks as R's output. Coverage counts none.
+    pub fn console_figures(&self) -> impl Iterator<Item = Range<usize>> {
+        let is_output = |token: &&Token| {
+            let (block, kind) = self.prose.block_at(token.body);
+            let line = self.text()[block.start..token.start.max(block.start)].trim_start();
+            kind == BlockKind::Code && (line.starts_with("## ") || line.starts_with("#> "))
+        };
+        let is_whole = |it: &&Token| !it.is_word && !it.in_name && it.run == (it.start..it.end);
+        self.tokens().all.iter().filter(is_whole).filter(is_output).map(|it| it.start..it.end)
+    }
+
     /// Whether a run of digits names something: a version, a hash, an issue, a section, `top-5`.
     fn is_label(&self, run: &[Token]) -> bool {
         let (text, first, last) = (self.text(), &run[0], &run[run.len() - 1]);

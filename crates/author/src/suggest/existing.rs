@@ -45,8 +45,11 @@ pub fn suggest(path: &Path, setting: Setting) -> Result<(String, Suggestion)> {
         (Engine { contract: path, budget: setting.budget }, base(&contract, report));
     let tables = tables(path, &contract, report, setting, &mut left)?;
     let root = Root::of_contract(path)?;
-    let scripts =
-        files::read_scripts(&root, &files::walk(path, &[root.locate(".")], setting.progress)?);
+    let scripts = files::read_scripts(
+        &root,
+        &files::walk(path, &[root.locate(".")], setting.progress)?,
+        &pages,
+    );
     let search = Search {
         engine,
         vocabulary: &vocabulary,

@@ -66,7 +66,11 @@ pub fn init(
     let mut vocabulary = Vocabulary::default();
     pages.iter().for_each(|page| page.add_to(&mut vocabulary));
     files::drop_copies(&root, &mut data, budget, &mut left);
-    data.extend(files::files_of_lines(&root, &others, &vocabulary));
+    let texts = files::files_of_lines(&root, &others, &vocabulary);
+    let is_log =
+        |file: &&Listed| !file.is_named && texts.iter().all(|it| it.file.path != file.path);
+    data.extend(files::logs(&Vec::from_iter(others.iter().copied().filter(is_log))));
+    data.extend(texts);
     let mut base = Base { decimal, renderings, ..Base::default() };
     let mut inputs = files::read_inputs(
         (&data, &all),
@@ -89,7 +93,7 @@ pub fn init(
         return Err(no_data(pages.first().map(|page| &*page.writeup.path)));
     }
     base.inputs = inputs.pinned;
-    let scripts = files::read_scripts(&root, &all);
+    let scripts = files::read_scripts(&root, &all, &pages);
     let named = Vec::from_iter(base.inputs.iter().filter(|it| it.1).map(|it| it.0.clone()));
     let search = search::Search {
         engine,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::data::{
-    Derived, Effort, Frame, Loaded, Scripted, Term, derived_tables, joins, scripted,
+    Derived, Effort, Frame, Loaded, Recipe, Scripted, Term, derived_tables, joins, scripted,
 };
 use super::draft::{FreshNames, Section, shown};
 use super::engine::Engine;
@@ -314,10 +314,15 @@ impl Search<'_> {
                 "tables",
                 &names.fresh(&format!("{} {}", parents[0].source.relation, table.suffix)),
             );
-            section
-                .set("sql", &table.sql)
-                .needs
-                .extend(parents.iter().filter_map(|it| it.source.section.clone()));
+            match &table.recipe {
+                Recipe::Sql(sql) => section
+                    .set("sql", sql)
+                    .needs
+                    .extend(parents.iter().filter_map(|it| it.source.section.clone())),
+                Recipe::Stack(columns) => {
+                    _ = section.read(&parents[0].source).set_list("stack", columns)
+                }
+            }
             if table.drops_missing {
                 section.set("missing", "drop");
             }

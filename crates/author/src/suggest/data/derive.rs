@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::dimension::Dimension;
 use super::frame::{Frame, Measure};
+use super::logs::numbers_in_lines;
 use super::means::{means_of_repeats, means_of_subjects};
 use super::parts::split_names;
 use super::quantity::identifier;
@@ -17,10 +18,14 @@ const SUBJECTS: &str =
 const LOWER_IS_BETTER: &str = "loss error err mse rmse mae wer cer perplexity ppl nll";
 const HIGHER_IS_BETTER: &str = "acc accuracy f score auc reward return bleu iou dice map value top";
 
-/// A query over a frame, and a word for what it gives.
+const FEWEST_FACTORS: usize = 4;
+const MOST_SUBGROUPS: usize = 12;
+const STACKED_ROWS: std::ops::RangeInclusive<usize> = 50..=20_000;
+
+/// A table made from a frame, and a word for what it gives.
 pub struct Derived {
     pub suffix: String,
-    pub sql: String,
+    pub recipe: Recipe,
     /// Its new columns that say how the runs were laid out, as the parts of a path do.
     pub settings: Vec<String>,
     /// A column that those make needless, and that is not searched again.
@@ -29,11 +34,21 @@ pub struct Derived {
     pub drops_missing: bool,
 }
 
+pub enum Recipe {
+    Sql(String),
+    /// The columns to stack.
+    Stack(Vec<String>),
+}
+
 impl Derived {
     pub fn new(suffix: impl Into<String>, sql: String) -> Self {
+        Self::of(suffix, Recipe::Sql(sql))
+    }
+
+    fn of(suffix: impl Into<String>, recipe: Recipe) -> Self {
         Self {
             suffix: suffix.into(),
-            sql,
+            recipe,
             settings: Vec::new(),
             replaces: None,
             drops_missing: false,
@@ -55,10 +70,14 @@ pub fn is_repeat(name: &str) -> bool {
 }
 
 pub fn derived_tables(frame: &Frame) -> Vec<Derived> {
+    if let Some(numbers) = numbers_in_lines(frame) {
+        return vec![numbers];
+    }
     let mut all = steps(frame).unwrap_or_default();
     all.extend(subjects(frame));
     all.extend(without_seed(frame));
     all.extend(split_names(frame));
+    all.extend(subgroups(frame));
     all.extend(means_of_repeats(frame));
     all.extend(means_of_subjects(frame));
     all
@@ -134,6 +153,20 @@ fn subjects(frame: &Frame) -> Option<Derived> {
     let sql =
         format!("select distinct {} from {}", columns.join(", "), frame.loaded.source.relation);
     (columns.len() > 2).then(|| Derived::new(format!("by {}", subject.name), sql))
+}
+
+/// A row for each factor of each row, where a table lists the levels of one factor after another.
+fn subgroups(frame: &Frame) -> Option<Derived> {
+    let is_listed =
+        |it: &&Dimension| it.is_printed && !it.is_structural && it.levels.len() <= MOST_SUBGROUPS;
+    let factors = Vec::from_iter(frame.dims.iter().filter(is_listed).map(|it| it.name.clone()));
+    let (rows, settings) = (frame.loaded.table.rows, ["name", "value"].map(String::from));
+    let is_free = settings.iter().all(|it| !frame.loaded.has_column(it))
+        && factors.iter().all(|it| !it.contains(['{', '}', '*']));
+    (is_free && factors.len() >= FEWEST_FACTORS && STACKED_ROWS.contains(&rows)).then(|| Derived {
+        settings: settings.into(),
+        ..Derived::of("subgroups", Recipe::Stack(factors))
+    })
 }
 
 /// Runs that are called `wide_net_1` and `wide_net_2` are repeats of one setting.

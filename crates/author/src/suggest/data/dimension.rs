@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::frame::{Measure, MeasureKind};
 use super::quantity::identifier;
 use super::scope::Level;
-use crate::suggest::words::Vocabulary;
+use crate::suggest::words::{Vocabulary, has_word};
 use retally_base::column::{Column, Data};
 use retally_base::value::{Scalar, Value};
 
@@ -28,6 +28,8 @@ pub struct Dimension {
     pub has_missing: bool,
     /// Whether it comes from a path or a JSON key, and so is seldom averaged over.
     pub is_structural: bool,
+    /// Whether its levels are texts, of which most head some row or column.
+    pub is_printed: bool,
     /// How likely the write-ups are to use it, from 0.
     pub interest: f64,
     /// Its name's place in the lexicon. Its levels follow.
@@ -99,8 +101,9 @@ impl Dimension {
         }
         let texts = || levels.iter().filter(|it| it.number().is_none()).map(Scalar::to_string);
         let share = |count: usize| (count as f64 / levels.len().min(3) as f64).min(1.0);
+        let printed = texts().filter(|text| words.is_heading(text)).count();
         let interest = 3.0 * f64::from(is_structural)
-            + 3.0 * share(texts().filter(|text| words.is_heading(text)).count())
+            + 3.0 * share(printed)
             + share(texts().take(200).filter(|text| words.usage(text) == 1.0).count())
             + 2.0 * f64::from(is_swept)
             + words.usage(name).max(f64::from(is_named))
@@ -108,13 +111,14 @@ impl Dimension {
             + 0.5 * f64::from(levels.len() <= 4)
             + 0.5 * f64::from(texts().next().is_some());
         let has_missing = codes.contains(&NO_LEVEL);
-        let name = name.into();
+        let (name, is_printed) = (name.into(), 2 * printed > levels.len());
         Some(Self {
             name,
             levels,
             codes,
             has_missing,
             is_structural,
+            is_printed,
             interest,
             lexicon_id: 0,
             rows,
@@ -137,13 +141,23 @@ impl Dimension {
                 (0..).zip(&self.levels).filter(|it| !is_flag || it.1.number() == Some(0.0));
             measures.extend(levels.map(|(code, level)| {
                 let name =
-                    if is_text { level.to_string() } else { format!("{} {level}", self.name) };
+                    if is_text { self.spoken(level) } else { format!("{} {level}", self.name) };
                 let kind = MeasureKind::Indicator(Level { dim, code });
                 Measure::bare(&name, super::condition(&self.name, level), kind)
             }));
         }
         measures.iter_mut().for_each(|measure| measure.has_missing = self.has_missing);
         measures
+    }
+
+    /// What a write-up would call a level.
+    pub(super) fn spoken(&self, level: &Scalar) -> String {
+        let text = level.to_string();
+        match text.as_str() {
+            "M" | "m" if has_word(&self.name, "sex gender") => "male".into(),
+            "F" | "f" if has_word(&self.name, "sex gender") => "female".into(),
+            _ => text,
+        }
     }
 
     pub fn is_numeric(&self) -> bool {

@@ -162,7 +162,10 @@ impl Frame {
         }
         for dimension in &mut self.dims {
             dimension.lexicon_id = self.lexicon.add(&dimension.name);
-            dimension.levels.iter().for_each(|level| _ = self.lexicon.add(&level.to_string()));
+            dimension
+                .levels
+                .iter()
+                .for_each(|level| _ = self.lexicon.add(&dimension.spoken(level)));
         }
     }
 

@@ -7,6 +7,7 @@ mod fact;
 mod frame;
 mod index;
 mod joins;
+mod logs;
 mod means;
 mod metrics;
 mod parts;
@@ -18,7 +19,7 @@ mod summary;
 mod two_groups;
 
 pub use built::{Scripted, count_distinct, scripted};
-pub use derive::{Derived, derived_tables, is_identifier, is_repeat};
+pub use derive::{Derived, Recipe, derived_tables, is_identifier, is_repeat};
 pub use dimension::Dimension;
 pub use fact::{End, Fact, Interval, Stat};
 pub use frame::{Frame, Loaded, MeasureKind, ROWS};

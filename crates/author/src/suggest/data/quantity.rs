@@ -64,6 +64,15 @@ impl Op {
     pub const ARITHMETIC: [Op; 6] =
         [Op::Minus, Op::Short, Op::Ratio, Op::Speedup, Op::Gain, Op::Drop];
 
+    /// The ways to compare two facts, less those that another gives with the two exchanged.
+    pub fn between(a: &Fact, b: &Fact) -> impl Iterator<Item = Op> + use<> {
+        let are_groups = (a.measure, a.stat) == (b.measure, b.stat)
+            && a.stat != Stat::Only
+            && a.scope.lone_difference(&b.scope).is_some();
+        let tests = Test::ALL.into_iter().filter(move |_| are_groups).map(Op::Test);
+        [Op::Minus, Op::Ratio, Op::Gain, Op::Drop].into_iter().chain(tests)
+    }
+
     /// NaN for a test, which needs more than the two values.
     pub fn of(self, a: f64, b: f64) -> f64 {
         match self {

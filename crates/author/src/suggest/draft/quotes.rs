@@ -217,7 +217,8 @@ fn row_windows(page: &Page, figures: Range<usize>) -> Vec<Range<usize>> {
         let own = &text[window.clone()];
         own.len() <= LONGEST_ROW && own.contains(char::is_alphabetic) && !own.contains(['{', '}'])
     };
-    [start..figures.end, start..end].into_iter().filter(has_words).collect()
+    let last = figures.end + usize::from(text[figures.end..].starts_with('%'));
+    [start..last, start..end].into_iter().filter(has_words).collect()
 }
 
 enum Piece {

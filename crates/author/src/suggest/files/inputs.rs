@@ -35,8 +35,9 @@ const BYTES_PER_FILE: u64 = 4 << 10;
 /// So many inputs are pinned in a contract for which nothing was found.
 const MOST_UNUSED: usize = 5;
 
+const FEWEST_LABELS: usize = 4;
 const NA_IS_MISSING: &str = "missing = [\"NA\"]";
-const LIKELY: &str = "result results run runs eval evals evaluation metric metrics bench benchmark benchmarks score \
+pub const LIKELY: &str = "result results run runs eval evals evaluation metric metrics bench benchmark benchmarks score \
     scores data output outputs log logs experiment experiments summary predictions";
 const UNLIKELY: &str = "fixture fixtures config configs conf vendor third static assets template templates locale locales";
 
@@ -130,20 +131,26 @@ pub fn read_inputs(
     let read: Vec<_> = jobs.iter().zip(read).collect();
     let mut inputs = Inputs::default();
     for own in read.chunk_by(|a, b| a.0.place == b.0.place) {
-        inputs.add(own, left);
+        inputs.add(own, vocabulary, left);
     }
     inputs
 }
 
 impl Inputs {
-    fn add(&mut self, read: &[(&Job, Result<ReadInput>)], left: &mut Vec<Left>) {
+    fn add(
+        &mut self,
+        read: &[(&Job, Result<ReadInput>)],
+        vocabulary: &Vocabulary,
+        left: &mut Vec<Left>,
+    ) {
         let family = read[0].0.family;
         let path_columns =
             family.pattern.iter().flat_map(|it| it.names().to_vec()).collect::<Vec<_>>();
         let before = self.tables.len();
-        for (input, table) in
-            read.iter().flat_map(|(_, read)| read).filter(|(_, table)| table.rows > 0)
-        {
+        let tables = || read.iter().flat_map(|(_, read)| read).filter(|(_, table)| table.rows > 0);
+        let is_idle =
+            |it| tables().next().is_some_and(|plain| has_idle_labels(it, &plain.1, vocabulary));
+        for (input, table) in tables().filter(|it| !is_idle(it)) {
             let (source, table) = (input.clone().into_source(), table.clone());
             self.tables.push(Loaded {
                 source,
@@ -240,7 +247,32 @@ fn declarations(
         }
         input
     };
-    parts.iter().map(&mut declare).collect()
+    let mut inputs: Vec<Section> = parts.iter().map(&mut declare).collect();
+    if ["stata", "spss"].contains(&first.format) {
+        let name = names.fresh(&format!("{} labelled", inputs[0].name));
+        let mut labelled = Section { name, ..inputs[0].clone() };
+        labelled.set_toml("labels", "true".into());
+        inputs.push(labelled);
+    }
+    inputs
+}
+
+/// Whether an input gives codes their labels, and the write-ups print too few of those to need it.
+fn has_idle_labels((input, table): &ReadInput, plain: &Table, vocabulary: &Vocabulary) -> bool {
+    let printed = |table: &Table| -> usize {
+        let own = table.columns.values().flatten().filter_map(|it| match &it.data {
+            Data::Text { words, .. } => Some(
+                words
+                    .iter()
+                    .take(50)
+                    .filter(|it| vocabulary.is_heading(it) && it.contains(char::is_alphabetic))
+                    .count(),
+            ),
+            _ => None,
+        });
+        own.filter(|&count| count > 1).sum()
+    };
+    input.keys.iter().any(|it| it.0 == "labels") && printed(table) < printed(plain) + FEWEST_LABELS
 }
 
 /// The tables of a database or a workspace, if it has several. Its reader's refusal lists them.
@@ -259,7 +291,10 @@ fn is_from_r(table: &Table) -> bool {
 
 /// Reads an input, and adds the keys that settle the commonest doubts, each in plain sight.
 fn read(mut input: Section, engine: &Engine) -> Result<ReadInput> {
-    const REMEDIES: [(&str, &str, &str); 3] = [
+    const REMEDIES: [(&str, &str, &str); 6] = [
+        ("set `skip_rows = 1`", "skip_rows", "1"),
+        ("set `skip_rows = 2`", "skip_rows", "2"),
+        ("set `skip_rows = 3`", "skip_rows", "3"),
         ("absent = ", "absent", "\"drop\""),
         ("totals = ", "totals", "\"drop\""),
         (NA_IS_MISSING, "missing", "[\"NA\"]"),

@@ -3,6 +3,7 @@
 mod family;
 mod inputs;
 mod lines;
+mod logs;
 mod pattern;
 mod pointers;
 mod sample;
@@ -16,6 +17,7 @@ use retally_base::text::counted;
 
 pub use inputs::read_inputs;
 pub use lines::files_of_lines;
+pub use logs::logs;
 pub use sample::{drop_copies, sample_all};
 pub use scripts::read_scripts;
 pub use walk::walk;

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::Listed;
+use crate::suggest::page::Page;
 use crate::suggest::scripts::Script;
 use crate::suggest::words::has_word;
 use retally_base::files;
@@ -17,7 +18,7 @@ const FOREIGN: &str = "ado test tests vendor packrat";
 
 /// In the order of their paths, which is often that in which they run. One that cannot be read is
 /// only a hint the fewer.
-pub fn read_scripts(root: &Root, all: &[Listed]) -> Vec<Script> {
+pub fn read_scripts(root: &Root, all: &[Listed], pages: &[Page]) -> Vec<Script> {
     let is_script = |file: &&Listed| {
         Script::EXTENSIONS.contains(&&*file.extension()) && !has_word(&file.path, FOREIGN)
     };
@@ -30,5 +31,6 @@ pub fn read_scripts(root: &Root, all: &[Listed]) -> Vec<Script> {
         let bytes = files::read_at_most(&root.confine(&file.path).ok()?, most).ok()??;
         Some(Script::parse(&file.extension(), &String::from_utf8_lossy(&bytes)))
     };
-    chosen.par_iter().filter_map(read).collect()
+    let printouts = pages.par_iter().map(|page| Script::of_printout(page.writeup.text()));
+    chosen.par_iter().filter_map(read).chain(printouts).collect()
 }

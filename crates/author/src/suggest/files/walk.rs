@@ -51,7 +51,8 @@ pub fn walk(contract: &Path, paths: &[PathBuf], progress: &dyn Progress) -> Resu
             plain_size(given, &inner).into_iter().for_each(|size| add(&inner, size));
         }
     }
-    Ok(files.into_values().collect())
+    // Word and Excel keep such a file beside one that is open.
+    Ok(files.into_values().filter(|it| it.is_named || !it.name().starts_with("~$")).collect())
 }
 
 /// The size of a file, unless the way to it is hidden, foreign or through a link.

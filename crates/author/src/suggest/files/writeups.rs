@@ -15,6 +15,8 @@ use retally_store::snapshot::Root;
 use retally_writeup::Writeup;
 
 const MOST_WRITEUPS: usize = 60;
+/// A LaTeX file of up to this size, such as one table, counts as a fifth of one.
+const FRAGMENT_BYTES: u64 = 8 << 10;
 const MOST_RENDERED: usize = 12;
 /// A file that was not named is left out if it is larger.
 const MOST_BYTES: u64 = 30 << 20;
@@ -58,11 +60,13 @@ pub fn read_writeups(
     chosen.sort_by_key(|file| {
         (!file.is_named, file.depth() + 2 * usize::from(!has_word(&file.path, LIKELY)))
     });
-    let (mut count, mut rendered, all) = (0, 0, chosen.len());
+    let (mut fifths, mut rendered, all) = (0, 0, chosen.len());
     chosen.retain(|file| {
         rendered += usize::from(is_rendered(file));
-        let has_room = count < MOST_WRITEUPS && (rendered <= MOST_RENDERED || !is_rendered(file));
-        count += usize::from(has_room);
+        let has_room =
+            fifths < 5 * MOST_WRITEUPS && (rendered <= MOST_RENDERED || !is_rendered(file));
+        let is_fragment = file.extension() == "tex" && file.size <= FRAGMENT_BYTES;
+        fifths += usize::from(has_room) * if is_fragment { 1 } else { 5 };
         file.is_named || has_room
     });
     if chosen.len() < all {

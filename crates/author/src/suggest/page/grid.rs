@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::slot::Slot;
 use super::slots_in;
-use crate::suggest::words::{CAPTION, Context, NEARBY};
+use crate::suggest::words::{CAPTION, Context, NEARBY, words};
 use retally_verify::judge::{Side, headed_cells};
 use retally_writeup::{Table, Writeup};
 
@@ -103,7 +103,14 @@ impl Grid {
         grid.take_settings_as_labels(writeup, slots);
         for cell in &table.cells {
             let own = slots_in(slots, &cell.span);
-            slots[own].iter_mut().for_each(|slot| slot.is_wanted = false);
+            // A heading's numbers are part of its name, but for a size, as in `Drug (n = 53)`.
+            for slot in &mut slots[own] {
+                let before = writeup.text()[cell.span.start.min(slot.span.start)..slot.span.start]
+                    .trim_end();
+                slot.is_wanted = before
+                    .strip_suffix('=')
+                    .is_some_and(|it| words(it).pop().is_some_and(|it| it == "n"));
+            }
         }
         for (place, cell) in grid.cells.iter().enumerate() {
             for &slot in &cell.slots {

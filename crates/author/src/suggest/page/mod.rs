@@ -50,9 +50,11 @@ impl Found {
 
 impl Page {
     pub fn new(writeup: Writeup, decimal: char) -> Self {
-        let spans = writeup.figures().into_iter().flatten();
+        let mut spans: Vec<_> =
+            writeup.figures().into_iter().flatten().chain(writeup.console_figures()).collect();
+        spans.sort_by_key(|it| it.start);
         let mut slots: Vec<Slot> =
-            spans.filter_map(|span| Slot::of(&writeup, span, decimal)).collect();
+            spans.into_iter().filter_map(|span| Slot::of(&writeup, span, decimal)).collect();
         let headings: Vec<_> = writeup.headings().collect();
         let grid = |number| Grid::of(&writeup, &headings, number, &mut slots);
         let grids = (0..writeup.tables().len()).map(grid).collect();

@@ -16,6 +16,8 @@ use tokens::{Language, Token};
 /// Stands for text that only running the script would give, such as a loop's outcome.
 const UNKNOWN: &str = "unknown_";
 
+const LONGEST_CALL: usize = 1000;
+
 /// What one script does to its data, in order.
 pub struct Script(Vec<Step>);
 
@@ -75,6 +77,22 @@ impl Script {
             _ if text.contains("```{python") => pipelines::steps(&chunks(text), Language::Python),
             _ => pipelines::steps(&chunks(text), Language::R),
         })
+    }
+
+    /// The models that R names in its printed summaries, as those of a stepwise search are.
+    pub fn of_printout(text: &str) -> Self {
+        let call = |(at, _): (usize, &str)| {
+            let start = text[..at].rfind(char::is_whitespace).map_or(0, |it| it + 1);
+            let rest = &text[text.ceil_char_boundary(start)..];
+            let (mut depth, own) = (0, &rest[..rest.floor_char_boundary(LONGEST_CALL)]);
+            let closes = |c: char| {
+                depth += i32::from(c == '(') - i32::from(c == ')');
+                c == ')' && depth == 0
+            };
+            Some(own[..=own.find(closes)?].replace("##", "").replace("#>", "") + "\n")
+        };
+        let calls: String = text.match_indices("(formula = ").filter_map(call).collect();
+        Self(pipelines::steps(&calls, Language::R))
     }
 }
 

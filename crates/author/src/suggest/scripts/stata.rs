@@ -109,9 +109,8 @@ fn read(command: &str, rest: &str) -> Option<Vec<Step>> {
         },
         _ => {
             let method = match command {
-                "reg" | "regress" | "areg" | "reghdfe" | "ivregress" | "ivreg2" | "ivreghdfe" => {
-                    None
-                }
+                "reg" | "regress" | "areg" | "reghdfe" | "ivreg" | "ivregress" | "ivreg2"
+                | "ivreghdfe" => None,
                 "logit" | "logistic" => Some("logistic"),
                 "probit" => Some("probit"),
                 "poisson" | "ppmlhdfe" => Some("poisson"),

@@ -7,7 +7,7 @@ use libm::{exp2, log2};
 
 use super::surroundings::Surroundings;
 use super::{ANCHOR_BITS, Search};
-use crate::suggest::data::{Fact, Level, Op, Quantity, Scope, Stat, Term, Versus};
+use crate::suggest::data::{Fact, Level, Op, Quantity, Scope, Stat, Term, Test, Versus};
 use crate::suggest::page::Slot;
 use crate::suggest::prior::Prior;
 use crate::suggest::words::EXACT;
@@ -149,7 +149,11 @@ impl<'a> Figure<'a> {
                 }
             }
         }
-        if Op::ARITHMETIC.iter().any(|&op| self.words.cues.op(op) > 0.02) {
+        if Op::ARITHMETIC
+            .into_iter()
+            .chain(Test::ALL.map(Op::Test))
+            .any(|op| self.words.cues.op(op) > 0.02)
+        {
             all.extend(self.comparisons(self.likely_facts(shares(), sentence), sentence));
         }
         all.sort_by(|a, b| b.bits.total_cmp(&a.bits));
@@ -297,7 +301,10 @@ impl<'a> Figure<'a> {
             let total: f64 =
                 likely.iter().filter(is_comparable).map(|it| it.2).sum::<f64>() + 0.2 * share;
             for &(_, other, other_share) in likely.iter().filter(is_comparable) {
-                for op in [Op::Minus, Op::Ratio, Op::Gain, Op::Drop] {
+                let is_cued = |op: &Op| {
+                    !op.is_test() || fact.stat == Stat::Mean && self.words.cues.op(*op) > 0.01
+                };
+                for op in Op::between(&fact, &other).filter(is_cued) {
                     let quantity =
                         Quantity { fact, versus: Some(Versus { op, other, is_baseline: false }) };
                     let weight =

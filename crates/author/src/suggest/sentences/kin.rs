@@ -4,7 +4,7 @@
 use libm::{exp2, log2};
 
 use super::candidates::{Candidate, Figure};
-use crate::suggest::data::{Fact, Level, MeasureKind, ROWS, Stat, Term};
+use crate::suggest::data::{Fact, Level, MeasureKind, Op, Quantity, ROWS, Stat, Term, Versus};
 use crate::suggest::page::Unit;
 use crate::suggest::prior::Habits;
 
@@ -93,8 +93,41 @@ impl Figure<'_> {
                 ));
             }
         }
+        for (quantity, share) in self.comparisons_like(anchor, (restated, moved)) {
+            let value = quantity.value(frame);
+            kin.fitting.extend(
+                value.and_then(|it| self.fitting(anchor.frame, quantity, it, || log2(share))),
+            );
+        }
         kin.fitting.retain(|it| self.may_mean(&it.term));
         kin.misfit = kin.misfit.filter(|(term, _)| self.may_mean(term));
         kin
+    }
+
+    /// Beside a comparison: another of the same two, such as its test, or the same in a named group.
+    fn comparisons_like(
+        &self,
+        anchor: &Term,
+        (restated, moved): (f64, f64),
+    ) -> Vec<(Quantity, f64)> {
+        let Quantity { fact, versus: Some(versus) } = anchor.quantity else { return Vec::new() };
+        let prior = self.prior(anchor.frame);
+        let ops = Op::between(&fact, &versus.other).filter(|&op| op != versus.op);
+        let restate = |op| {
+            let versus = Some(Versus { op, is_baseline: false, ..versus });
+            (Quantity { fact, versus }, restated * (4.0 * prior.cues.op(op)).min(1.0))
+        };
+        let shift = |(level, _): (Level, f64)| {
+            let own = fact.scope.level_of(level.dim).filter(|&own| own != level)?;
+            let shifted = |it: Fact| match it.scope.level_of(level.dim) == Some(own) {
+                true => Some(Fact { scope: it.scope.with(level)?, ..it }),
+                false => Some(it),
+            };
+            let versus =
+                Some(Versus { other: shifted(versus.other)?, is_baseline: false, ..versus });
+            Some((Quantity { fact: shifted(fact)?, versus }, moved * exp2(prior.level(level))))
+        };
+        let named = fact.scope.levels().iter().flat_map(|it| prior.mentioned_levels(it.dim));
+        ops.map(restate).chain(named.take(MOST_TRIED).filter_map(shift)).collect()
     }
 }

@@ -64,17 +64,8 @@ pub fn of(page: &Page, sentence: &[usize], at: usize) -> Surroundings {
             let next = sentence.get(at + 1).map(|&it| page.slots[it].span.start.min(whole.end));
             let before = previous.unwrap_or(whole.start).min(slot.span.start)..slot.span.start;
             let after = slot.end..next.unwrap_or(whole.end).max(slot.end);
-            let joints = |within: &Range<usize>| -> Vec<usize> {
-                let own = &text[within.clone()];
-                JOINTS
-                    .iter()
-                    .flat_map(|joint| own.match_indices(joint))
-                    .map(|(at, _)| within.start + at)
-                    .collect()
-            };
-            let start =
-                previous.and_then(|_| joints(&before).into_iter().min()).unwrap_or(before.start);
-            let end = next.and_then(|_| joints(&after).into_iter().min()).unwrap_or(after.end);
+            let start = previous.and_then(|_| joint(text, &before)).unwrap_or(before.start);
+            let end = next.and_then(|_| joint(text, &after)).unwrap_or(after.end);
             context.add_text(
                 &format!("{} {}", &text[start..before.end], &text[after.start..end]),
                 OWN,
@@ -100,6 +91,15 @@ pub fn of(page: &Page, sentence: &[usize], at: usize) -> Surroundings {
     let is_level = is_whole
         && ["ci", "cis", "confidence", "credible", "interval"].contains(&next_word.as_str());
     Surroundings { cues: Cues::new(&context), context, is_level }
+}
+
+/// Where the clause of one figure ends and the next one's begins. A bracket with no figure in it
+/// names the figure before it, as in `0.71 (Wren) and 0.64 (Swift)`.
+fn joint(text: &str, between: &Range<usize>) -> Option<usize> {
+    let own = &text[between.clone()];
+    let at = JOINTS.iter().filter_map(|joint| own.find(joint)).min()?;
+    let close = own[at..].find(')').filter(|_| own[at..].starts_with(" ("));
+    Some(between.start + at + close.map_or(0, |it| it + 1))
 }
 
 /// Whether the words after a figure say what it counts, as in `158 monolingual infants`.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::block::{Block, nearest};
 use super::series::{Against, Formula, Key, Series, Shape};
 use super::view::Search;
-use crate::suggest::data::{Level, Op, ROWS, Scope, Stat, Test};
+use crate::suggest::data::{End, Interval, Level, Op, ROWS, Scope, Stat, Test};
 
 /// The lines that are nearest to a line lend it their formulas.
 const NEIGHBOURS: usize = 10;
@@ -23,6 +23,16 @@ impl Search<'_> {
         let mut all: BTreeSet<Unscaled> = BTreeSet::new();
         for &formula in &formulas {
             all.extend(Self::restated(formula).into_iter().map(|formula| (formula, None)));
+            // A spread as a share of its mean.
+            let mean = Some((Op::Ratio, Against::Formula(Formula { stat: Stat::Mean, ..formula })));
+            let spreads =
+                [Stat::Sd, Stat::SdPop, Stat::Sem, Stat::Bound(Interval::Normal, End::Margin)];
+            all.extend(
+                spreads
+                    .into_iter()
+                    .filter(|_| formula.stat != Stat::Only)
+                    .map(|stat| (Formula { stat, ..formula }, mean)),
+            );
             for &other in
                 formulas.iter().filter(|other| **other != formula && formula.stat.is_centre())
             {

@@ -4,6 +4,7 @@
 //! each apply one formula (a series). It is read both ways round. One line that fits is a seed,
 //! which grows into a block, and the block stands if all its figures together rule out chance.
 
+mod arithmetic;
 mod averages;
 mod block;
 mod companions;
@@ -79,6 +80,7 @@ pub fn explain(
         seeders.next_if(|_| !has_grown);
     }
     misfits.extend(averages::explain_averages(page, grid, frames));
+    arithmetic::explain_arithmetic(page, grid, frames);
     misfits
 }
 

@@ -37,6 +37,8 @@ fn usual_word(word: &str) -> &str {
     match word {
         "study" | "expt" => "experiment",
         "gender" => "sex",
+        "men" | "boys" => "male",
+        "women" | "girls" => "female",
         other => other,
     }
 }

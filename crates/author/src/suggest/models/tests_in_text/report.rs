@@ -114,6 +114,7 @@ impl Leads<'_> {
             _ if lead == ")=" && is_df(previous) => STATISTIC,
             _ if lead.contains('η') || lead.contains("eta") => ETA,
             "p" => P,
+            "value" if lead.contains("p-") => P,
             "mse" => MSE,
             "d" | "v" | "φ" | "phi" => EFFECT,
             "n" => N,

@@ -13,7 +13,7 @@ use super::draft::{FreshNames, Section, shown};
 use super::engine::Engine;
 use super::files::Left;
 use super::models::{
-    Guesser, Work, count_tests, explain_coefficients, explain_columns, explain_tests,
+    Guesser, Usual, Work, count_tests, explain_coefficients, explain_columns, explain_tests,
     has_estimates, scripted_models,
 };
 use super::origins::Origins;
@@ -42,6 +42,10 @@ const FOR_SENTENCES: usize = 24;
 /// A larger table is searched only as it is.
 const MOST_ROWS_TO_DERIVE: usize = 200_000;
 const MOST_DERIVED: usize = 40;
+/// The first tables of estimates show the author's ways to the next. The rest are guessed in
+/// batches whose size is not that of the machine, so that the result is always the same.
+const GUESSED_ALONE: usize = 3;
+const GUESSED_TOGETHER: usize = 8;
 
 pub struct Search<'a> {
     pub engine: Engine<'a>,
@@ -87,8 +91,13 @@ impl Search<'_> {
         let reports: usize = pages.iter().map(count_tests).sum();
         for page in pages.iter_mut() {
             let among = nearest(page, &frames[..data], &known, FOR_SENTENCES);
-            let mut guesser = Guesser::new(&self.engine, &known, names, &work);
-            explain_tests(page, &mut frames, &among, (&mut guesser, reports));
+            let guesser = Guesser {
+                engine: &self.engine,
+                known: &known,
+                work: &work,
+                usual: Usual::default(),
+            };
+            explain_tests(page, &mut frames, &among, (&guesser, names, reports));
         }
         let origins = Origins::of(&frames, pages);
         self.past_summaries(pages, &frames[..searched], &origins, &mut known);
@@ -137,21 +146,31 @@ impl Search<'_> {
         pages: &[Page],
         (frames, data): (&mut Vec<Frame>, usize),
     ) -> Vec<((usize, usize), Range<usize>)> {
-        let (task, work) =
-            (self.progress.start("Guessing models", None, Unit::Items("tables")), Work::default());
-        let (mut guesser, mut open) =
-            (Guesser::new(&self.engine, known, names, &work), grids(pages));
+        let task = self.progress.start("Guessing models", None, Unit::Items("tables"));
+        let (mut usual, mut open, mut all) = (Usual::default(), grids(pages), Vec::new());
         open.retain(|&(page, grid)| has_estimates(&pages[page], grid));
-        let guess = |&(page, grid): &(usize, usize)| {
-            let (among, first) =
-                (nearest(&pages[page], &frames[..data], known, FOR_SENTENCES), frames.len());
-            work.start_one_of(open.len());
-            let results = guesser.regressions(&pages[page], grid, frames, &among);
-            frames.extend(results.into_iter().map(|it| self.frame_of_results(it)));
-            task.advance(1);
-            ((page, grid), first..frames.len())
-        };
-        open.iter().map(guess).collect()
+        let (first, rest) = open.split_at(open.len().min(GUESSED_ALONE));
+        for batch in first.chunks(1).chain(rest.chunks(GUESSED_TOGETHER)) {
+            let guess = |&(page, grid): &(usize, usize)| {
+                let (work, among) =
+                    (Work::default(), nearest(&pages[page], &frames[..data], known, FOR_SENTENCES));
+                work.start_one_of(open.len());
+                let mut guesser =
+                    Guesser { engine: &self.engine, known, work: &work, usual: usual.clone() };
+                (guesser.regressions(&pages[page], grid, frames, &among), guesser.usual)
+            };
+            let guesses: Vec<_> = batch.par_iter().map(guess).collect();
+            for (&table, (analyses, learnt)) in batch.iter().zip(guesses) {
+                let first = frames.len();
+                let results: Vec<Loaded> =
+                    analyses.iter().flat_map(|it| it.tables(frames, &self.engine, names)).collect();
+                frames.extend(results.into_iter().map(|it| self.frame_of_results(it)));
+                usual.add(learnt);
+                all.push((table, first..frames.len()));
+                task.advance(1);
+            }
+        }
+        all
     }
 
     /// The frame of the rows behind a figure's rounded summary, unless the user chose that summary.

@@ -318,9 +318,12 @@ impl Frame {
         let is_repeated = || {
             let is_amount =
                 !self.measure(fact.measure).is_flag && self.measure(fact.measure).is_numeric();
+            let (rows, measure) = (self.rows(&fact.scope), self.measure(fact.measure));
+            let mut values =
+                rows.iter().map(|&row| self.cell(measure, row)).filter(|it| !it.is_nan());
             is_amount
                 && (is_picked || fact.stat == Stat::Mean)
-                && self.summary(&fact.scope, fact.measure).is_some_and(|it| it.is_constant())
+                && values.next().is_some_and(|first| values.all(|it| it == first))
         };
         is_metric
             || (fact.stat != Stat::Only && self.rows(&fact.scope).len() >= fewest && !is_repeated())

@@ -57,8 +57,7 @@ impl Index {
 
     /// The centres of groups within a scope, with their values.
     pub fn centres_in(&self, scope: &Scope) -> impl Iterator<Item = (Fact, f64)> {
-        let is_inside: Vec<bool> =
-            self.scopes.iter().map(|it| it.shared_with(scope) == *scope).collect();
+        let is_inside: Vec<bool> = self.scopes.iter().map(|it| it.has_all(scope)).collect();
         let own = self.entries.iter().filter(move |it| is_inside[it.scope as usize]);
         let centres = own.filter(|it| matches!(it.stat, Stat::Only | Stat::Mean | Stat::Median));
         centres.map(|entry| (self.fact(entry), entry.value))

@@ -23,6 +23,10 @@ const WEIGHTS: &str = "weight weights wt wgt pweight aweight";
 /// Each pair of columns is scored within this many groupings.
 const MOST_GROUPINGS: usize = 8;
 const MOST_PAIRS: usize = 6;
+/// The rows that all of a frame's metrics may take, and the text that is as slow to score as a row.
+const ALL_WORK: usize = 1_000_000;
+const BYTES_PER_ROW: usize = 40;
+const FEWEST_METRICS: usize = 4;
 /// The depths at which rankings are scored.
 const DEPTHS: [u32; 9] = [1, 3, 5, 10, 20, 30, 50, 100, 1000];
 
@@ -84,10 +88,19 @@ pub fn measures_in(name: &str, column: &Column) -> Vec<Measure> {
 
 /// Scores of predictions against the truth, and weighted means, computed by the verifier's engine.
 pub fn of(frame: &Frame, groupings: &[u64], engine: &Engine) -> Vec<Measure> {
-    let formulas = frame.metrics.clone();
+    // Text takes time by its length. The likeliest metrics come first.
+    let texts =
+        frame.loaded.columns().filter(|it| has_word(it.0, GUESSES)).map(|it| mean_length(it.1));
+    let work = frame.loaded.table.rows * texts.max().unwrap_or(0).div_ceil(BYTES_PER_ROW).max(1);
+    let formulas: Vec<_> = frame
+        .metrics
+        .iter()
+        .take((ALL_WORK / 2 / work.max(1)).max(FEWEST_METRICS))
+        .cloned()
+        .collect();
     let mut values = vec![HashMap::new(); formulas.len()];
     let sql: Vec<&str> = formulas.iter().map(|(_, sql)| sql.as_str()).collect();
-    let affordable = (1_000_000 / (frame.loaded.table.rows * sql.len()).max(1)).max(2);
+    let affordable = (ALL_WORK / (work * sql.len()).max(1)).max(2);
     for &dims in groupings.iter().take(MOST_GROUPINGS.min(affordable)).filter(|_| !sql.is_empty()) {
         let own: Vec<u8> = (0..frame.dims.len() as u8).filter(|it| dims >> it & 1 == 1).collect();
         let by: Vec<&str> = own.iter().map(|&dim| frame.dim(dim).name.as_str()).collect();
@@ -207,6 +220,15 @@ pub fn formulas(frame: &Frame, vocabulary: &Vocabulary) -> Vec<(String, String)>
         }));
     }
     all
+}
+
+/// In bytes, of its first cells.
+fn mean_length(column: &Column) -> usize {
+    let sample = column.len().clamp(1, 50);
+    (0..column.len().min(sample))
+        .map(|row| column.get(row).text().map_or(0, str::len))
+        .sum::<usize>()
+        / sample
 }
 
 /// Whether its cells are sentences, and not the names of classes.

@@ -42,6 +42,10 @@ impl Scope {
         self.levels().iter().copied().find(|level| level.dim == dim)
     }
 
+    pub fn has_all(&self, other: &Scope) -> bool {
+        other.levels().iter().all(|level| self.0.contains(level))
+    }
+
     /// The part of it that lies in these dimensions.
     pub fn within(&self, dims: u64) -> Scope {
         self.keeping(|level| dims >> level.dim & 1 == 1)

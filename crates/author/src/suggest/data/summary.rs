@@ -1,5 +1,7 @@
 //! The statistics of one list of numbers. They only guide the search: the verifier has the last word.
 
+use std::sync::OnceLock;
+
 use super::fact::{End, Interval, Stat};
 use retally_stats::{self as stats, Distribution, QuantileMethod};
 
@@ -18,8 +20,14 @@ pub struct Summary {
     /// The rest are filled in only by [`Self::thorough`].
     quantiles: [f64; 5],
     geomean: f64,
-    t: f64,
     is_binary: bool,
+}
+
+/// For a 95% interval of the mean of so many values. It is slow to find, so the usual ones are kept.
+fn t_quantile(count: f64) -> Option<f64> {
+    static KNOWN: [OnceLock<f64>; 4096] = [const { OnceLock::new() }; 4096];
+    let find = || Distribution::T { df: count - 1.0 }.ppf(0.975);
+    (count > 1.0).then(|| KNOWN.get(count as usize).map_or_else(find, |it| *it.get_or_init(find)))
 }
 
 impl Summary {
@@ -42,7 +50,6 @@ impl Summary {
             median: if min == max { min } else { QuantileMethod::Linear.select(values, 0.5) },
             quantiles: [f64::NAN; 5],
             geomean: f64::NAN,
-            t: f64::NAN,
             is_binary: false,
         })
     }
@@ -53,7 +60,6 @@ impl Summary {
             let mut quantile = |it| QuantileMethod::Linear.select(values, f64::from(it) / 100.0);
             summary.quantiles = QUANTILES.map(&mut quantile);
             summary.is_binary = values.iter().all(|&value| value == 0.0 || value == 1.0);
-            summary.t = Distribution::T { df: summary.count - 1.0 }.ppf(0.975);
         }
         if summary.min > 0.0 && values.len() > 1 {
             let logs = stats::sum(values.iter().map(|&value| libm::log(value)));
@@ -88,7 +94,7 @@ impl Summary {
             Stat::Geomean => self.geomean,
             Stat::Bound(interval, end) => {
                 let (centre, margin) = match interval {
-                    Interval::T => (self.mean, self.t * sem),
+                    Interval::T => (self.mean, t_quantile(n)? * sem),
                     Interval::Normal => (self.mean, 1.96 * sem),
                     Interval::Wilson => self.wilson()?,
                 };

@@ -24,7 +24,7 @@ const SAMPLED_BYTES: u64 = 4 << 20;
 /// A file that was not named is left out if it is larger.
 const MOST_BYTES: u64 = 1200 << 20;
 /// Smaller files, or more of them, may be alike without being copies.
-const COMPARED_BYTES: std::ops::Range<u64> = 20_000..50 << 20;
+const COMPARED_BYTES: std::ops::Range<u64> = 2_000..50 << 20;
 const MOST_COPIES: usize = 4;
 /// How the names begin of files that tools keep, in formats that data has too.
 const TOOLING: &str = "package tsconfig jsconfig composer pnpm tokenizer vocab merges requirements environment \

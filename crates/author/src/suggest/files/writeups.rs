@@ -122,8 +122,8 @@ pub fn read_writeups(
 
 impl Writeups {
     fn has_room_for(&self, page: &Page) -> bool {
-        let figures: usize = self.pages.iter().map(|it| it.slots.len()).sum();
-        self.pages.is_empty() || figures + page.slots.len() <= ALL_FIGURES
+        let figures: usize = self.pages.iter().map(|it| it.counted).sum();
+        self.pages.is_empty() || figures + page.counted <= ALL_FIGURES
     }
 }
 

@@ -20,8 +20,10 @@ pub type Errors = Option<(&'static str, String)>;
 
 #[derive(Clone)]
 pub struct Analysis {
-    /// Its place among the study's.
-    pub sample: usize,
+    /// Its place among the frames.
+    pub frame: usize,
+    /// That of its sample, unless it takes every row.
+    pub condition: Option<String>,
     /// It is fitted once for each.
     pub outcomes: Vec<Outcome>,
     pub terms: Vec<u16>,
@@ -74,7 +76,7 @@ impl Analysis {
         kinds.splice(place..place, clusters);
         kinds.extend(["HC1", "HC2", "HC3", "HC0"].map(|kind| Some(("errors", kind.to_owned()))));
         // Short errors print alike under several kinds, and authors keep to one.
-        kinds.sort_by_key(|kind| !guesser.errors.contains(kind));
+        kinds.sort_by_key(|kind| !guesser.usual.errors.contains(kind));
         let mut best: Option<(_, Vec<bool>)> = None;
         let count = |fits: &[bool]| fits.iter().filter(|&&it| it).count();
         for errors in kinds {
@@ -104,7 +106,7 @@ impl Analysis {
     /// Each term's estimate and standard error.
     pub fn results(&self, study: &Study, engine: &Engine, outcome: Outcome) -> Vec<(f64, f64)> {
         let loaded = &study.frame().loaded;
-        let source = self.of_one(study, outcome, "screened").into_source();
+        let source = self.of_one(study.frame(), outcome, "screened").into_source();
         let table = study
             .work
             .take(8 * loaded.table.rows)
@@ -120,8 +122,8 @@ impl Analysis {
     }
 
     /// Its results, and the sample that it is fitted to if that is a table of its own.
-    pub fn tables(&self, study: &Study, engine: &Engine, names: &mut FreshNames) -> Vec<Loaded> {
-        let (frame, parent) = (study.frame(), &study.frame().loaded);
+    pub fn tables(&self, frames: &[Frame], engine: &Engine, names: &mut FreshNames) -> Vec<Loaded> {
+        let (frame, parent) = (&frames[self.frame], &frames[self.frame].loaded);
         let computed = |parent: &Loaded, steps: &[&Source], paths: &[&str]| {
             let (table, source) =
                 (engine.compute(&[parent], steps).ok()?, steps[steps.len() - 1].clone());
@@ -135,7 +137,7 @@ impl Analysis {
         if self.outcomes.len() == 1 || ["name", "value"].iter().any(|it| parent.has_column(it)) {
             let model = |outcome: &Outcome| {
                 let name = names.fresh(&format!("{} model", frame.measure(outcome.y).name));
-                computed(parent, &[&self.of_one(study, *outcome, &name).into_source()], &["term"])
+                computed(parent, &[&self.of_one(frame, *outcome, &name).into_source()], &["term"])
             };
             return self.outcomes.iter().filter_map(model).collect();
         }
@@ -155,7 +157,7 @@ impl Analysis {
                 ))
             })
             .collect();
-        let condition = study.samples[self.sample].condition.as_ref();
+        let condition = self.condition.as_ref();
         let sample = (condition.is_some() || !weights.is_empty()).then(|| {
             let mut columns = self.columns(frame);
             columns.extend((!weights.is_empty()).then(|| {
@@ -202,13 +204,10 @@ impl Analysis {
         all.into_iter().collect()
     }
 
-    fn of_one(&self, study: &Study, outcome: Outcome, name: &str) -> Section {
-        let (frame, mut model) = (study.frame(), Section::new("models", name));
+    fn of_one(&self, frame: &Frame, outcome: Outcome, name: &str) -> Section {
+        let mut model = Section::new("models", name);
         model.read(&frame.loaded.source);
-        study.samples[self.sample]
-            .condition
-            .iter()
-            .for_each(|condition| _ = model.set("where", condition));
+        self.condition.iter().for_each(|condition| _ = model.set("where", condition));
         let weight = outcome.weight.map(|weight| &*frame.measure(weight).name);
         self.specify(frame, &mut model, &variable(frame, outcome.y), weight);
         model

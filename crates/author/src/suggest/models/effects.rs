@@ -65,7 +65,7 @@ pub fn of_a_treatment(
             Some((core, effects.analysis(core, &pairings, &analyses)?))
         });
         let Some((core, (analysis, explained))) = found else { break };
-        guesser.treatments.insert(core.names(study));
+        guesser.usual.treatments.insert(core.names(study));
         let mut place = 0..;
         open.retain(|_| place.next().is_some_and(|place| !explained.contains(&place)));
         analyses.push(analysis);
@@ -148,7 +148,7 @@ impl Effects<'_> {
             let own = pairings.chunk_by(|a, b| a.estimate == b.estimate);
             own.map(|it| -log2(it[0].distance / 2.0 + 0.02)).sum::<f64>()
                 + 2.0 * f64::from(is_treatment(core.treatment))
-                + 4.0 * f64::from(self.guesser.treatments.contains(&core.names(study)))
+                + 4.0 * f64::from(self.guesser.usual.treatments.contains(&core.names(study)))
         };
         let mut cores: Vec<_> = cores.into_iter().collect();
         for (_, pairings) in &mut cores {
@@ -304,7 +304,8 @@ impl Effects<'_> {
         };
         let outcomes = matches.iter().map(|it| it.0).collect();
         let analysis = Analysis {
-            sample: core.sample,
+            frame: study.id,
+            condition: study.samples[core.sample].condition.clone(),
             outcomes,
             terms,
             controls,
@@ -347,7 +348,7 @@ impl Effects<'_> {
                 + named.fold(-log2(study.variables.len() as f64), f64::max)
         };
         let evidence: f64 = explained.iter().map(bits).sum();
-        let search = match self.guesser.treatments.contains(&core.names(study)) {
+        let search = match self.guesser.usual.treatments.contains(&core.names(study)) {
             true => cost - USUAL_BITS,
             false => {
                 log2(MOST_TREATMENTS as f64) + cost + 4.0 * f64::from(core.instrumented.is_some())

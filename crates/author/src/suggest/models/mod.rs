@@ -25,12 +25,13 @@ pub use tests_in_text::{count_tests, explain_tests};
 
 use super::Knowledge;
 use super::cues::Cues;
-use super::data::{Frame, Loaded};
-use super::draft::FreshNames;
+use super::data::Frame;
+
 use super::engine::Engine;
 use super::page::Page;
 use super::prior::Prior;
 use super::words::Context;
+use analysis::Analysis;
 use variables::Study;
 
 /// A table is held against so many frames.
@@ -40,43 +41,47 @@ const MOST_FRAMES: usize = 8;
 pub struct Guesser<'a> {
     pub engine: &'a Engine<'a>,
     pub known: &'a Knowledge,
-    pub names: &'a mut FreshNames,
+
     /// How many more rows may be fitted.
     pub work: &'a variables::Work,
-    /// The names of each treatment, and what it is an instrument for, that a table was found to use.
-    pub treatments: BTreeSet<(String, Option<String>)>,
-    /// The kinds of error that were found.
+    pub usual: Usual,
+}
+
+/// What earlier tables were found to use.
+#[derive(Clone, Default)]
+pub struct Usual {
+    /// The names of each treatment, and of what it is an instrument for.
+    treatments: BTreeSet<(String, Option<String>)>,
+
     errors: BTreeSet<analysis::Errors>,
 }
 
 pub use variables::Work;
 
-impl<'g> Guesser<'g> {
-    pub fn new(
-        engine: &'g Engine,
-        known: &'g Knowledge,
-        names: &'g mut FreshNames,
-        work: &'g Work,
-    ) -> Self {
-        Self { engine, known, names, work, treatments: BTreeSet::new(), errors: BTreeSet::new() }
+impl Usual {
+    pub fn add(&mut self, other: Self) {
+        self.treatments.extend(other.treatments);
+        self.errors.extend(other.errors);
     }
+}
 
+impl Guesser<'_> {
     /// The weights of a study's names, given some headings.
     fn prior<'a>(&self, study: &Study<'a>, words: &Context) -> Prior<'a> {
         static NO_CUES: LazyLock<Cues> = LazyLock::new(|| Cues::new(&Context::default()));
         Prior::new(study.frames, study.id, (words, &NO_CUES), &self.known.aliases)
     }
 
-    /// The results of the regressions that a table prints, and the samples that they were fitted to.
+    /// The regressions that a table prints.
     pub fn regressions(
         &mut self,
         page: &Page,
         grid: usize,
         frames: &[Frame],
         among: &[usize],
-    ) -> Vec<Loaded> {
+    ) -> Vec<Analysis> {
         let mut open = estimates::open(page, grid);
-        let mut tables = Vec::new();
+        let mut all = Vec::new();
         let sizes: BTreeSet<usize> = open.iter().filter_map(|it| it.rows).collect();
         let mut among = among.to_vec();
         among
@@ -93,13 +98,13 @@ impl<'g> Guesser<'g> {
             if !guesses_terms {
                 analyses.extend(effects::of_a_treatment(study, page, &mut open, self));
             }
-            self.errors.extend(analyses.iter().map(|it| it.errors.clone()));
-            tables.extend(analyses.iter().flat_map(|it| it.tables(study, self.engine, self.names)));
+            self.usual.errors.extend(analyses.iter().map(|it| it.errors.clone()));
+            all.extend(analyses);
             if open.is_empty() {
                 break;
             }
         }
-        tables
+        all
     }
 }
 

@@ -167,9 +167,19 @@ impl<'a> Column<'a> {
         let choice = log2(study.variables.len() as f64);
         let cost = log2(starts.len() as f64) + self.guessed as f64 * choice;
         starts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let analysis = |sample, y, controls, method| {
+        let analysis = |sample: usize, y, controls, method| {
             let (outcomes, terms) = (vec![Outcome { y, weight: None }], self.terms.clone());
-            Analysis { sample, outcomes, terms, controls, instrument: None, method, errors: None }
+            let (frame, condition) = (study.id, study.samples[sample].condition.clone());
+            Analysis {
+                frame,
+                condition,
+                outcomes,
+                terms,
+                controls,
+                instrument: None,
+                method,
+                errors: None,
+            }
         };
         let linear = starts.iter().take(MOST_STARTS).filter(|it| it.0 < FARTHEST).filter_map(
             |&(_, sample, y)| Some(analysis(sample, y, self.controls(sample, y)?, None)),

@@ -24,46 +24,56 @@ pub struct Origin {
     dims: u64,
     /// Its place among [`SCALES`].
     scale: Option<usize>,
-    is_recomputed: bool,
 }
 
-impl Origin {
-    /// Whether it is worked out from rows, and is not another saved result.
-    pub fn is_statistic(&self) -> bool {
-        self.is_recomputed
-    }
+/// The values of a column that one origin gives.
+struct Votes {
+    /// That of the first.
+    term: Term,
+    count: usize,
+    /// How many it gives with more digits.
+    finer: usize,
+    bits: f64,
 }
 
 impl Rounded<'_> {
     fn origin_of(&self, term: &Term) -> Origin {
-        let (fact @ Fact { scope, measure, stat }, own) =
-            (term.quantity.fact, &self.frames[term.frame]);
+        let Fact { scope, measure, stat } = term.quantity.fact;
         let (depth, dims) = (scope.levels().len(), scope.dims());
         let scale = SCALES.iter().position(|&it| it == term.scale);
-        let is_recomputed = own.loaded.is_model() || own.is_recomputed(&fact);
-        Origin { depth, frame: term.frame, stat, measure, dims, scale, is_recomputed }
+
+        Origin { depth, frame: term.frame, stat, measure, dims, scale }
     }
 
-    pub fn origin(&self) -> Option<Origin> {
+    /// With whether it is worked out from rows, and is not another saved result.
+    pub fn origin(&self) -> Option<(Origin, bool)> {
         let probes = self.values.iter().step_by(self.values.len().div_ceil(PROBES));
-        let mut votes: BTreeMap<Origin, (usize, usize, f64)> = BTreeMap::new();
-        for &stored in probes.clone() {
-            let bits = log2(stored.abs() / (2.0 * self.half) / self.values.len() as f64).max(0.0);
-            let own = self.matches(stored).map(|(term, value)| (self.origin_of(&term), value));
-            for (origin, value) in own.collect::<BTreeMap<_, _>>() {
-                let (count, finer, all) = votes.entry(origin).or_default();
-                (*count, *all) = (*count + 1, *all + bits);
-                *finer += usize::from((value - stored).abs() > 1e-9 * stored.abs());
+        let bits = |stored: &f64| {
+            log2(stored.abs() / (2.0 * self.half) / self.values.len() as f64).max(0.0)
+        };
+        if probes.clone().map(bits).sum::<f64>() < CHANCE_BITS {
+            return None;
+        }
+        let mut votes: BTreeMap<Origin, Votes> = BTreeMap::new();
+        for stored in probes.clone() {
+            let own =
+                self.matches(*stored).map(|(term, value)| (self.origin_of(&term), (term, value)));
+            for (origin, (term, value)) in own.collect::<BTreeMap<_, _>>() {
+                let own =
+                    votes.entry(origin).or_insert(Votes { term, count: 0, finer: 0, bits: 0.0 });
+                (own.count, own.bits) = (own.count + 1, own.bits + bits(stored));
+                own.finer += usize::from((value - stored).abs() > 1e-9 * stored.abs());
             }
         }
-        votes.retain(|origin, (count, finer, bits)| {
-            let is_deeper = *finer > 0 || origin.is_recomputed && origin.stat == Stat::Mean;
-            *count as f64 >= MOSTLY * probes.len() as f64 && is_deeper && *bits >= CHANCE_BITS
-        });
-        let merit = |(origin, (count, finer, _)): &(Origin, (usize, usize, f64))| {
-            (*count, *finer, origin.is_recomputed)
+        let merit = |(origin, Votes { term, count, finer, bits }): (Origin, Votes)| {
+            let rows = &self.frames[origin.frame];
+            let is_raw = || rows.loaded.is_model() || rows.is_recomputed(&term.quantity.fact);
+            let stands = count as f64 >= MOSTLY * probes.len() as f64 && bits >= CHANCE_BITS;
+            (stands && (finer > 0 || origin.stat == Stat::Mean && is_raw()))
+                .then(|| ((count, finer, is_raw()), origin))
         };
-        votes.into_iter().rev().max_by_key(merit).map(|it| it.0)
+        let best = votes.into_iter().filter_map(merit).rev().max_by_key(|it| it.0);
+        best.map(|((.., is_raw), origin)| (origin, is_raw))
     }
 
     /// The one fact of an origin that a summary's is about. Their groups' names settle a tie.

@@ -10,6 +10,8 @@ use crate::suggest::data::{Fact, Term};
 use crate::suggest::prior::{Habits, Prior, unrivalled};
 use crate::suggest::words::{Aliases, Context, EXACT, OWN};
 
+/// A value of fewer half units of its last digit than this cannot rule out chance.
+const FEWEST_STEPS: f64 = 60.0;
 /// The least evidence, from all its columns, that a table summarises another.
 const SUMMARY_BITS: f64 = 10.0;
 
@@ -22,7 +24,8 @@ impl Rounded<'_> {
     fn source_in(&self, row: u32) -> Option<(Term, f64)> {
         let summary = &self.frames[self.id];
         let (column, mut words) = (summary.measure(self.measure), Context::default());
-        let stored = Some(summary.cell(column, row)).filter(|it| it.is_normal())?;
+        let stored =
+            Some(summary.cell(column, row)).filter(|it| it.abs() > FEWEST_STEPS * self.half)?;
         words.add_text(&column.name, OWN);
         for dimension in summary.dims.iter().filter(|it| it.name != column.name) {
             let level = dimension.levels.get(usize::from(dimension.codes[row as usize]));

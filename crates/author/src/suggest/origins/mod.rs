@@ -30,7 +30,7 @@ const MOST_BESIDE: usize = 12;
 pub struct Origins<'a> {
     frames: &'a [Frame],
     /// By frame and measure.
-    columns: Mutex<BTreeMap<(usize, u16), Option<Origin>>>,
+    columns: Mutex<BTreeMap<(usize, u16), Option<(Origin, bool)>>>,
     values: Mutex<BTreeMap<(usize, Fact), Option<Term>>>,
     /// For each frame, one that has the rows behind it.
     rows: Vec<OnceLock<Option<usize>>>,
@@ -140,19 +140,18 @@ impl<'a> Origins<'a> {
                 (bits >= ALONE_BITS || bits >= 0.0 && self.rows_of(id).is_some_and(is_known))
                     .then_some(term)
             };
-            self.origin(&column).and_then(|it| column.source(&fact, it)).or_else(by_name)
+            self.origin(&column).and_then(|it| column.source(&fact, it.0)).or_else(by_name)
         })
     }
 
-    fn origin(&self, column: &Rounded) -> Option<Origin> {
+    fn origin(&self, column: &Rounded) -> Option<(Origin, bool)> {
         once(&self.columns, (column.id, column.measure), || column.origin())
     }
 
     fn rows_of(&self, id: usize) -> Option<usize> {
         *self.rows[id].get_or_init(|| {
             let columns = stored::probed_columns(self.frames, id);
-            let by_column =
-                columns.iter().filter_map(|it| self.origin(it)).find(Origin::is_statistic);
+            let by_column = columns.iter().filter_map(|it| self.origin(it)).find(|it| it.1);
             let by_figures = || {
                 let (own, mut tables) = (&self.frames[id], self.recomputed.iter());
                 let is_saved = |(rows, slots): &&(usize, Vec<Slot>)| {
@@ -162,7 +161,10 @@ impl<'a> Origins<'a> {
                 };
                 Some(tables.find(is_saved)?.0)
             };
-            by_column.map(|it| it.frame).or_else(|| by_name::rows_of(&columns)).or_else(by_figures)
+            by_column
+                .map(|it| it.0.frame)
+                .or_else(|| by_name::rows_of(&columns))
+                .or_else(by_figures)
         })
     }
 }

@@ -11,7 +11,7 @@ const MOST_DECIMALS: usize = 6;
 /// Fewer short values than this may be so by chance.
 const FEWEST_ROUNDED: usize = 4;
 /// So many of a frame's columns are traced, to tell whether it is a summary.
-const MOST_PROBED: usize = 40;
+const MOST_PROBED: usize = 24;
 /// A value that more facts than this round to says nothing.
 const MOST_MATCHES: usize = 2000;
 /// The rows behind a summary are at least so many times as many as its values.

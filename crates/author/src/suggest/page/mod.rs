@@ -14,10 +14,15 @@ use super::data::Term;
 use super::words::{Vocabulary, words};
 use retally_writeup::{Cell, Writeup};
 
+/// A knitted notebook may print whole tables of data.
+const MOST_IN_CONSOLE: usize = 400;
+
 pub struct Page {
     pub writeup: Writeup,
     /// In order.
     pub slots: Vec<Slot>,
+    /// How many of those count in coverage.
+    pub counted: usize,
     /// One for each of its tables.
     pub grids: Vec<Grid>,
     /// The headings of its sections, in order.
@@ -50,15 +55,16 @@ impl Found {
 
 impl Page {
     pub fn new(writeup: Writeup, decimal: char) -> Self {
-        let mut spans: Vec<_> =
-            writeup.figures().into_iter().flatten().chain(writeup.console_figures()).collect();
+        let mut spans: Vec<_> = writeup.figures().into_iter().flatten().collect();
+        let counted = spans.len();
+        spans.extend(writeup.console_figures().take(MOST_IN_CONSOLE));
         spans.sort_by_key(|it| it.start);
         let mut slots: Vec<Slot> =
             spans.into_iter().filter_map(|span| Slot::of(&writeup, span, decimal)).collect();
         let headings: Vec<_> = writeup.headings().collect();
         let grid = |number| Grid::of(&writeup, &headings, number, &mut slots);
         let grids = (0..writeup.tables().len()).map(grid).collect();
-        Self { found: vec![None; slots.len()], writeup, slots, grids, headings }
+        Self { found: vec![None; slots.len()], writeup, slots, counted, grids, headings }
     }
 
     /// Whether a figure is still to be explained.

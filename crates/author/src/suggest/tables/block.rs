@@ -1,7 +1,8 @@
 //! Grows a seed: the lines that fit give each row its key, and the keys give other lines their series.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use libm::{exp2, log2};
 
 use super::seed::Seed;
@@ -171,7 +172,10 @@ impl Search<'_> {
         let mut plain: Vec<_> = own.iter().filter(|(_, series)| series.against.is_none()).collect();
         plain.sort_by(|a, b| self.page.slots[b.0].bits.total_cmp(&self.page.slots[a.0].bits));
         for (slot, series) in plain.into_iter().take(3) {
-            let parts = self.matches(*slot, series.scale()).filter_map(|fact| shape.split(fact));
+            let own = self.matches(*slot, series.scale()).filter(|fact| {
+                fact.stat == series.formula.stat && fact.scope.has_all(&series.formula.scope)
+            });
+            let parts = own.filter_map(|fact| shape.split(fact));
             candidates
                 .extend(parts.filter(|it| it.1 == series.formula).map(|(key, _)| key).take(200));
         }
@@ -246,11 +250,13 @@ impl Search<'_> {
     }
 
     fn indexed_series(&self, block: &Block, line: usize) -> BTreeSet<Series> {
-        let mut votes: BTreeMap<Series, usize> = BTreeMap::new();
+        let mut votes: HashMap<Series, usize> = HashMap::default();
         for (key, slot) in self.probes(block, line).take(5) {
             for &(scale, _) in self.page.slots[slot].unit.scales() {
-                let parts = self.matches(slot, scale).filter_map(|fact| block.shape.split(fact));
-                for (_, formula) in parts.filter(|(own, _)| *own == key) {
+                let own = self.matches(slot, scale).filter(|fact| fact.scope.has_all(&key.scope));
+                for (_, formula) in
+                    own.filter_map(|fact| block.shape.split(fact)).filter(|it| it.0 == key)
+                {
                     *votes.entry(Series::new(formula, None, scale)).or_default() += 1;
                 }
             }
@@ -267,7 +273,7 @@ impl Search<'_> {
                     ))
                 })
                 .collect();
-        best.sort_by(|a, b| b.0.total_cmp(&a.0));
+        best.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         best.into_iter().take(12).map(|(_, series)| series).collect()
     }
 

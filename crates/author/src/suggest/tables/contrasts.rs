@@ -3,6 +3,7 @@
 //! No index holds those. So the rows must name their groups, and the facts of one row are then
 //! compared with each other and with a baseline's.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::seed::Seed;
@@ -21,8 +22,9 @@ const CUED: f64 = 0.015;
 /// So many facts of one row are compared, in sets of up to so many that differ in one thing.
 const MOST_FACTS: usize = 6000;
 const MOST_ALIKE: usize = 16;
-/// Of the comparisons that give one figure, so many are tried on the others.
-const MOST_TRIED: usize = 300;
+/// Of the comparisons that give two figures, so many are weighed, and so many tried on the others.
+const MOST_WEIGHED: usize = 1500;
+const MOST_TRIED: usize = 200;
 
 /// The value of each formula in one row.
 type Centres = BTreeMap<Formula, f64>;
@@ -68,7 +70,7 @@ impl Search<'_> {
             .map(|it| (self.centres(shape, &it.1), &self.page.slots[it.2]))
             .collect();
         let ((first, printed), others) = rows.split_first()?;
-        let (habits, mut weighed) = (&self.known.habits, Vec::new());
+        let (habits, mut fitting) = (&self.known.habits, Vec::new());
         for (formula, against, [a, b]) in self.pairs((line, shape), &figures[0].1, first) {
             for op in Op::ARITHMETIC {
                 let fits_again = |scale: f64, (centres, printed): &(Centres, &Slot)| {
@@ -83,17 +85,18 @@ impl Search<'_> {
                         .is_some_and(|(&a, &b)| printed.fits(op.of(a, b) * scale))
                 };
                 let scales = printed.unit.scales().iter().take(4).map(|it| it.0);
-                let fitting = scales.filter(|&scale| {
-                    printed.fits(op.of(a, b) * scale)
-                        && others.iter().any(|it| fits_again(scale, it))
-                });
-                for series in fitting.map(|scale| Series::new(formula, Some((op, against)), scale))
-                {
-                    let weight = self.series_weight((line, shape), &series, (habits, &[]));
-                    weighed.extend(weight.map(|weight| (weight, series)));
+                for scale in scales.filter(|&scale| printed.fits(op.of(a, b) * scale)) {
+                    let again = others.iter().filter(|it| fits_again(scale, it)).count();
+                    let series = Series::new(formula, Some((op, against)), scale);
+                    fitting.extend((again > 0).then_some((Reverse(again), series)));
                 }
             }
         }
+        fitting.sort_by_key(|it| it.0);
+        let weigh = |&(_, series): &(_, Series)| {
+            Some((self.series_weight((line, shape), &series, (habits, &[]))?, series))
+        };
+        let mut weighed: Vec<_> = fitting.iter().take(MOST_WEIGHED).filter_map(weigh).collect();
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
         let seed = |&(weight, series): &(f64, Series)| {
             let bits = |(row, key, slot): &(usize, Key, usize)| {

@@ -9,6 +9,9 @@ use crate::suggest::data::{Fact, Scope};
 /// So many lines are tried, each by so many of its figures.
 const LINES: usize = 14;
 const FIGURES: usize = 6;
+/// A line gives up to so many seeds, of more than this score.
+const SEEDS: usize = 2;
+const LEAST_SCORE: f64 = -12.0;
 /// The facts that print as one figure are split between row and line in at most so many ways.
 const MOST_SPLITS: f64 = 2500.0;
 
@@ -89,21 +92,27 @@ impl Search<'_> {
                 }
             }
         }
-        let habits = &self.known.habits;
-        let seed = |((shape, series), votes): ((Shape, Series), Votes)| {
+        let frame = self.known.habits.frame(self.frames, self.id);
+        let bound = |(reading, votes): ((Shape, Series), Votes)| {
             let voters = Some(votes.voters.count_ones()).filter(|&voters| voters > 1)?;
-            let score = f64::from(votes.bits.iter().sum::<f32>())
-                - f64::from(figures.len() as u32 - voters)
-                + self.series_weight((line, shape), &series, (habits, &[]))?
-                + habits.frame(self.frames, self.id);
-            Some(Seed { line, shape, series, score })
+            let misses = f64::from(figures.len() as u32 - voters);
+            Some((f64::from(votes.bits.iter().sum::<f32>()) - misses + frame, reading))
         };
-        let mut seeds: Vec<Seed> =
-            votes.into_iter().filter_map(seed).filter(|it| it.score > -12.0).collect();
-        seeds.sort_by(|a, b| {
-            b.score.total_cmp(&a.score).then((a.shape, a.series).cmp(&(b.shape, b.series)))
-        });
-        seeds.truncate(2);
+        let mut bounds: Vec<_> = votes.into_iter().filter_map(bound).collect();
+        bounds.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+        let mut seeds: Vec<Seed> = Vec::new();
+        // A series' weight is slow to find, and can only lower its score.
+        for (bound, (shape, series)) in bounds {
+            let least = seeds.get(SEEDS - 1).map_or(LEAST_SCORE, |it| it.score);
+            if bound <= least {
+                break;
+            }
+            let weight = self.series_weight((line, shape), &series, (&self.known.habits, &[]));
+            let score = weight.map(|it| bound + it).filter(|&it| it > least);
+            seeds.extend(score.map(|score| Seed { line, shape, series, score }));
+            seeds.sort_by(|a, b| b.score.total_cmp(&a.score));
+            seeds.truncate(SEEDS);
+        }
         seeds
     }
 }

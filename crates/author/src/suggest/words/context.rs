@@ -1,6 +1,8 @@
 //! The words around a figure, each weighed by how closely it is tied to it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::words;
 use retally_verify::judge::{loose, trimmed};
@@ -20,7 +22,7 @@ pub struct Context {
     /// What the punctuation around the figure suggests, such as `±`.
     pub marks: Vec<&'static str>,
     /// The greatest weight of each word.
-    weights: HashMap<String, f64>,
+    pub(super) weights: HashMap<String, f64>,
 }
 
 #[derive(Clone)]

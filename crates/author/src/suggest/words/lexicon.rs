@@ -1,6 +1,9 @@
 //! Finds which of many names a context mentions, in time that does not grow with the names.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::context::{Aliases, Context, OWN};
 use super::{alike, is_filler, words};
@@ -22,10 +25,13 @@ pub struct Lexicon {
     /// How many of each name's first words make it whole.
     needed: Vec<usize>,
     by_spelling: HashMap<String, Vec<usize>>,
-    /// By its first three letters, each word: its name, and its place in that.
-    by_stem: HashMap<String, Vec<(usize, usize)>>,
+    /// Each word by its first three letters.
+    by_stem: HashMap<String, IndexMap<String, Uses>>,
     synonyms: Vec<(Vec<String>, usize)>,
 }
+
+/// The names that have a word, each with its place in that name.
+type Uses = Vec<(usize, usize)>;
 
 fn stem(word: &str) -> &str {
     let is_number = word.starts_with(char::is_numeric);
@@ -54,7 +60,8 @@ impl Lexicon {
         let needed = own.len() - usize::from(own.len() > 1 && own.last().is_some_and(is_unit));
         self.needed.push(needed);
         for (place, word) in own.iter().enumerate() {
-            self.by_stem.entry(stem(word).into()).or_default().push((id, place));
+            let alike = self.by_stem.entry(stem(word).into()).or_default();
+            alike.entry(word.clone()).or_default().push((id, place));
         }
         self.by_spelling.entry(loose(name)).or_default().push(id);
         self.words.push(own);
@@ -67,8 +74,11 @@ impl Lexicon {
     }
 
     pub fn has_word(&self, word: &str) -> bool {
-        let mut known = self.by_stem.get(stem(word)).into_iter().flatten();
-        known.any(|&(id, place)| alike(&self.words[id][place], word))
+        self.words_like(word).next().is_some()
+    }
+
+    fn words_like(&self, word: &str) -> impl Iterator<Item = (&String, &Uses)> {
+        self.by_stem.get(stem(word)).into_iter().flatten().filter(move |it| alike(it.0, word))
     }
 
     pub fn words_of(&self, id: usize) -> &[String] {
@@ -77,20 +87,15 @@ impl Lexicon {
 
     /// The names that are mentioned, and how strongly.
     pub fn mentions(&self, context: &Context, aliases: &Aliases) -> BTreeMap<usize, f64> {
-        let mut weights: BTreeMap<(usize, usize), f64> = BTreeMap::new();
-        for passage in &context.passages {
-            for word in passage.words.iter().map(|it| usual_word(it)) {
-                for &(id, place) in self.by_stem.get(stem(word)).into_iter().flatten() {
-                    let own = &self.words[id][place];
-                    if alike(own, word) {
-                        let closeness = if own == word { 1.0 } else { 0.8 };
-                        let best = weights.entry((id, place)).or_default();
-                        *best = best.max(closeness * passage.weight);
-                    }
-                }
+        let mut weights: Vec<((usize, usize), f64)> = Vec::new();
+        for (word, weight) in context.weights.iter().map(|it| (usual_word(it.0), it.1)) {
+            for (own, uses) in self.words_like(word) {
+                let closeness = if own == word { 1.0 } else { 0.8 };
+                weights.extend(uses.iter().map(|&it| (it, closeness * weight)));
             }
         }
-        let weights: Vec<_> = weights.into_iter().collect();
+        weights.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        weights.dedup_by_key(|it| it.0);
         let by_name = weights.chunk_by(|a, b| a.0.0 == b.0.0);
         let mut found: BTreeMap<usize, f64> =
             by_name.map(|own| (own[0].0.0, self.strength(own))).collect();

@@ -21,11 +21,12 @@ mod spelling;
 mod swaps;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 pub use layout::{HeadedCell, Heading, Side, headed_cells};
 pub use spelling::{loose, trimmed};
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Listed};
 use super::entry::Judged;
 use super::finding::Status;
 use super::known;
@@ -65,11 +66,13 @@ pub fn add_statements<'a>(
     statements: &mut [Vec<Statement>],
 ) -> Vec<Remarks> {
     let contract = corpus.contract;
+    let (entries, writeups) =
+        (Vec::from_iter(contract.printed.values()), Vec::from_iter(corpus.readable()));
+    let read =
+        |printed| EntryReading::new(EntryResults::new(contract, printed, outcomes), &writeups);
+    let mut readings: Vec<EntryReading> = entries.into_par_iter().map(read).collect();
     let recorder = &mut Recorder { corpus, statements };
-    let results =
-        contract.printed.values().map(|printed| EntryResults::new(contract, printed, outcomes));
-    let readings: Vec<EntryReading> =
-        results.map(|results| EntryReading::new(recorder, results)).collect();
+    readings.iter_mut().for_each(|reading| reading.check(recorder));
     // What one entry cannot place may be another's, so these wait until all have been read.
     for EntryReading { results, tables, .. } in
         readings.iter().filter(|it| it.results.keys.is_empty())
@@ -88,22 +91,26 @@ pub fn add_statements<'a>(
 }
 
 impl<'a> EntryReading<'a> {
-    fn new(recorder: &mut Recorder<'_, 'a>, results: EntryResults<'a>) -> Self {
+    fn new(results: EntryResults<'a>, writeups: &[Listed<'a>]) -> Self {
         let is_printed = vec![false; results.keys.len()];
         let mut reading = Self { results, tables: Vec::new(), is_printed, unrecovered: Vec::new() };
-        if reading.results.printed.cells.is_empty() {
-            sentences::check(recorder, &reading.results, &mut reading.is_printed);
-        } else {
-            reading.find_tables(recorder.corpus);
-            reading.check_tables(recorder);
+        if !reading.results.printed.cells.is_empty() {
+            reading.find_tables(writeups);
         }
         reading
     }
 
+    fn check(&mut self, recorder: &mut Recorder<'_, 'a>) {
+        match self.results.printed.cells.is_empty() {
+            true => sentences::check(recorder, &self.results, &mut self.is_printed),
+            false => self.check_tables(recorder),
+        }
+    }
+
     /// Reads the tables that `table` names, or else all.
-    fn find_tables(&mut self, corpus: &Corpus<'a>) {
+    fn find_tables(&mut self, writeups: &[Listed<'a>]) {
         let (phrases, lexicon) = (&self.results.printed.tables, Lexicon::new(&self.results));
-        for listed in corpus.readable() {
+        for &listed in writeups {
             for (number, table) in listed.writeup.tables().iter().enumerate() {
                 if !phrases.is_empty()
                     && !phrases.iter().any(|it| listed.writeup.is_called(table, it))

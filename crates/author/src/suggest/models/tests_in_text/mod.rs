@@ -11,7 +11,7 @@ use super::Guesser;
 use super::variables::Study;
 use crate::suggest::cues::Cues;
 use crate::suggest::data::{Effort, Frame, Loaded, Term};
-use crate::suggest::draft::Section;
+use crate::suggest::draft::{FreshNames, Section};
 use crate::suggest::page::{Found, Page};
 use crate::suggest::prior::Prior;
 use crate::suggest::words::{Context, OWN, Vocabulary};
@@ -46,7 +46,7 @@ pub fn explain_tests(
     page: &mut Page,
     frames: &mut Vec<Frame>,
     among: &[usize],
-    (guesser, all): (&mut Guesser, usize),
+    (guesser, names, all): (&Guesser, &mut FreshNames, usize),
 ) {
     let reports = report::reports(page);
     guesser.work.start_one_of(1);
@@ -88,7 +88,7 @@ pub fn explain_tests(
                 let (facts, bits) = report.read(page, &frame, guess.term.as_deref());
                 let evidence = bits + log2(guess.weight / likely.len() as f64);
                 if evidence >= best.as_ref().map_or(CHANCE_BITS, |best| best.0 + 1.0) {
-                    let name = guesser.names.fresh(&guess.subject);
+                    let name = names.fresh(&guess.subject);
                     best = guess
                         .results(study, guesser, &name)
                         .map(|frame| (evidence, frame, facts, study.id));

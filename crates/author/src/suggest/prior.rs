@@ -332,6 +332,7 @@ impl<'a> Prior<'a> {
             }
             Some((100.0, _)) if slot.unit == Unit::Plain && self.cues.says_percent => 0.7,
             Some((100.0, share)) if slot.value.abs() > 100.0 => share / 20.0,
+            Some((own, share)) if *own == slot.size => share.max(0.3),
             Some((_, share)) => *share,
             None => 1e-4,
         };

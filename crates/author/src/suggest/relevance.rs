@@ -4,22 +4,21 @@ use libm::{exp, log2};
 use rayon::prelude::*;
 
 use super::data::Frame;
-use super::page::{Page, Slot};
+use super::page::Slot;
 
 /// The chance of a match is judged from a stretch that reaches so many last digits to either side.
 const REACH: f64 = 20.0;
 
 /// The `most` frames that hold most of these figures beyond chance. Ties keep their order.
-pub fn likeliest(
-    (page, slots): (&Page, impl Iterator<Item = usize>),
+pub fn likeliest<'a>(
+    slots: impl Iterator<Item = &'a Slot>,
     (frames, among): (&[Frame], &[usize]),
     (most, probes): (usize, usize),
 ) -> Vec<usize> {
     if among.len() <= most {
         return among.to_vec();
     }
-    let open = slots.filter(|&it| page.is_open(it)).map(|it| &page.slots[it]);
-    let mut open: Vec<&Slot> = open.filter(|it| !it.is_bound()).collect();
+    let mut open: Vec<&Slot> = slots.filter(|it| !it.is_bound()).collect();
     open.sort_by(|a, b| b.bits.total_cmp(&a.bits));
     // From all along the better half, since the longest figures may all be of one column.
     let step = (open.len() / (2 * probes)).max(1);

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::data::{
     Derived, Effort, Frame, Loaded, Recipe, Scripted, Term, derived_tables, joins, scripted,
 };
-use super::draft::{FreshNames, Section, shown};
+use super::draft::{FreshNames, Section, Source, shown};
 use super::engine::Engine;
 use super::files::Left;
 use super::models::{
@@ -71,8 +71,9 @@ impl Search<'_> {
         let built = self.built(pages, &tables, names);
         tables.extend(built.iter().flat_map(Scripted::tables));
         let mut frames = self.frames(tables, names);
-        let (mut misfits, data) =
-            (self.tables(pages, &frames, &mut known, |_, _| true), frames.len());
+        let mut misfits = self.tables(pages, &frames, &mut known, |_, _| true);
+        self.without_a_row(pages, &mut frames, (names, &mut known));
+        let data = frames.len();
         let scripted = self.fit_scripted((&built, names), pages, &mut frames);
         let guessed = self.guess_models((&known, names), pages, (&mut frames, data));
         // What a later table shows of the author's ways can also decide an earlier one.
@@ -115,6 +116,43 @@ impl Search<'_> {
         let bins: Vec<Bins> =
             pages.iter().flat_map(|it| &it.grids).flat_map(Bins::in_grid).collect();
         scripted((self.scripts, &bins, tables), (&self.engine, self.vocabulary), names)
+    }
+
+    /// Explains once more each table that fits but for one row of its data.
+    fn without_a_row(
+        &self,
+        pages: &mut [Page],
+        frames: &mut Vec<Frame>,
+        (names, known): (&mut FreshNames, &mut Knowledge),
+    ) {
+        let mut kept: Vec<(Recipe, usize)> = Vec::new();
+        for (page, grid) in grids(pages) {
+            let Some((parent, derived)) = tables::exclusion(&pages[page], grid, frames) else {
+                continue;
+            };
+            if kept.iter().all(|it| it.0 != derived.recipe) {
+                let parents = [&frames[parent].loaded];
+                let Some(frame) = self.derived(&parents, derived.source(&parents, names), &derived)
+                else {
+                    continue;
+                };
+                kept.push((derived.recipe.clone(), frames.len()));
+                frames.push(frame.indexed(Effort { facts: FACTS.1, cells: CELLS.1 }, &self.engine));
+            }
+            let among =
+                Vec::from_iter(kept.iter().filter(|it| it.0 == derived.recipe).map(|it| it.1));
+            tables::explain_again((&mut pages[page], grid), (frames, &among), known, |_| false);
+        }
+    }
+
+    fn derived(&self, parents: &[&Loaded], source: Source, derived: &Derived) -> Option<Frame> {
+        let mut table = self.engine.compute(parents, &[&source]).ok()?;
+        if let Some(needless) = &derived.replaces {
+            Arc::make_mut(&mut table).names.retain(|name| name != needless);
+        }
+        let path_columns = [&parents[0].path_columns[..], &derived.settings].concat();
+        let loaded = Loaded { source, table, path_columns, cost: 2.0 };
+        Some(Frame::new(loaded, self.vocabulary).only_by(&derived.settings))
     }
 
     fn frame_of_results(&self, results: Loaded) -> Frame {
@@ -201,27 +239,16 @@ impl Search<'_> {
             if summaries.is_empty() {
                 continue;
             }
-            let before = Vec::from_iter(slots.iter().map(|&it| page.found[it].take()));
             let mut among = nearest(page, frames, known, usize::MAX);
             among.retain(|id| !summaries.contains(id));
+            // Every figure is sought again, and not only the open ones.
             let among = likeliest(
-                (page, slots.iter().copied()),
+                slots.iter().map(|&it| &page.slots[it]),
                 (frames, &among),
                 (FOR_TABLES / 2, PROBES),
             );
-            let misfits = tables::explain(page, grid, (frames, &among), known);
-            for (slot, term) in misfits {
-                page.found[slot].get_or_insert(Found::new(term, false));
-            }
-            for (&slot, before) in slots.iter().zip(before) {
-                let stays = page.found[slot].is_none()
-                    || before.as_ref().is_some_and(|it| {
-                        !is_second_hand(it) && origins.unrounded(&it.term).is_none()
-                    });
-                if stays {
-                    page.found[slot] = before;
-                }
-            }
+            let stays = |it: &Found| !is_second_hand(it) && origins.unrounded(&it.term).is_none();
+            tables::explain_again((page, grid), (frames, &among), known, stays);
         }
     }
 
@@ -276,11 +303,11 @@ impl Search<'_> {
             let most = (ALL_FIGURE_TRIALS / figures.max(1)).clamp(LEAST_FRAMES, FOR_SENTENCES);
             let among = |page: &Page| {
                 let all = nearest(page, &frames[..searched], known, usize::MAX);
-                let (figures, sizes) = ((page, 0..page.slots.len()), (most, 4 * PROBES));
+                let (figures, sizes) = (page.open_among(0..page.slots.len()), (most, 4 * PROBES));
                 with_used(likeliest(figures, (frames, &all), sizes), &all, known)
             };
             let among: Vec<_> = pages.iter().map(among).collect();
-            if !sentences::explain(pages, (frames, origins), &among, known) {
+            if !sentences::explain(pages, (frames, origins), (&among, searched), known) {
                 break;
             }
             task.advance(1);
@@ -306,7 +333,7 @@ impl Search<'_> {
             among.retain(|&id| is_wanted(known, id));
             for grid in 0..page.grids.len() {
                 let slots = page.grids[grid].slots();
-                let among = likeliest((page, slots), (frames, &among), (most, PROBES));
+                let among = likeliest(page.open_among(slots), (frames, &among), (most, PROBES));
                 let own = tables::explain(page, grid, (frames, &among), known);
                 misfits.extend(own.into_iter().map(|misfit| (place, misfit)));
                 task.advance(1);
@@ -322,40 +349,20 @@ impl Search<'_> {
             frame.loaded.table.rows <= MOST_ROWS_TO_DERIVE && !frame.loaded.is_model()
         };
         let shaped = |frame| {
-            derived_tables(frame).into_iter().map(move |table| (vec![&frame.loaded], table))
+            derived_tables(frame, self.vocabulary)
+                .into_iter()
+                .map(move |table| (vec![&frame.loaded], table))
         };
         let shaped: Vec<_> = frames.par_iter().filter(is_small).flat_map_iter(shaped).collect();
         let joined = joins(&frames.iter().map(|frame| &frame.loaded).collect::<Vec<_>>());
         let joined = joined.into_iter().map(|(parents, table)| (parents.to_vec(), table));
-        let mut sources = Vec::new();
-        for (parents, table) in joined.chain(shaped).take(MOST_DERIVED) {
-            let mut section = Section::new(
-                "tables",
-                &names.fresh(&format!("{} {}", parents[0].source.relation, table.suffix)),
-            );
-            match &table.recipe {
-                Recipe::Sql(sql) => section
-                    .set("sql", sql)
-                    .needs
-                    .extend(parents.iter().filter_map(|it| it.source.section.clone())),
-                Recipe::Stack(columns) => {
-                    _ = section.read(&parents[0].source).set_list("stack", columns)
-                }
-            }
-            if table.drops_missing {
-                section.set("missing", "drop");
-            }
-            sources.push((parents, section.into_source(), table));
-        }
-        let derive = |(parents, source, derived): (Vec<&Loaded>, _, Derived)| {
-            let mut table = self.engine.compute(&parents, &[&source]).ok()?;
-            if let Some(needless) = &derived.replaces {
-                Arc::make_mut(&mut table).names.retain(|name| name != needless);
-            }
-            let path_columns = [&parents[0].path_columns[..], &derived.settings].concat();
-            let loaded = Loaded { source, table, path_columns, cost: 2.0 };
-            Some(Frame::new(loaded, self.vocabulary).only_by(&derived.settings))
-        };
+        let named = joined
+            .chain(shaped)
+            .take(MOST_DERIVED)
+            .map(|(parents, table)| (table.source(&parents, names), parents, table));
+        let sources = Vec::from_iter(named);
+        let derive =
+            |(source, parents, table): (_, Vec<_>, _)| self.derived(&parents, source, &table);
         let derived: Vec<Frame> = sources.into_par_iter().filter_map(derive).collect();
         frames.extend(derived);
         let share = |all: usize, (least, most)| (all / frames.len().max(1)).clamp(least, most);

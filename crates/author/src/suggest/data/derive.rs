@@ -1,15 +1,16 @@
 //! Tables that authors commonly make before they summarise: a run's last or best step, one row for
 //! each subject, a run's name without its seed or in its parts, and each run's means.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::dimension::Dimension;
-use super::frame::{Frame, Measure};
+use super::frame::{Frame, Loaded, Measure};
 use super::logs::numbers_in_lines;
 use super::means::{means_of_repeats, means_of_subjects};
 use super::parts::split_names;
 use super::quantity::identifier;
-use crate::suggest::words::{has_word, is_among, words};
+use crate::suggest::draft::{FreshNames, Section, Source};
+use crate::suggest::words::{Vocabulary, has_word, is_among, words};
 
 const STEPS: &str = "step steps epoch epochs iter iteration iterations round timestep timesteps \
     generation episode update";
@@ -18,7 +19,7 @@ const SUBJECTS: &str =
 const LOWER_IS_BETTER: &str = "loss error err mse rmse mae wer cer perplexity ppl nll";
 const HIGHER_IS_BETTER: &str = "acc accuracy f score auc reward return bleu iou dice map value top";
 
-const FEWEST_FACTORS: usize = 4;
+const FEWEST_FACTORS: usize = 3;
 const MOST_SUBGROUPS: usize = 12;
 const STACKED_ROWS: std::ops::RangeInclusive<usize> = 50..=20_000;
 
@@ -34,6 +35,7 @@ pub struct Derived {
     pub drops_missing: bool,
 }
 
+#[derive(Clone, PartialEq)]
 pub enum Recipe {
     Sql(String),
     /// The columns to stack.
@@ -43,6 +45,25 @@ pub enum Recipe {
 impl Derived {
     pub fn new(suffix: impl Into<String>, sql: String) -> Self {
         Self::of(suffix, Recipe::Sql(sql))
+    }
+
+    /// How a contract would make it from its parents.
+    pub fn source(&self, parents: &[&Loaded], names: &mut FreshNames) -> Source {
+        let name = names.fresh(&format!("{} {}", parents[0].source.relation, self.suffix));
+        let mut section = Section::new("tables", &name);
+        match &self.recipe {
+            Recipe::Sql(sql) => section
+                .set("sql", sql)
+                .needs
+                .extend(parents.iter().filter_map(|it| it.source.section.clone())),
+            Recipe::Stack(columns) => {
+                _ = section.read(&parents[0].source).set_list("stack", columns)
+            }
+        }
+        if self.drops_missing {
+            section.set("missing", "drop");
+        }
+        section.into_source()
     }
 
     fn of(suffix: impl Into<String>, recipe: Recipe) -> Self {
@@ -69,7 +90,7 @@ pub fn is_repeat(name: &str) -> bool {
     has_word(name, "seed fold rep repeat replicate")
 }
 
-pub fn derived_tables(frame: &Frame) -> Vec<Derived> {
+pub fn derived_tables(frame: &Frame, vocabulary: &Vocabulary) -> Vec<Derived> {
     if let Some(numbers) = numbers_in_lines(frame) {
         return vec![numbers];
     }
@@ -77,7 +98,7 @@ pub fn derived_tables(frame: &Frame) -> Vec<Derived> {
     all.extend(subjects(frame));
     all.extend(without_seed(frame));
     all.extend(split_names(frame));
-    all.extend(subgroups(frame));
+    all.extend(subgroups(frame, vocabulary));
     all.extend(means_of_repeats(frame));
     all.extend(means_of_subjects(frame));
     all
@@ -156,10 +177,18 @@ fn subjects(frame: &Frame) -> Option<Derived> {
 }
 
 /// A row for each factor of each row, where a table lists the levels of one factor after another.
-fn subgroups(frame: &Frame) -> Option<Derived> {
-    let is_listed =
-        |it: &&Dimension| it.is_printed && !it.is_structural && it.levels.len() <= MOST_SUBGROUPS;
-    let factors = Vec::from_iter(frame.dims.iter().filter(is_listed).map(|it| it.name.clone()));
+fn subgroups(frame: &Frame, vocabulary: &Vocabulary) -> Option<Derived> {
+    let is_factor = |it: &&Dimension| {
+        !it.is_numeric() && !it.is_structural && it.levels.len() <= MOST_SUBGROUPS
+    };
+    let mut by_table: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    for factor in frame.dims.iter().filter(is_factor) {
+        let levels = Vec::from_iter(factor.levels.iter().map(ToString::to_string));
+        for table in vocabulary.tables_listing(&levels) {
+            by_table.entry(table).or_default().push(factor.name.clone());
+        }
+    }
+    let factors = by_table.into_values().rev().max_by_key(Vec::len)?;
     let (rows, settings) = (frame.loaded.table.rows, ["name", "value"].map(String::from));
     let is_free = settings.iter().all(|it| !frame.loaded.has_column(it))
         && factors.iter().all(|it| !it.contains(['{', '}', '*']));

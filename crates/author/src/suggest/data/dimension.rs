@@ -28,8 +28,7 @@ pub struct Dimension {
     pub has_missing: bool,
     /// Whether it comes from a path or a JSON key, and so is seldom averaged over.
     pub is_structural: bool,
-    /// Whether its levels are texts, of which most head some row or column.
-    pub is_printed: bool,
+
     /// How likely the write-ups are to use it, from 0.
     pub interest: f64,
     /// Its name's place in the lexicon. Its levels follow.
@@ -101,9 +100,9 @@ impl Dimension {
         }
         let texts = || levels.iter().filter(|it| it.number().is_none()).map(Scalar::to_string);
         let share = |count: usize| (count as f64 / levels.len().min(3) as f64).min(1.0);
-        let printed = texts().filter(|text| words.is_heading(text)).count();
+
         let interest = 3.0 * f64::from(is_structural)
-            + 3.0 * share(printed)
+            + 3.0 * share(texts().filter(|text| words.is_heading(text)).count())
             + share(texts().take(200).filter(|text| words.usage(text) == 1.0).count())
             + 2.0 * f64::from(is_swept)
             + words.usage(name).max(f64::from(is_named))
@@ -111,14 +110,13 @@ impl Dimension {
             + 0.5 * f64::from(levels.len() <= 4)
             + 0.5 * f64::from(texts().next().is_some());
         let has_missing = codes.contains(&NO_LEVEL);
-        let (name, is_printed) = (name.into(), 2 * printed > levels.len());
+        let name = name.into();
         Some(Self {
             name,
             levels,
             codes,
             has_missing,
             is_structural,
-            is_printed,
             interest,
             lexicon_id: 0,
             rows,

@@ -63,6 +63,11 @@ impl Index {
         centres.map(|entry| (self.fact(entry), entry.value))
     }
 
+    /// How many groups some dimensions make.
+    pub fn groups(&self, dims: u64) -> usize {
+        self.scopes.iter().filter(|it| it.dims() == dims).count()
+    }
+
     pub fn fact(&self, entry: &Entry) -> Fact {
         Fact { scope: self.scopes[entry.scope as usize], measure: entry.measure, stat: entry.stat }
     }

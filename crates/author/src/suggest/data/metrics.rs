@@ -26,7 +26,7 @@ const MOST_PAIRS: usize = 6;
 /// The rows that all of a frame's metrics may take, and the text that is as slow to score as a row.
 const ALL_WORK: usize = 1_000_000;
 const BYTES_PER_ROW: usize = 40;
-const FEWEST_METRICS: usize = 4;
+const FEWEST_METRICS: usize = 8;
 /// The depths at which rankings are scored.
 const DEPTHS: [u32; 9] = [1, 3, 5, 10, 20, 30, 50, 100, 1000];
 
@@ -92,15 +92,11 @@ pub fn of(frame: &Frame, groupings: &[u64], engine: &Engine) -> Vec<Measure> {
     let texts =
         frame.loaded.columns().filter(|it| has_word(it.0, GUESSES)).map(|it| mean_length(it.1));
     let work = frame.loaded.table.rows * texts.max().unwrap_or(0).div_ceil(BYTES_PER_ROW).max(1);
-    let formulas: Vec<_> = frame
-        .metrics
-        .iter()
-        .take((ALL_WORK / 2 / work.max(1)).max(FEWEST_METRICS))
-        .cloned()
-        .collect();
+    let formulas: Vec<_> =
+        frame.metrics.iter().take((ALL_WORK / work.max(1)).max(FEWEST_METRICS)).cloned().collect();
     let mut values = vec![HashMap::new(); formulas.len()];
     let sql: Vec<&str> = formulas.iter().map(|(_, sql)| sql.as_str()).collect();
-    let affordable = (ALL_WORK / (work * sql.len()).max(1)).max(2);
+    let affordable = (ALL_WORK / (frame.loaded.table.rows * sql.len()).max(1)).max(2);
     for &dims in groupings.iter().take(MOST_GROUPINGS.min(affordable)).filter(|_| !sql.is_empty()) {
         let own: Vec<u8> = (0..frame.dims.len() as u8).filter(|it| dims >> it & 1 == 1).collect();
         let by: Vec<&str> = own.iter().map(|&dim| frame.dim(dim).name.as_str()).collect();
@@ -141,7 +137,7 @@ pub fn formulas(frame: &Frame, vocabulary: &Vocabulary) -> Vec<(String, String)>
         let (t, g) = (identifier(truth), identifier(guess));
         let mut add = |name: &str, sql: String| {
             let is_mentioned =
-                name == "accuracy" || words(name).iter().any(|word| vocabulary.has_word(word));
+                name == "accuracy" || name.split(' ').any(|it| vocabulary.has_word(&words(it)[0]));
             all.extend(is_mentioned.then(|| (format!("{name} {guess}"), sql)));
         };
         let classes = frame.dims.iter().find(|it| it.name == truth).map(|it| it.levels.len());

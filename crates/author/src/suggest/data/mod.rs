@@ -27,6 +27,8 @@ pub use index::Effort;
 pub use joins::{REFERENCES, joins};
 pub use metrics::{large_sample_errors, number_in};
 pub use pool::Pool;
-pub use quantity::{Op, Quantity, Term, Versus, Wording, condition, grouped, identifier};
+pub use quantity::{
+    Op, Quantity, Term, Versus, Wording, comparison, condition, grouped, identifier,
+};
 pub use scope::{Level, Scope};
 pub use two_groups::Test;

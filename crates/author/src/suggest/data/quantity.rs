@@ -228,9 +228,13 @@ impl Frame {
 
 /// `column = value`, in SQL.
 pub fn condition(column: &str, value: &Scalar) -> String {
+    comparison(column, "=", value)
+}
+
+pub fn comparison(column: &str, sign: &str, value: &Scalar) -> String {
     match value {
-        Scalar::Text(text) => format!("{} = {}", identifier(column), sql::literal(text)),
-        number => format!("{} = {number}", identifier(column)),
+        Scalar::Text(text) => format!("{} {sign} {}", identifier(column), sql::literal(text)),
+        number => format!("{} {sign} {number}", identifier(column)),
     }
 }
 

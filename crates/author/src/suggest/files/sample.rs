@@ -105,6 +105,16 @@ pub fn drop_copies(root: &Root, data: &mut Vec<DataFile>, budget: &Budget, left:
             copies.insert(copy.path.clone());
         }
     }
+    for DataFile { file, .. } in data.iter().filter(|it| !it.file.is_named) {
+        // A browser numbers a second download, which would count as one more run.
+        let Some((stem, rest)) = file.path.rsplit_once("(1).") else { continue };
+        let first = format!("{}.{rest}", stem.trim_end());
+        if data.binary_search_by(|it| it.file.path.cmp(&first)).is_ok()
+            && copies.insert(file.path.clone())
+        {
+            left.push(file.left(format!("it seems a second download of {first}")));
+        }
+    }
     data.retain(|it| !copies.contains(&it.file.path));
 }
 

@@ -24,6 +24,7 @@ const MOST_FIGURES: usize = 20_000;
 /// Past the likeliest write-up, others are searched while all have at most so many figures.
 const ALL_FIGURES: usize = 5_000;
 
+const PAPER_FIGURES: usize = 100;
 const LIKELY: &str = "paper main manuscript preprint article report result results benchmark benchmarks readme \
     analysis findings evaluation table tables leaderboard thesis";
 const NEVER: &str = "license licence copying changelog changes history news contributing conduct security \
@@ -92,7 +93,7 @@ pub fn read_writeups(
         .map(|(path, _)| path.into())
         .collect();
     let mut writeups = Writeups { pages: Vec::new(), renderings: Vec::new() };
-    let mut crowded = Vec::new();
+    let (mut crowded, mut notebooks) = (Vec::new(), Vec::new());
     for (file, page) in
         chosen.into_iter().zip(read).filter(|(file, _)| !included.contains(&file.path))
     {
@@ -106,6 +107,9 @@ pub fn read_writeups(
             Ok(page) if is_rendered(file) && writeups.pages.iter().any(|it| repeats(&page, it)) => {
                 writeups.renderings.push(file.path.clone());
             }
+            Ok(_) if !file.is_named && file.extension() == "ipynb" && writeups.has_paper() => {
+                notebooks.push(&*file.path)
+            }
             Ok(page) if !file.is_named && !writeups.has_room_for(&page) => {
                 crowded.push(&*file.path)
             }
@@ -117,10 +121,18 @@ pub fn read_writeups(
     let why =
         "the likelier write-ups have enough figures for one search; name the others to search them";
     left.extend(Left::of_writeups(&crowded, why));
+    left.extend(Left::of_writeups(
+        &notebooks,
+        "beside a paper, notebooks are searched only if they are named",
+    ));
     writeups
 }
 
 impl Writeups {
+    fn has_paper(&self) -> bool {
+        self.pages.iter().any(|it| it.writeup.path.ends_with(".tex") && it.counted >= PAPER_FIGURES)
+    }
+
     fn has_room_for(&self, page: &Page) -> bool {
         let figures: usize = self.pages.iter().map(|it| it.counted).sum();
         self.pages.is_empty() || figures + page.counted <= ALL_FIGURES

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::suggest::data::{Frame, Level, MeasureKind, condition, identifier};
+use crate::suggest::data::{Frame, Level, MeasureKind, comparison, condition, identifier};
 
 /// A smaller table is a summary, and a larger one too slow to guess at.
 const ROWS: std::ops::RangeInclusive<usize> = 8..=300_000;
@@ -115,9 +115,7 @@ impl<'a> Study<'a> {
                 );
             }
             for (code, level) in levels.iter().enumerate().filter(|_| levels.len() > 2) {
-                add(condition(&dimension.name, level).replacen(" = ", " != ", 1), None, &|own| {
-                    own != code
-                });
+                add(comparison(&dimension.name, "!=", level), None, &|own| own != code);
                 if dimension.is_numeric() {
                     add(format!("{column} < {level}"), None, &|own| {
                         levels[own].number() < level.number()

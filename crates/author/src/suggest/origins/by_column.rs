@@ -1,8 +1,9 @@
 //! Finds one formula that gives most of a column's values. The whole column is evidence, with all
 //! its digits, so it needs no names.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 
+use foldhash::HashMap;
 use libm::log2;
 
 use super::SCALES;
@@ -15,7 +16,7 @@ const MOSTLY: f64 = 0.8;
 const CHANCE_BITS: f64 = 18.0;
 
 /// All of a fact but its levels. Its fields are in the order in which ties are broken.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
     depth: usize,
     pub frame: usize,
@@ -54,11 +55,13 @@ impl Rounded<'_> {
         if probes.clone().map(bits).sum::<f64>() < CHANCE_BITS {
             return None;
         }
-        let mut votes: BTreeMap<Origin, Votes> = BTreeMap::new();
-        for stored in probes.clone() {
+        let mut votes: HashMap<Origin, Votes> = HashMap::default();
+        for (place, stored) in probes.clone().enumerate() {
             let own =
                 self.matches(*stored).map(|(term, value)| (self.origin_of(&term), (term, value)));
-            for (origin, (term, value)) in own.collect::<BTreeMap<_, _>>() {
+            // An origin that has missed the first two cannot give most.
+            let own = own.filter(|it| place < 2 || votes.contains_key(&it.0));
+            for (origin, (term, value)) in own.collect::<HashMap<_, _>>() {
                 let own =
                     votes.entry(origin).or_insert(Votes { term, count: 0, finer: 0, bits: 0.0 });
                 (own.count, own.bits) = (own.count + 1, own.bits + bits(stored));
@@ -68,11 +71,15 @@ impl Rounded<'_> {
         let merit = |(origin, Votes { term, count, finer, bits }): (Origin, Votes)| {
             let rows = &self.frames[origin.frame];
             let is_raw = || rows.loaded.is_model() || rows.is_recomputed(&term.quantity.fact);
-            let stands = count as f64 >= MOSTLY * probes.len() as f64 && bits >= CHANCE_BITS;
+            let stands = count as f64 >= MOSTLY * probes.len() as f64 && bits >= CHANCE_BITS && {
+                // Among more groups than the column has values, one is likelier to match.
+                let crowding = rows.index.groups(origin.dims) as f64 / self.values.len() as f64;
+                bits - count as f64 * log2(crowding.max(1.0)) >= CHANCE_BITS
+            };
             (stands && (finer > 0 || origin.stat == Stat::Mean && is_raw()))
                 .then(|| ((count, finer, is_raw()), origin))
         };
-        let best = votes.into_iter().filter_map(merit).rev().max_by_key(|it| it.0);
+        let best = votes.into_iter().filter_map(merit).max_by_key(|it| (it.0, Reverse(it.1)));
         best.map(|((.., is_raw), origin)| (origin, is_raw))
     }
 

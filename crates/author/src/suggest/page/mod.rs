@@ -72,6 +72,11 @@ impl Page {
         self.slots[slot].is_wanted && self.found[slot].is_none()
     }
 
+    /// Those of some figures that are.
+    pub fn open_among(&self, slots: impl Iterator<Item = usize>) -> impl Iterator<Item = &Slot> {
+        slots.filter(|&it| self.is_open(it)).map(|it| &self.slots[it])
+    }
+
     /// What a figure is, if a table's entry is to check it.
     pub fn tabled(&self, slot: usize) -> Option<&Found> {
         self.found[slot].as_ref().filter(|it| self.slots[slot].cell.is_some() && !it.is_quoted)
@@ -105,6 +110,9 @@ impl Page {
         counts.for_each(|it| vocabulary.add_count(it.value as usize));
         let headings = self.grids.iter().flat_map(|it| &it.cells).flat_map(|it| &it.headings);
         headings.for_each(|(_, heading)| vocabulary.add_setting(heading));
+        for grid in &self.grids {
+            vocabulary.add_labels(grid.cells.iter().flat_map(|it| it.headings_on(false)));
+        }
         let text = |cell: &Cell| self.writeup.excerpt(cell.span.clone());
         for table in self.writeup.tables() {
             for cell in &table.cells {

@@ -116,6 +116,12 @@ impl Slot {
         Some(slot)
     }
 
+    /// The few likeliest scales, and the one on which the data has its own unit.
+    pub fn usual_scales(&self) -> impl Iterator<Item = f64> {
+        let all = self.unit.scales().iter().map(|it| it.0).enumerate();
+        all.filter(|&(rank, scale)| rank < 4 || scale == self.size).map(|it| it.1)
+    }
+
     /// Half a unit of its last digit.
     pub fn half(&self) -> f64 {
         self.figure.half_unit * self.size

@@ -10,6 +10,7 @@ use super::{ANCHOR_BITS, Search};
 use crate::suggest::data::{Fact, Level, Op, Quantity, Scope, Stat, Term, Test, Versus};
 use crate::suggest::page::Slot;
 use crate::suggest::prior::Prior;
+use crate::suggest::relevance::surprise;
 use crate::suggest::words::EXACT;
 
 /// The probability that a figure from the data repeats one that is known, if any is.
@@ -23,6 +24,9 @@ const MOST_TRACED: usize = 6;
 const TRACED_BITS: f64 = -4.0;
 /// The rows behind a summary are harder to hit, and may have so many bits fewer.
 const SOURCE_BITS: f64 = 8.0;
+/// A figure of so many bits is sought in so many frames besides its page's.
+const FURTHER_BITS: f64 = 7.0;
+const MOST_FURTHER: usize = 3;
 /// How strongly a sentence must name a group for a figure to be no other's.
 const NAMED: f64 = 5.5;
 
@@ -94,8 +98,7 @@ impl<'a> Figure<'a> {
         weight: impl Fn() -> f64,
     ) -> Option<Candidate> {
         let slot = self.printed();
-        let &(scale, _) =
-            slot.unit.scales().iter().take(4).find(|(scale, _)| slot.fits(value * scale))?;
+        let scale = slot.usual_scales().find(|scale| slot.fits(value * scale))?;
         let is_count =
             matches!(quantity.fact.stat, Stat::Count | Stat::Distinct) && quantity.versus.is_none();
         let prior = self.prior(frame);
@@ -116,7 +119,7 @@ impl<'a> Figure<'a> {
 
     /// The likeliest first.
     pub fn candidates(&self, sentence: &[usize]) -> Vec<Candidate> {
-        let Search { page, number, frames, origins, among, known, precedents } = self.search;
+        let Search { page, number, frames, origins, among, known, precedents, .. } = self.search;
         if let Some(found) = page.found[self.slot].as_ref().filter(|found| found.holds) {
             return vec![Candidate { term: found.term, value: self.printed().value, bits: 30.0 }];
         } else if !self.is_anchor() {
@@ -133,9 +136,9 @@ impl<'a> Figure<'a> {
             all.extend(self.fitting(it.term.frame, it.term.quantity, it.value, weight));
         }
         let fresh = if precedents.all.is_empty() { -0.2 } else { -1.0 };
-        for &id in *among {
+        for id in among.iter().copied().chain(self.further_frames()) {
             let index = &frames[id].index;
-            for &(scale, _) in self.printed().unit.scales().iter().take(4) {
+            for scale in self.printed().usual_scales() {
                 let (low, high) = self.printed().range(scale);
                 let found = Some(index.between(low, high)).filter(|it| it.len() <= MOST_MATCHES);
                 for entry in found.into_iter().flatten() {
@@ -169,6 +172,18 @@ impl<'a> Figure<'a> {
             }
         }
         self.prefer_rows(all)
+    }
+
+    /// The few frames that were not chosen for the page, and hold a long figure beyond chance.
+    fn further_frames(&self) -> Vec<usize> {
+        let Search { frames, among, searched, .. } = self.search;
+        let others =
+            (0..*searched).filter(|id| self.printed().bits >= FURTHER_BITS && !among.contains(id));
+        let mut all = Vec::from_iter(
+            others.map(|id| (id, surprise(self.printed(), &frames[id]))).filter(|it| it.1 > 1.0),
+        );
+        all.sort_by(|a, b| b.1.total_cmp(&a.1));
+        all.into_iter().take(MOST_FURTHER).map(|it| it.0).collect()
     }
 
     /// Without each condition that its words do not name, and that makes no difference.

@@ -55,6 +55,8 @@ struct Search<'a> {
     number: usize,
     frames: &'a [Frame],
     origins: &'a Origins<'a>,
+    /// How many of the first frames are searched, and those of them that suit the page.
+    searched: usize,
     among: &'a [usize],
     known: &'a Knowledge,
     precedents: &'a Precedents,
@@ -64,15 +66,23 @@ struct Search<'a> {
 pub fn explain(
     pages: &mut [Page],
     (frames, origins): (&[Frame], &Origins),
-    among: &[Vec<usize>],
+    (among, searched): (&[Vec<usize>], usize),
     known: &mut Knowledge,
 ) -> bool {
     let (precedents, mut has_grown) = (Precedents::of(pages, frames), false);
     let measures: usize = frames.iter().map(|it| it.measures.len()).sum();
     let untried = log2(measures as f64 / FEW_MEASURES).clamp(0.0, UNTRIED_BITS);
     for (number, (page, among)) in pages.iter_mut().zip(among).enumerate() {
-        let search =
-            Search { page, number, frames, origins, among, known, precedents: &precedents };
+        let search = Search {
+            page,
+            number,
+            frames,
+            origins,
+            searched,
+            among,
+            known,
+            precedents: &precedents,
+        };
         let sentences = sentences(page);
         let proposals: Vec<Vec<Proposal>> =
             sentences.par_iter().map(|it| search.proposals(it)).collect();

@@ -84,7 +84,7 @@ impl Search<'_> {
                         .zip(b)
                         .is_some_and(|(&a, &b)| printed.fits(op.of(a, b) * scale))
                 };
-                let scales = printed.unit.scales().iter().take(4).map(|it| it.0);
+                let scales = printed.usual_scales();
                 for scale in scales.filter(|&scale| printed.fits(op.of(a, b) * scale)) {
                     let again = others.iter().filter(|it| fits_again(scale, it)).count();
                     let series = Series::new(formula, Some((op, against)), scale);

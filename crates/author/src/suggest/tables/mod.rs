@@ -9,6 +9,7 @@ mod averages;
 mod block;
 mod companions;
 mod contrasts;
+mod exclusions;
 mod seed;
 mod series;
 mod stars;
@@ -17,6 +18,7 @@ mod view;
 
 use rayon::prelude::*;
 
+pub use exclusions::exclusion;
 pub use stars::explain_stars;
 
 use super::Knowledge;
@@ -82,6 +84,25 @@ pub fn explain(
     misfits.extend(averages::explain_averages(page, grid, frames));
     arithmetic::explain_arithmetic(page, grid, frames);
     misfits
+}
+
+/// Explains a table afresh. A figure that is not found again, or that `stays`, is as it was.
+pub fn explain_again(
+    (page, grid): (&mut Page, usize),
+    frames: (&[Frame], &[usize]),
+    known: &mut Knowledge,
+    stays: impl Fn(&Found) -> bool,
+) {
+    let slots = Vec::from_iter(page.grids[grid].slots());
+    let before = Vec::from_iter(slots.iter().map(|&it| page.found[it].take()));
+    for (slot, term) in explain(page, grid, frames, known) {
+        page.found[slot].get_or_insert(Found::new(term, false));
+    }
+    for (slot, before) in slots.into_iter().zip(before) {
+        if page.found[slot].is_none() || before.as_ref().is_some_and(&stays) {
+            page.found[slot] = before;
+        }
+    }
 }
 
 /// The blocks that stand, best first.

@@ -9,7 +9,7 @@ use super::block::{Block, Fitted};
 use super::series::{Formula, Key, Series};
 use super::view::Search;
 use crate::suggest::cues::{INTERVAL_CUES, SD_CUES, SE_CUES};
-use crate::suggest::data::{End, Fact, Interval, Stat, Term};
+use crate::suggest::data::{End, Fact, Interval, Op, Quantity, Stat, Term, Test, Versus};
 use crate::suggest::prior::Prior;
 use crate::suggest::words::EXACT;
 
@@ -241,6 +241,12 @@ impl Search<'_> {
             _ if named.any(|(_, bits)| bits > 5.0 && bits > prior.measure_mention(own) + 2.0) => {
                 false
             }
+            // The author may have chosen another test for it, or left out an outlier.
+            _ if is_test && self.fits_another_test(trial)
+                || is_count && block.shape.has_measure =>
+            {
+                false
+            }
             _ if may_differ => {
                 (is_spelled || row_fits)
                     && share >= 0.85
@@ -251,6 +257,15 @@ impl Search<'_> {
             }
             _ => is_spelled && share >= MOSTLY && fitting >= 3,
         }
+    }
+
+    fn fits_another_test(&self, trial: &Trial) -> bool {
+        let by = |test: Test| {
+            let versus = trial.term.quantity.versus.map(|it| Versus { op: Op::Test(test), ..it });
+            Term { quantity: Quantity { versus, ..trial.term.quantity }, ..trial.term }
+                .value(self.frames)
+        };
+        Test::ALL.into_iter().filter_map(by).any(|value| self.page.slots[trial.slot].fits(value))
     }
 
     /// Where the means fit and no spread does, the one that the words name is what was meant.

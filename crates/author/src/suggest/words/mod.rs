@@ -66,6 +66,8 @@ pub fn has_word(text: &str, cues: &str) -> bool {
 pub struct Vocabulary {
     /// Each with the title of its column.
     headings: HashMap<String, Option<String>>,
+    /// The labels of each table's rows.
+    labels: Vec<HashSet<String>>,
     words: HashSet<String>,
     /// The bits of each number that heads a row or a column.
     settings: HashSet<u64>,
@@ -86,6 +88,19 @@ impl Vocabulary {
         for spelling in trimmed(heading).chain([heading]).map(loose) {
             self.headings.entry(spelling).or_insert_with(|| title.map(String::from));
         }
+    }
+
+    pub fn add_labels<'a>(&mut self, of_one_table: impl Iterator<Item = &'a str>) {
+        self.labels.push(of_one_table.map(loose).collect());
+    }
+
+    /// The tables whose rows list most of these names.
+    pub fn tables_listing(&self, names: &[String]) -> Vec<usize> {
+        let keys = Vec::from_iter(names.iter().map(|it| loose(it)));
+        let lists = |&table: &usize| {
+            2 * keys.iter().filter(|it| self.labels[table].contains(*it)).count() > keys.len()
+        };
+        (0..self.labels.len()).filter(lists).collect()
     }
 
     /// Notes a heading of results, if it is a number.

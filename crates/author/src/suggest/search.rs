@@ -42,6 +42,8 @@ const FOR_SENTENCES: usize = 24;
 /// A larger table is searched only as it is.
 const MOST_ROWS_TO_DERIVE: usize = 200_000;
 const MOST_DERIVED: usize = 40;
+/// So many tables that were found in a rounded summary are sought again.
+const MOST_RETRIED: usize = 12;
 /// The first tables of estimates show the author's ways to the next. The rest are guessed in
 /// batches whose size is not that of the machine, so that the result is always the same.
 const GUESSED_ALONE: usize = 3;
@@ -226,6 +228,7 @@ impl Search<'_> {
         origins: &Origins,
         known: &mut Knowledge,
     ) {
+        let mut room = MOST_RETRIED;
         for (page, grid) in grids(pages) {
             let page = &mut pages[page];
             let slots = Vec::from_iter(page.grids[grid].slots());
@@ -238,14 +241,17 @@ impl Search<'_> {
                 Vec::from_iter(found.filter(|it| is_second_hand(it)).map(|it| it.term.frame));
             if summaries.is_empty() {
                 continue;
+            } else if room == 0 {
+                return;
             }
+            room -= 1;
             let mut among = nearest(page, frames, known, usize::MAX);
             among.retain(|id| !summaries.contains(id));
             // Every figure is sought again, and not only the open ones.
             let among = likeliest(
                 slots.iter().map(|&it| &page.slots[it]),
                 (frames, &among),
-                (FOR_TABLES / 2, PROBES),
+                (2 * LEAST_FRAMES, PROBES),
             );
             let stays = |it: &Found| !is_second_hand(it) && origins.unrounded(&it.term).is_none();
             tables::explain_again((page, grid), (frames, &among), known, stays);

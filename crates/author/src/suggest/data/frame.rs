@@ -23,6 +23,8 @@ pub const ROWS: u16 = 0;
 
 const MOST_DIMENSIONS: usize = 40;
 const MOST_MEASURES: usize = 600;
+/// More levels than this are items, which words are too slow to find.
+const MOST_WORDED: usize = 300;
 /// Of a larger table, fewer measures are searched.
 const MOST_CELLS: usize = 20_000_000;
 /// What write-ups call the columns of a model's results.
@@ -162,10 +164,12 @@ impl Frame {
         }
         for dimension in &mut self.dims {
             dimension.lexicon_id = self.lexicon.add(&dimension.name);
-            dimension
-                .levels
-                .iter()
-                .for_each(|level| _ = self.lexicon.add(&dimension.spoken(level)));
+            for name in dimension.levels.iter().map(|level| dimension.spoken(level)) {
+                match dimension.levels.len() <= MOST_WORDED {
+                    true => _ = self.lexicon.add(&name),
+                    false => self.lexicon.add_item(&name),
+                }
+            }
         }
     }
 

@@ -123,9 +123,10 @@ pub fn of(frame: &Frame, groupings: &[u64], engine: &Engine) -> Vec<Measure> {
 /// The words and the SQL of each metric that the write-ups mention.
 pub fn formulas(frame: &Frame, vocabulary: &Vocabulary) -> Vec<(String, String)> {
     let named = |cues| frame.loaded.columns().filter(move |(name, _)| has_word(name, cues));
-    let truths = named(TRUTHS).filter(|(name, _)| !has_word(name, GUESSES));
-    let pairs = truths.flat_map(|truth| named(GUESSES).map(move |guess| (truth, guess)));
-    let mut pairs: Vec<_> = pairs.take(MOST_PAIRS * MOST_PAIRS).collect();
+    let truths = named(TRUTHS).filter(|(name, _)| !has_word(name, GUESSES)).take(MOST_PAIRS);
+    let guesses = Vec::from_iter(named(GUESSES).take(MOST_PAIRS));
+    let mut pairs =
+        Vec::from_iter(truths.flat_map(|truth| guesses.iter().map(move |&guess| (truth, guess))));
     // `answer_normalized` goes with `prediction_normalized`.
     pairs.sort_by_cached_key(|((truth, _), (guess, _))| {
         let [own, others] = [truth, guess].map(|it| words(it));

@@ -136,7 +136,9 @@ impl<'a> Figure<'a> {
             all.extend(self.fitting(it.term.frame, it.term.quantity, it.value, weight));
         }
         let fresh = if precedents.all.is_empty() { -0.2 } else { -1.0 };
-        for id in among.iter().copied().chain(self.further_frames()) {
+        // No words could make up for a short figure in an unlikely frame.
+        let is_worth = |&id: &usize| self.printed().bits + known.habits.frame(frames, id) > -1.0;
+        for id in among.iter().copied().filter(is_worth).chain(self.further_frames()) {
             let index = &frames[id].index;
             for scale in self.printed().usual_scales() {
                 let (low, high) = self.printed().range(scale);

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::seed::Seed;
 use super::series::{Against, Formula, Key, Series, Shape};
@@ -20,7 +21,7 @@ const NAMED: f64 = 5.0;
 /// How likely the words must make some comparison, unless a row prints as a baseline does.
 const CUED: f64 = 0.015;
 /// So many facts of one row are compared, in sets of up to so many that differ in one thing.
-const MOST_FACTS: usize = 6000;
+const MOST_FACTS: usize = 3000;
 const MOST_ALIKE: usize = 16;
 /// Of the comparisons that give two figures, so many are weighed, and so many tried on the others.
 const MOST_WEIGHED: usize = 1500;
@@ -28,6 +29,7 @@ const MOST_TRIED: usize = 200;
 
 /// The value of each formula in one row.
 type Centres = BTreeMap<Formula, f64>;
+type Known = BTreeMap<Key, Rc<Centres>>;
 
 impl Search<'_> {
     pub fn contrast_seeds(&self) -> Vec<Seed> {
@@ -42,7 +44,8 @@ impl Search<'_> {
         };
         let lines = (0..self.view.lines.len()).filter(is_contrast).take(LINES);
         let shaped = lines.flat_map(|line| self.named_shapes(line).map(move |shape| (line, shape)));
-        shaped.filter_map(|(line, shape)| self.contrast_in(line, shape)).collect()
+        let mut known = Known::default();
+        shaped.filter_map(|(line, shape)| self.contrast_in((line, shape), &mut known)).collect()
     }
 
     /// Each dimension of which most of a line's rows name a level of their own, and the first two.
@@ -59,21 +62,21 @@ impl Search<'_> {
         sets.into_iter().map(|dims| Shape { dims, has_measure: false })
     }
 
-    fn contrast_in(&self, line: usize, shape: Shape) -> Option<Seed> {
+    fn contrast_in(&self, (line, shape): (usize, Shape), known: &mut Known) -> Option<Seed> {
         let telling = self.view.lines[line].telling.iter();
         let keyed =
             telling.filter_map(|&(row, slot)| Some((row, self.named_key(shape, row)?, slot)));
         let figures: Vec<(usize, Key, usize)> = keyed.take(FIGURES).collect();
-        let rows: Vec<(Centres, &Slot)> = figures
+        let rows: Vec<(Rc<Centres>, &Slot)> = figures
             .iter()
             .take(3)
-            .map(|it| (self.centres(shape, &it.1), &self.page.slots[it.2]))
+            .map(|it| (self.centres(shape, &it.1, known), &self.page.slots[it.2]))
             .collect();
         let ((first, printed), others) = rows.split_first()?;
         let (habits, mut fitting) = (&self.known.habits, Vec::new());
-        for (formula, against, [a, b]) in self.pairs((line, shape), &figures[0].1, first) {
+        for (formula, against, [a, b]) in self.pairs((line, shape), (&figures[0].1, first), known) {
             for op in Op::ARITHMETIC {
-                let fits_again = |scale: f64, (centres, printed): &(Centres, &Slot)| {
+                let fits_again = |scale: f64, (centres, printed): &(Rc<Centres>, &Slot)| {
                     let b = if let Against::Formula(other) = against {
                         centres.get(&other)
                     } else {
@@ -111,17 +114,20 @@ impl Search<'_> {
         seeds.rev().max_by(|a, b| a.score.total_cmp(&b.score)).filter(|it| it.score > -6.0)
     }
 
-    fn centres(&self, shape: Shape, key: &Key) -> Centres {
-        let own = self.frame().index.centres_in(&key.scope).take(MOST_FACTS);
-        own.filter_map(|(fact, value)| Some((shape.split(fact)?.1, value))).collect()
+    fn centres(&self, shape: Shape, key: &Key, known: &mut Known) -> Rc<Centres> {
+        let find = || {
+            let own = self.frame().index.centres_in(&key.scope).take(MOST_FACTS);
+            Rc::new(own.filter_map(|(fact, value)| Some((shape.split(fact)?.1, value))).collect())
+        };
+        known.entry(*key).or_insert_with(find).clone()
     }
 
     /// Each formula of a row, with what it could be held against and the values of both.
     fn pairs(
         &self,
         (line, shape): (usize, Shape),
-        key: &Key,
-        own: &Centres,
+        (key, own): (&Key, &Centres),
+        known: &mut Known,
     ) -> Vec<(Formula, Against, [f64; 2])> {
         let mut pairs = Vec::new();
         let mut alike: BTreeMap<_, Vec<(Formula, f64)>> = BTreeMap::new();
@@ -144,7 +150,7 @@ impl Search<'_> {
             }
         }
         for base in self.baselines(line, shape).into_iter().filter(|base| base != key) {
-            let theirs = self.centres(shape, &base);
+            let theirs = self.centres(shape, &base, known);
             let shared = own.iter().filter_map(|(it, a)| Some((*it, [*a, *theirs.get(it)?])));
             pairs.extend(shared.map(|(formula, values)| (formula, Against::Row(base), values)));
         }

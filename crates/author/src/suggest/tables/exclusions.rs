@@ -9,16 +9,16 @@ use crate::suggest::data::{Derived, Fact, Frame, Level, Stat, Term, comparison, 
 use crate::suggest::page::{Page, Slot};
 use retally_base::value::Scalar;
 
-/// A single mean that some exclusion would mend is more likely a slip.
-const FEWEST_MEANS: usize = 3;
-const CHANCE_BITS: f64 = 6.0;
+/// A few means that some exclusion would mend are more likely slips.
+const FEWEST_MEANS: usize = 4;
+const CHANCE_BITS: f64 = 8.0;
 const GROUP_ROWS: std::ops::RangeInclusive<usize> = 8..=2000;
 const MOST_GROUPS: usize = 8;
 
 /// The frame that a table was partly found in, and the same without that row.
 pub fn exclusion(page: &Page, grid: usize, frames: &[Frame]) -> Option<(usize, Derived)> {
-    // By frame and row: the bits of each figure that its exclusion mends.
-    let mut mended: BTreeMap<(usize, u32), BTreeMap<usize, f64>> = BTreeMap::new();
+    // By frame and row: the bits of each measure whose mean its exclusion mends.
+    let mut mended: BTreeMap<(usize, u32), BTreeMap<u16, f64>> = BTreeMap::new();
     let place = |slot: usize| {
         page.slots[slot].cell.map(|it| &page.grids[grid].cells[it.1]).map(|it| (it.row, it.column))
     };
@@ -35,12 +35,15 @@ pub fn exclusion(page: &Page, grid: usize, frames: &[Frame]) -> Option<(usize, D
         for term in beside.flat_map(|it| neighbours(it.1, &frames[it.1.frame])) {
             let (rows, bits) = mending(&page.slots[slot], &term, &frames[term.frame]);
             rows.into_iter().for_each(|row| {
-                _ = mended.entry((term.frame, row)).or_default().insert(slot, bits)
+                _ = mended
+                    .entry((term.frame, row))
+                    .or_default()
+                    .insert(term.quantity.fact.measure, bits)
             });
         }
     }
     mended.retain(|_, figures| figures.len() >= FEWEST_MEANS);
-    let evidence = |((frame, row), figures): ((usize, u32), BTreeMap<usize, f64>)| {
+    let evidence = |((frame, row), figures): ((usize, u32), BTreeMap<u16, f64>)| {
         (figures.values().sum::<f64>() - log2(frames[frame].loaded.table.rows as f64), frame, row)
     };
     let mut all = Vec::from_iter(mended.into_iter().map(evidence));

@@ -33,6 +33,10 @@ use view::{Search, View};
 const GROWN: usize = 16;
 const FINISHED: usize = 5;
 const MOST_ROUNDS: usize = 10;
+/// So many frames are searched for a table of comparisons.
+const FOR_CONTRASTS: usize = 8;
+
+type Seeder = fn(&Search) -> Vec<Seed>;
 
 /// Figures that would be wrong if nothing else explains them.
 pub type Misfits = Vec<(usize, Term)>;
@@ -45,11 +49,14 @@ pub fn explain(
     known: &mut Knowledge,
 ) -> Misfits {
     let mut misfits = Vec::new();
+    let mut likeliest = among.to_vec();
+    likeliest.sort_by_key(|&id| !known.habits.uses(id));
+    likeliest.truncate(FOR_CONTRASTS);
+    let [plain, contrasts]: [Seeder; 2] = [|it| it.seeds(), |it| it.contrast_seeds()];
     // Comparisons are slower to find and likelier to match by chance, so they wait for the rest.
-    let mut seeders =
-        [|it: &Search| it.seeds(), |it: &Search| it.contrast_seeds()].into_iter().peekable();
+    let mut seeders = [(among, plain), (&likeliest[..], contrasts)].into_iter().peekable();
     for _ in 0..MOST_ROUNDS {
-        let Some(&seeder) = seeders.peek() else { break };
+        let Some(&(among, seeder)) = seeders.peek() else { break };
         let mut has_grown = false;
         for reading in readings((page, grid), (frames, among), known, seeder) {
             // The statistic of some rows takes the place of its copy in a summary.
@@ -110,7 +117,7 @@ fn readings(
     (page, grid): (&Page, usize),
     (frames, among): (&[Frame], &[usize]),
     known: &Knowledge,
-    seeder: fn(&Search) -> Vec<Seed>,
+    seeder: Seeder,
 ) -> Vec<Reading> {
     let views = [false, true].map(|is_turned| View::of(page, grid, is_turned));
     let views = views.iter().filter(|view| view.lines.iter().any(|line| line.slots.len() > 1));

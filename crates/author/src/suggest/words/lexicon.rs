@@ -68,6 +68,13 @@ impl Lexicon {
         id
     }
 
+    /// One of very many, which counts only where a heading spells it.
+    pub fn add_item(&mut self, name: &str) {
+        self.by_spelling.entry(loose(name)).or_default().push(self.words.len());
+        self.words.push(Vec::new());
+        self.needed.push(0);
+    }
+
     /// Another name for the same thing. It counts only at the end of a heading or clause.
     pub fn add_synonym(&mut self, id: usize, name: &str) {
         self.synonyms.push((words(name), id));

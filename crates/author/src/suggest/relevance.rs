@@ -3,8 +3,9 @@
 use libm::{exp, log2};
 use rayon::prelude::*;
 
+use super::Knowledge;
 use super::data::Frame;
-use super::page::Slot;
+use super::page::{Page, Slot};
 
 /// The chance of a match is judged from a stretch that reaches so many last digits to either side.
 const REACH: f64 = 20.0;
@@ -40,4 +41,23 @@ pub fn surprise(slot: &Slot, frame: &Frame) -> f64 {
         Some(share.max(0.03) / (1.0 - exp(-(around as f64 + 1.0) / (2.0 * REACH))))
     };
     log2(0.6 + 0.4 * slot.unit.scales().iter().filter_map(odds).sum::<f64>())
+}
+
+/// The frames whose files lie nearest to a page, and some of the others that are in use.
+pub fn nearest(page: &Page, frames: &[Frame], known: &Knowledge, most: usize) -> Vec<usize> {
+    let shared = |frame: &Frame| {
+        let (path, _) = frame.loaded.files().unwrap_or_default();
+        path.split('/').zip(page.writeup.path.split('/')).take_while(|(a, b)| a == b).count()
+    };
+    let mut all: Vec<usize> = (0..frames.len()).collect();
+    all.sort_by_cached_key(|&id| std::cmp::Reverse((shared(&frames[id]), known.habits.uses(id))));
+    with_used(all.iter().copied().take(most).collect(), &all, known)
+}
+
+/// The chosen frames, and up to half as many more of the others that are in use.
+pub fn with_used(mut chosen: Vec<usize>, all: &[usize], known: &Knowledge) -> Vec<usize> {
+    let used = all.iter().filter(|&id| known.habits.uses(*id) && !chosen.contains(id));
+    let used: Vec<usize> = used.copied().take(chosen.len() / 2).collect();
+    chosen.extend(used);
+    chosen
 }

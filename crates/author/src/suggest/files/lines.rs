@@ -14,7 +14,7 @@ const METRICS: [&str; 5] = ["bleu", "chr", "wer", "cer", "rouge"];
 const BYTES: std::ops::RangeInclusive<u64> = 64..=8 << 20;
 const MOST_REFERENCES: usize = 12;
 const MOST_OUTPUTS: usize = 400;
-const CODE: &str = "py sh r rs js ts c h cpp java md tex bib ipynb html toml cfg ini";
+const CODE: &str = "py sh r rs js ts c h cpp java md rmd qmd tex bib ipynb html toml cfg ini";
 
 /// `files` are those that are not data of another kind.
 pub fn files_of_lines(root: &Root, files: &[&Listed], vocabulary: &Vocabulary) -> Vec<DataFile> {

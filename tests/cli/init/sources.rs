@@ -83,3 +83,63 @@ fn runs_with_the_same_metrics_on_two_splits_are_one_input() {
     assert_eq!(figures(&draft, "unexplained"), [""; 0]);
     assert_eq!(draft["inputs"], serde_json::json!(["runs/{model}_seed{seed}.json"]));
 }
+
+/// Each model's 20 clips have 100 words, and clip `i` has `errors + i` errors. So its mean number
+/// of errors is `errors + 9.5`. The summary also has a score that no statistic gives.
+fn with_unexplained_score() -> Project {
+    let models = [
+        ("wren", 104.113, 61.73),
+        ("avocet", 217.287, 48.29),
+        ("swift", 331.571, 77.41),
+        ("kite", 462.849, 35.87),
+    ];
+    let (mut clips, mut summary) =
+        ("model,clip,errors\n".to_owned(), "model,errors,error_score\n".to_owned());
+    let mut table = "| Model | Errors | Error score |\n|---|---|---|\n".to_owned();
+    for (model, errors, score) in models {
+        (0..20).for_each(|clip| clips += &format!("{model},{clip},{}\n", errors + f64::from(clip)));
+        summary += &format!("{model},{:.2},{score}\n", errors + 9.5);
+        table += &format!("| {model} | {:.2} | {score} |\n", errors + 9.5);
+    }
+    let project = Project::new();
+    project.write("clips.csv", clips).write("summary.csv", summary).write("README.md", table);
+    project
+}
+
+#[test]
+fn a_figure_that_only_a_rounded_summary_of_saved_rows_gives_is_left_with_a_note() {
+    let draft = init(&with_unexplained_score());
+    assert_eq!(figures(&draft, "found"), ["113.61", "226.79", "341.07", "472.35"]);
+    assert_eq!(draft["inputs"], serde_json::json!(["clips.csv"]));
+    assert_eq!(draft["left"][0]["path"], "summary.csv");
+    assert!(draft["left"][0]["why"].as_str().unwrap().ends_with("check 4 figures against it"));
+}
+
+#[test]
+fn a_rounded_summary_is_read_if_it_is_named_or_has_no_rows() {
+    let named =
+        with_unexplained_score().run(&["init", "--json", ".", "summary.csv"]).exits(0).json();
+    let alone = with_unexplained_score();
+    alone.write("clips.csv", "");
+    for draft in [named, init(&alone)] {
+        assert_eq!(figures(&draft, "found").len(), 8);
+    }
+}
+
+#[test]
+fn a_lone_saved_result_is_traced_to_its_rows_by_its_name() {
+    // pandas: the mean body_mass_g of the Gentoos is 5076.016260.
+    let project = super::penguins("Gentoos have a mean body mass of 5076.02 g.\n");
+    project.write("out/headline.json", r#"{"gentoo_mean_body_mass": 5076.02}"#);
+    let exact = init(&project)["figures"][0]["claim"]["exact"].as_f64().unwrap();
+    assert!((exact - 5076.016260).abs() < 1e-6, "{exact}");
+}
+
+#[test]
+fn a_second_download_is_no_further_run() {
+    let project = runs(TABLE);
+    project.write("runs/wren/seed0/eval(1).json", project.read("runs/wren/seed2/eval.json"));
+    let draft = init(&project);
+    assert_eq!(figures(&draft, "found").len(), 16);
+    assert_eq!(draft["left"][0]["path"], "runs/wren/seed0/eval(1).json");
+}

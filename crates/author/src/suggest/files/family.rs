@@ -14,6 +14,8 @@ use retally_store::snapshot::{Listing, Root};
 const MOST_EXCLUDED: usize = 24;
 /// A file is compared with so many of the kinds that were seen last.
 const MOST_KINDS: usize = 200;
+/// A table with other columns that is so many times smaller is likelier a summary than a run.
+const SUMMARY_RATIO: u64 = 10;
 
 /// Files that make one table.
 pub struct Family<'a> {
@@ -59,8 +61,13 @@ fn kinds(files: Vec<&DataFile>) -> Vec<Vec<&DataFile>> {
             .copied()
             .filter(|&it| is_unseen(it) || likeness(it) > 0.15);
         let numbered = |it: &DataFile| it.file.path.replace(|c: char| c.is_ascii_digit(), "");
+        let is_summary = |kind: usize| {
+            let (own, other) = (file.file.size, kinds[kind][0].file.size);
+            likeness(kind) < 1.0 && own.max(other) >= SUMMARY_RATIO * own.min(other)
+        };
         let is_alike = |&kind: &usize| {
-            likeness(kind) >= 0.5 || is_unseen(kind) && numbered(file) == numbered(kinds[kind][0])
+            likeness(kind) >= 0.5 && !is_summary(kind)
+                || is_unseen(kind) && numbered(file) == numbered(kinds[kind][0])
         };
         let kind = namesake.or_else(|| (0..kinds.len()).rev().take(MOST_KINDS).find(is_alike));
         // A workbook or a database holds several tables, and stands alone.

@@ -17,7 +17,6 @@ mod outcome;
 mod page;
 mod prior;
 mod relevance;
-
 mod scripts;
 mod search;
 mod sentences;

@@ -28,7 +28,6 @@ pub struct Dimension {
     pub has_missing: bool,
     /// Whether it comes from a path or a JSON key, and so is seldom averaged over.
     pub is_structural: bool,
-
     /// How likely the write-ups are to use it, from 0.
     pub interest: f64,
     /// Its name's place in the lexicon. Its levels follow.
@@ -100,7 +99,6 @@ impl Dimension {
         }
         let texts = || levels.iter().filter(|it| it.number().is_none()).map(Scalar::to_string);
         let share = |count: usize| (count as f64 / levels.len().min(3) as f64).min(1.0);
-
         let interest = 3.0 * f64::from(is_structural)
             + 3.0 * share(texts().filter(|text| words.is_heading(text)).count())
             + share(texts().take(200).filter(|text| words.usage(text) == 1.0).count())

@@ -12,8 +12,8 @@ const LONGEST_LINE: usize = 160;
 /// If fewer lines than this share have decimals, they are sentences.
 const NUMBERED: f64 = 0.04;
 
-/// A row for each line with a number: its `wording`, with `#` for each, which `repeat` of that it
-/// is in its file, from the start and from the end, and the numbers.
+/// A row for each line that has numbers, with those and its `wording`, in which each is `#`. `nth`
+/// and `nth_last` count a file's lines of one wording, from its start and from its end.
 pub fn numbers_in_lines(frame: &Frame) -> Option<Derived> {
     let loaded = &frame.loaded;
     let (_, text) =

@@ -35,6 +35,7 @@ const BYTES_PER_FILE: u64 = 4 << 10;
 /// So many inputs are pinned in a contract for which nothing was found.
 const MOST_UNUSED: usize = 5;
 
+/// Codes get their labels if that makes so many more of them printed headings.
 const FEWEST_LABELS: usize = 4;
 const NA_IS_MISSING: &str = "missing = [\"NA\"]";
 pub const LIKELY: &str = "result results run runs eval evals evaluation metric metrics bench benchmark benchmarks score \

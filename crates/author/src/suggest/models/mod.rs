@@ -26,7 +26,6 @@ pub use tests_in_text::{count_tests, explain_tests};
 use super::Knowledge;
 use super::cues::Cues;
 use super::data::Frame;
-
 use super::engine::Engine;
 use super::page::Page;
 use super::prior::Prior;
@@ -41,7 +40,6 @@ const MOST_FRAMES: usize = 8;
 pub struct Guesser<'a> {
     pub engine: &'a Engine<'a>,
     pub known: &'a Knowledge,
-
     /// How many more rows may be fitted.
     pub work: &'a variables::Work,
     pub usual: Usual,
@@ -52,7 +50,6 @@ pub struct Guesser<'a> {
 pub struct Usual {
     /// The names of each treatment, and of what it is an instrument for.
     treatments: BTreeSet<(String, Option<String>)>,
-
     errors: BTreeSet<analysis::Errors>,
 }
 

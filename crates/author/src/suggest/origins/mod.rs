@@ -26,19 +26,21 @@ const MOST_SUMMARY_ROWS: usize = 500;
 /// So many frames of one folder are asked whether they are summaries.
 const MOST_BESIDE: usize = 12;
 
+type Known<K, V> = Mutex<BTreeMap<K, V>>;
+
 /// Works each answer out once.
 pub struct Origins<'a> {
     frames: &'a [Frame],
     /// By frame and measure.
-    columns: Mutex<BTreeMap<(usize, u16), Option<(Origin, bool)>>>,
-    values: Mutex<BTreeMap<(usize, Fact), Option<Term>>>,
+    columns: Known<(usize, u16), Option<(Origin, bool)>>,
+    values: Known<(usize, Fact), Option<Term>>,
     /// For each frame, one that has the rows behind it.
     rows: Vec<OnceLock<Option<usize>>>,
     /// The figures of each table that were worked out from rows, with the frame of those.
     recomputed: Vec<(usize, Vec<Slot>)>,
 }
 
-fn once<K: Ord, V: Copy>(known: &Mutex<BTreeMap<K, V>>, key: K, find: impl FnOnce() -> V) -> V {
+fn once<K: Ord, V: Copy>(known: &Known<K, V>, key: K, find: impl FnOnce() -> V) -> V {
     let known = || known.lock().expect("no thread panics");
     let earlier = known().get(&key).copied();
     earlier.unwrap_or_else(|| {

@@ -23,7 +23,6 @@ use precedents::Precedents;
 
 /// The least probability that a claim is no chance.
 const SURE: f64 = 0.93;
-
 /// In wide data most of the prior goes to meanings that are never tried, and those cannot match by
 /// chance. So a figure needs a bit less for each doubling of the measures past [`FEW_MEASURES`], up
 /// to so many, and never less than [`FEWEST_BITS`]. These were measured on labelled write-ups.

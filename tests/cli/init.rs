@@ -4,6 +4,7 @@ mod files;
 mod groups;
 mod joins;
 mod layouts;
+mod logs;
 mod models;
 mod scripts;
 mod sentences;

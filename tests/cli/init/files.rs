@@ -1,7 +1,7 @@
 //! Which files are taken, and which are left.
 
 use super::sentences::study;
-use super::{Project, TABLE, assert_has, init, runs};
+use super::{Project, TABLE, assert_has, figures, init, runs};
 
 #[test]
 fn ignored_files_are_read_only_if_they_are_named() {
@@ -123,4 +123,45 @@ fn write_ups_past_the_limit_of_figures_are_left_unless_they_are_named() {
         .says("notes/log.md: the likelier write-ups have enough figures");
     std::fs::remove_file(project.path("retally.toml")).unwrap();
     project.run(&["init", ".", "notes/log.md"]).exits(0).says("figures in notes/log.md");
+}
+
+/// The means are 31.75 / 3, 52.6 / 3 and 74.15 / 3.
+#[test]
+fn the_questions_under_a_surveys_header_are_skipped_in_plain_sight() {
+    let project = Project::new();
+    project.write(
+        "survey.csv",
+        "arm,score\nWhich arm?,How do you feel?\n\"{\"\"ImportId\"\":\"\"QID1\"\"}\",\"{\"\"ImportId\"\":\"\"QID2\"\"}\"\n\
+         wren,9.5\nwren,10.25\nwren,12\navocet,16.1\navocet,17.5\navocet,19\nswift,22.15\nswift,25\nswift,27\n",
+    );
+    project.write(
+        "README.md",
+        "| Arm | Score |\n|---|---|\n| Wren | 10.583 |\n| Avocet | 17.533 |\n| Swift | 24.717 |\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 3);
+    assert_has(&project, &["skip_rows = 2"]);
+}
+
+#[test]
+fn statas_labels_are_read_where_a_table_prints_them() {
+    // pandas: groupby(['species', 'island']).body_mass_g.mean()
+    let project = Project::new();
+    project.copy("fixtures/penguins/penguins.dta", "penguins.dta").write(
+        "paper.md",
+        "| Body mass | Biscoe | Dream | Torgersen |\n|---|---|---|---|\n| Adelie | 3709.7 | 3688.4 | 3706.4 |\n\
+         | Chinstrap | | 3733.1 | |\n| Gentoo | 5076.0 | | |\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 5);
+    assert_has(&project, &["labels = true"]);
+}
+
+#[test]
+fn a_notebook_beside_a_paper_and_a_lock_file_are_not_searched() {
+    let project = runs("");
+    let paper: String = (0..120).map(|it| format!("It took {it}.5 hours.\n\n")).collect();
+    let cells = serde_json::json!([{"cell_type": "markdown", "source": TABLE}]);
+    project.write("paper.tex", paper).write("~$paper.docx", "lock");
+    project.write("eda.ipynb", serde_json::json!({"nbformat": 4, "cells": cells}).to_string());
+    let left = init(&project)["left"].to_string();
+    assert!(left.contains("notebooks are searched only") && !left.contains("~$"), "{left}");
 }

@@ -78,3 +78,52 @@ fn an_interval_may_be_printed_in_per_cent() {
     assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
     assert_has(&project, &["low(100 * avg(f1))"]);
 }
+
+/// pandas' means of the penguins. `gentoo` is the last column.
+fn means_by_species(gentoo: [&str; 4]) -> Project {
+    let rows = [
+        "Bill length | 38.791 | 48.834",
+        "Bill depth | 18.346 | 18.421",
+        "Flipper length | 189.954 | 195.824",
+        "Body mass | 3700.66 | 3733.09",
+    ];
+    let rows: String =
+        rows.iter().zip(gentoo).map(|(row, last)| format!("| {row} | {last} |\n")).collect();
+    penguins(&format!("| | Adelie | Chinstrap | Gentoo |\n|---|---|---|---|\n{rows}"))
+}
+
+#[test]
+fn the_one_row_that_was_left_out_is_found() {
+    // Without the 170th row, which is the heaviest bird
+    let project = means_by_species(["47.491", "14.980", "217.156", "5065.98"]);
+    assert_eq!(figures(&init(&project), "found").len(), 12);
+    assert_has(&project, &["from penguins where _row != 170"]);
+}
+
+#[test]
+fn a_slip_is_not_explained_by_leaving_a_row_out() {
+    let project = means_by_species(["47.505", "14.982", "217.187", "5065.98"]);
+    let found = figures(&init(&project), "found").join(" ");
+    assert!(found.contains("217.187") && !found.contains("5065.98"), "{found}");
+}
+
+#[test]
+fn rows_may_list_the_levels_of_one_factor_after_another() {
+    // pandas: groupby(factor).body_mass_g.mean()
+    let project = penguins(
+        "| Subgroup | Body mass |\n|---|---|\n| Adelie | 3701 |\n| Chinstrap | 3733 |\n| Gentoo | 5076 |\n\
+         | Biscoe | 4716 |\n| Dream | 3713 |\n| Torgersen | 3706 |\n| Female | 3862 |\n| Male | 4546 |\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 8);
+    assert_has(&project, &["stack = ["]);
+}
+
+#[test]
+fn a_size_in_a_heading_is_checked() {
+    // pandas: value_counts() and mean()
+    let project = penguins(
+        "| | Adelie (n = 152) | Chinstrap (n = 68) | Gentoo (n = 124) |\n|---|---|---|---|\n\
+         | Bill length | 38.791 | 48.834 | 47.505 |\n| Body mass | 3700.66 | 3733.09 | 5076.02 |\n",
+    );
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+}

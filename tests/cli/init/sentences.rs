@@ -1,6 +1,6 @@
 //! Figures in prose.
 
-use super::{Project, TABLE, figures, init, runs};
+use super::{Project, TABLE, figures, init, penguins, runs};
 
 /// Scores are `7.31 × id` for odd ids, in `north`, and `3.17 × id` for even ones, in `south's`.
 pub fn study(writeup: &str) -> Project {
@@ -101,4 +101,37 @@ fn a_figure_is_about_the_study_that_its_section_or_its_clause_names() {
             draft["figures"].as_array().unwrap().iter().find(|it| it["text"] == "19.4").unwrap();
         assert!((mean["claim"]["exact"].as_f64().unwrap() - 19.41).abs() < 1e-9, "{draft}");
     }
+}
+
+#[test]
+fn a_bracket_after_a_figure_names_its_group() {
+    // pandas: groupby('island').body_mass_g.mean()
+    let found = |text: &str| figures(&init(&penguins(text)), "found").len();
+    assert_eq!(
+        found("Mean body mass was 4716.0 (Biscoe), 3712.9 (Dream) and 3706.4 (Torgersen).\n"),
+        3
+    );
+    assert_eq!(
+        found("Mean body mass was 3712.9 (Biscoe), 3706.4 (Dream) and 4716.0 (Torgersen).\n"),
+        0
+    );
+}
+
+#[test]
+fn a_test_beside_a_difference_is_of_the_same_two_groups() {
+    // scipy.stats.ttest_ind(chinstrap, adelie, equal_var=False)
+    let project = penguins(
+        "Mean flipper length was 195.82 for Chinstraps and 189.95 for Adelies, a difference of 5.870 (t = 5.780).\n",
+    );
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+}
+
+#[test]
+fn a_size_may_be_saved_in_the_unit_that_is_printed() {
+    let project = Project::new();
+    project.write("runs.csv", "model,memory\nwren,5.2534\navocet,17.8712\nswift,9.4468\n").write(
+        "README.md",
+        "Wren needs 5.253 MB of memory, and Avocet needs 17.871 MB of memory.\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 2);
 }

@@ -199,3 +199,43 @@ fn reports_with_the_same_headings_are_told_apart_by_their_files() {
     assert_has(&project, &[r#"table = "law.md""#, r#"table = "music.md""#]);
     project.replace("music.md", "71.46", "53.82").verify().exits(1);
 }
+
+#[test]
+fn a_gain_may_compare_other_runs_in_each_row() {
+    let draft = |last: &str| {
+        let project = Project::new();
+        project.write("runs.csv", "run,accuracy\nr1,0.71342\nr2,0.76218\nr3,0.52871\nr4,0.60934\nr5,0.88416\nr6,0.90157\nr7,0.33729\nr8,0.36481\n");
+        project.write(
+            "README.md",
+            format!(
+                "| Task | Baseline accuracy | Best accuracy | Gain |\n|---|---|---|---|\n| Sorting | 0.71342 | 0.76218 | 0.04876 |\n\
+                 | Copying | 0.52871 | 0.60934 | 0.08063 |\n| Adding | 0.88416 | 0.90157 | 0.01741 |\n| Parsing | 0.33729 | 0.36481 | {last} |\n"
+            ),
+        );
+        init(&project)
+    };
+    assert_eq!(figures(&draft("0.02752"), "unexplained"), [""; 0]);
+    assert_eq!(figures(&draft("0.02725"), "unexplained"), ["0.02725"]);
+}
+
+#[test]
+fn a_spread_may_be_printed_as_a_share_of_its_mean() {
+    // Each SD over its mean, as in 1.13 / 41.37
+    let project = runs(
+        "| Model | Algebra | CV |\n|---|---|---|\n| Wren | 41.37 | 2.731% |\n| Avocet | 53.82 | 2.917% |\n| Swift | 29.64 | 10.661% |\n",
+    );
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+}
+
+#[test]
+fn a_row_that_is_quoted_keeps_its_last_per_cent_sign() {
+    let project = Project::new();
+    project.write("load.csv", "site,bin_before,bin_after,hour_before,hour_after\nord,60.13,41.37,173.21,160.64\natl,59.31,42.02,171.73,159.78\nden,71.77,44.49,182.35,161.11\n");
+    project.write(
+        "README.md",
+        "| Site | Bin before | Bin after | Δ | Hour before | Hour after | Δ |\n|---|---|---|---|---|---|---|\n\
+         | ORD | 60.13 | 41.37 | -31.20% | 173.21 | 160.64 | -7.26% |\n| ATL | 59.31 | 42.02 | -29.15% | 171.73 | 159.78 | -6.96% |\n\
+         | DEN | 71.77 | 44.49 | -38.01% | 182.35 | 161.11 | -11.65% |\n",
+    );
+    assert_eq!(figures(&init(&project), "unexplained"), [""; 0]);
+}

@@ -139,8 +139,7 @@ impl Cues {
             Op::Test(Test::WelchT | Test::StudentT) => 0.001 * statistic,
             Op::Test(Test::D) => 0.0005 * cue("d cohen smd standardized standardised", 200.0),
         };
-        let ops = Op::ARITHMETIC.into_iter().chain(Test::ALL.map(Op::Test));
-        let mut ops: Vec<(Op, f64)> = ops.map(|it| (it, op(it))).collect();
+        let mut ops: Vec<(Op, f64)> = Op::all().map(|it| (it, op(it))).collect();
         let all: f64 = ops.iter().map(|it| it.1).sum();
         ops.iter_mut().for_each(|it| it.1 /= 1.0 + all);
         let total = stats.iter().map(|(_, weight)| weight).sum();

@@ -63,14 +63,20 @@ pub struct Wording<'a> {
 impl Op {
     pub const ARITHMETIC: [Op; 6] =
         [Op::Minus, Op::Short, Op::Ratio, Op::Speedup, Op::Gain, Op::Drop];
+    /// Those, less the ones that another gives with its two values exchanged.
+    pub const ONE_WAY: [Op; 4] = [Op::Minus, Op::Ratio, Op::Gain, Op::Drop];
 
-    /// The ways to compare two facts, less those that another gives with the two exchanged.
+    pub fn all() -> impl Iterator<Item = Op> {
+        Self::ARITHMETIC.into_iter().chain(Test::ALL.map(Op::Test))
+    }
+
+    /// The ways to compare two facts, with the tests if they are of two groups.
     pub fn between(a: &Fact, b: &Fact) -> impl Iterator<Item = Op> + use<> {
         let are_groups = (a.measure, a.stat) == (b.measure, b.stat)
             && a.stat != Stat::Only
             && a.scope.lone_difference(&b.scope).is_some();
         let tests = Test::ALL.into_iter().filter(move |_| are_groups).map(Op::Test);
-        [Op::Minus, Op::Ratio, Op::Gain, Op::Drop].into_iter().chain(tests)
+        Self::ONE_WAY.into_iter().chain(tests)
     }
 
     /// NaN for a test, which needs more than the two values.

@@ -60,14 +60,13 @@ fn kinds(files: Vec<&DataFile>) -> Vec<Vec<&DataFile>> {
             .get(file.file.name())
             .copied()
             .filter(|&it| is_unseen(it) || likeness(it) > 0.15);
-        let numbered = |it: &DataFile| it.file.path.replace(|c: char| c.is_ascii_digit(), "");
         let is_summary = |kind: usize| {
             let (own, other) = (file.file.size, kinds[kind][0].file.size);
             likeness(kind) < 1.0 && own.max(other) >= SUMMARY_RATIO * own.min(other)
         };
         let is_alike = |&kind: &usize| {
             likeness(kind) >= 0.5 && !is_summary(kind)
-                || is_unseen(kind) && numbered(file) == numbered(kinds[kind][0])
+                || is_unseen(kind) && file.file.is_renumbering_of(&kinds[kind][0].file)
         };
         let kind = namesake.or_else(|| (0..kinds.len()).rev().take(MOST_KINDS).find(is_alike));
         // A workbook or a database holds several tables, and stands alone.

@@ -55,6 +55,12 @@ pub struct Listed {
 }
 
 impl Listed {
+    /// Whether their paths differ only in digits.
+    fn is_renumbering_of(&self, other: &Self) -> bool {
+        let is_kept = |c: &char| !c.is_ascii_digit();
+        self.path.chars().filter(is_kept).eq(other.path.chars().filter(is_kept))
+    }
+
     fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }

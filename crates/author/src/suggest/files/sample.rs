@@ -93,10 +93,9 @@ pub fn drop_copies(root: &Root, data: &mut Vec<DataFile>, budget: &Budget, left:
         };
         let first = bytes(files[0]);
         // Runs that gave the same result lie in folders that differ only in a number.
-        let unnumbered = |file: &Listed| file.path.replace(|c: char| c.is_ascii_digit(), "");
         let is_copy = |file: &&&Listed| {
             !file.is_named
-                && unnumbered(file) != unnumbered(files[0])
+                && !file.is_renumbering_of(files[0])
                 && first.is_some()
                 && bytes(file) == first
         };

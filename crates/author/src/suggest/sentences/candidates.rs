@@ -7,7 +7,7 @@ use libm::{exp2, log2};
 
 use super::surroundings::Surroundings;
 use super::{ANCHOR_BITS, Search};
-use crate::suggest::data::{Fact, Level, Op, Quantity, Scope, Stat, Term, Test, Versus};
+use crate::suggest::data::{Fact, Level, Op, Quantity, Scope, Stat, Term, Versus};
 use crate::suggest::page::Slot;
 use crate::suggest::prior::Prior;
 use crate::suggest::relevance::surprise;
@@ -154,11 +154,7 @@ impl<'a> Figure<'a> {
                 }
             }
         }
-        if Op::ARITHMETIC
-            .into_iter()
-            .chain(Test::ALL.map(Op::Test))
-            .any(|op| self.words.cues.op(op) > 0.02)
-        {
+        if Op::all().any(|op| self.words.cues.op(op) > 0.02) {
             all.extend(self.comparisons(self.likely_facts(shares(), sentence), sentence));
         }
         all.sort_by(|a, b| b.bits.total_cmp(&a.bits));

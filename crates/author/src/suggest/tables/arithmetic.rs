@@ -64,10 +64,7 @@ fn best(
     let pairs: Vec<_> =
         columns().flat_map(|a| columns().map(move |b| (a, b))).filter(|it| it.0 != it.1).collect();
     let mut all = Vec::new();
-    for ((a, b), op) in pairs
-        .iter()
-        .flat_map(|pair| [Op::Minus, Op::Ratio, Op::Gain, Op::Drop].map(|op| (pair, op)))
-    {
+    for ((a, b), op) in pairs.iter().flat_map(|pair| Op::ONE_WAY.map(|op| (pair, op))) {
         for &(scale, share) in page.slots[*first].unit.scales().iter().take(2) {
             let trial = |&(slot, own): &(usize, &Operands)| {
                 let (a, b) = own

@@ -36,7 +36,7 @@ impl Search<'_> {
             for &other in
                 formulas.iter().filter(|other| **other != formula && formula.stat.is_centre())
             {
-                let ops = [Op::Minus, Op::Ratio, Op::Gain, Op::Drop].into_iter();
+                let ops = Op::ONE_WAY.into_iter();
                 let compares_groups = formula.measure == other.measure
                     && formula.scope.lone_difference(&other.scope).is_some()
                     && formula.stat == other.stat
@@ -105,7 +105,7 @@ impl Search<'_> {
         for (&(formula, a), &(other, b)) in
             all.iter().flat_map(|a| all.iter().map(move |b| (a, b))).filter(|(a, b)| a.0 != b.0)
         {
-            for op in [Op::Minus, Op::Ratio, Op::Gain, Op::Drop] {
+            for op in Op::ONE_WAY {
                 let fits = |&(scale, _): &(f64, f64)| {
                     (0..2).all(|at| slots[at].fits(op.of(a[at], b[at]) * scale))
                 };

@@ -143,3 +143,23 @@ fn a_second_download_is_no_further_run() {
     assert_eq!(figures(&draft, "found").len(), 16);
     assert_eq!(draft["left"][0]["path"], "runs/wren/seed0/eval(1).json");
 }
+
+/// Each model's three runs are its mean, and that less and plus 7.5 or 2.25.
+#[test]
+fn downloads_that_are_numbered_further_are_all_runs() {
+    let project = Project::new();
+    for (name, step) in [("run", 0.0), ("run (1)", 1.0), ("run (2)", -1.0)] {
+        let [wren, swift] = [41.372 + 7.5 * step, 73.819 + 2.25 * step];
+        let [avocet, kite] = [58.264 - 7.5 * step, 26.947 - 2.25 * step];
+        let rows = format!("wren,{wren}\nswift,{swift}\navocet,{avocet}\nkite,{kite}\n");
+        project.write(&format!("results/{name}.csv"), format!("model,accuracy\n{rows}"));
+    }
+    project.write(
+        "README.md",
+        "| Model | Mean accuracy | SD |\n|---|---|---|\n| Wren | 41.372 | 7.500 |\n| Swift | 73.819 | 2.250 |\n\
+         | Avocet | 58.264 | 7.500 |\n| Kite | 26.947 | 2.250 |\n",
+    );
+    let draft = init(&project);
+    assert_eq!(figures(&draft, "found").len(), 8);
+    assert_eq!(draft["left"], serde_json::json!([]));
+}

@@ -108,9 +108,9 @@ pub fn drop_copies(root: &Root, data: &mut Vec<DataFile>, budget: &Budget, left:
         // A browser numbers a second download, which would count as one more run.
         let Some((stem, rest)) = file.path.rsplit_once("(1).") else { continue };
         let first = format!("{}.{rest}", stem.trim_end());
-        if data.binary_search_by(|it| it.file.path.cmp(&first)).is_ok()
-            && copies.insert(file.path.clone())
-        {
+        let has = |path: &String| data.binary_search_by(|it| it.file.path.cmp(path)).is_ok();
+        // Files that are numbered further are a series of runs.
+        if has(&first) && !has(&format!("{stem}(2).{rest}")) && copies.insert(file.path.clone()) {
             left.push(file.left(format!("it seems a second download of {first}")));
         }
     }

@@ -10,8 +10,19 @@ impl Writeup {
     /// heading or paragraph above it. It matches whole words, in any case.
     ///
     /// Where sections repeat, `News | Results` is the first `Results` after the heading `News`.
-    /// And `paper.md | Results` is `Results` in that write-up alone.
+    /// And `paper.md | Results` is `Results` in that write-up alone. `Results | #2` is the second
+    /// table that `Results` fits, unless some table is called just that.
     pub fn is_called(&self, table: &Table, phrase: &str) -> bool {
+        let is_counted = |(rest, place): (&str, &str)| {
+            let mut fitting = self.tables().iter().filter(|it| self.fits(it, rest));
+            let place = place.parse::<usize>().ok().and_then(|it| it.checked_sub(1));
+            place.and_then(|it| fitting.nth(it)).is_some_and(|it| std::ptr::eq(it, table))
+                && !self.tables().iter().any(|it| self.fits(it, phrase))
+        };
+        self.fits(table, phrase) || phrase.rsplit_once(" | #").is_some_and(is_counted)
+    }
+
+    fn fits(&self, table: &Table, phrase: &str) -> bool {
         let within = phrase.strip_prefix(&self.path).and_then(|rest| rest.strip_prefix(" | "));
         let phrase = within.unwrap_or(phrase);
         let is_first_after = |(headings, own): (&str, &str)| {

@@ -205,6 +205,19 @@ fn a_repeated_heading_is_told_apart_by_those_before_it() {
     assert_eq!(called("Law | Relative | Speed"), [0; 0]);
     assert_eq!(called("a.md | Law | Speed"), [4, 5]);
     assert_eq!(called("b.md | Speed"), [0; 0]);
+    assert_eq!(called("Speed | #4"), [3]);
+    assert_eq!(called("a.md | #1"), [0]);
+    assert_eq!(called("Law | Speed | #2"), [5]);
+    assert_eq!([called("Speed | #0"), called("Speed | #7")], [[0; 0]; 2]);
+}
+
+#[test]
+fn a_heading_that_looks_like_a_place_is_taken_as_a_heading() {
+    let table = "|a|\n|-|\n\n";
+    let source = format!("# Runs\n\n{table}{table}## Run #2\n\n{table}");
+    let writeup = open("a.md", &source).unwrap();
+    let called = writeup.tables().iter().map(|it| writeup.is_called(it, "Runs | #2"));
+    assert_eq!(Vec::from_iter(called), [false, false, true]);
 }
 
 #[test]

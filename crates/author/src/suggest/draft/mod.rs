@@ -171,6 +171,11 @@ impl<'a> Drafter<'a> {
                 own.keys[0].1 = string(&widening.used_by(&*later).sql());
             }
         }
+        let readers = sections.iter().filter(|it| it.kind != "inputs");
+        let used: String = readers.map(Section::to_string).collect();
+        for input in &mut sections {
+            input.texts.retain(|name| name.split(['"', '\\']).all(|piece| used.contains(piece)));
+        }
         sections
     }
 

@@ -62,7 +62,14 @@ impl Drafter<'_> {
             Some(phrase) => format!("{} | {phrase}", writeup.path),
             None => writeup.path.clone(),
         };
-        has_rival.then(|| called(in_file)).flatten().unwrap_or(best)
+        let best = has_rival.then(|| called(in_file)).flatten().unwrap_or(best);
+        // Where no words tell it from the others of its write-up, its place among them does.
+        let beside = || best.tables.iter().filter(|it| it.0 == page);
+        let needs_place = beside().count() > 1 && (is_local || is_crowded(&best));
+        let counted = beside().position(|it| *it == own).filter(|_| needs_place).map(|place| {
+            format!("{} | #{}", best.phrase.as_ref().unwrap_or(&writeup.path), place + 1)
+        });
+        counted.and_then(called).unwrap_or(best)
     }
 
     /// Whether two tables print different figures in most cells that have the same headings. A
@@ -93,7 +100,9 @@ fn phrases(writeup: &Writeup, grid: usize) -> impl Iterator<Item = String> {
         words.windows(4).step_by(2).chain(words.rchunks(4).take(1)).map(|it| it.join(" ")).collect()
     };
     let later = table.caption.iter().chain(&table.paragraph).flat_map(inner);
-    captions.chain(table.label.clone()).chain(others).chain(later)
+    // `4 Threads` and `16 Threads` differ only in what looks like a section's number.
+    let whole = table.heading.iter().map(|it| writeup.excerpt(it.clone()).replace(['*', '`'], ""));
+    captions.chain(table.label.clone()).chain(others).chain(whole).chain(later)
 }
 
 /// The first few words of a text, and then more of them.

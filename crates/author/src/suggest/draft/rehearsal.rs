@@ -59,7 +59,7 @@ struct Faults {
     stars: HashSet<(usize, usize)>,
     /// Figures whose entries must pass over the cells that name no group.
     incomplete: Vec<(usize, usize)>,
-    /// Those whose entries must keep to their own write-up.
+    /// Those whose entries must keep to their own table.
     local: Vec<(usize, usize)>,
 }
 
@@ -259,11 +259,9 @@ impl Drafter<'_> {
                 .figures
                 .extend(lost.filter(|it| !borne_out.contains(it) && !broken.contains(it)));
         }
-        // A cell may have been lost only to a like table of another write-up.
+        // A cell may have been lost only to a like table.
         let may_be_local = |&(page, slot): &(usize, usize)| {
-            !is_impatient
-                && self.pages.len() > 1
-                && self.pages[page].tabled(slot).is_some_and(|it| !it.is_local)
+            !is_impatient && self.pages[page].tabled(slot).is_some_and(|it| !it.is_local)
         };
         faults.local.extend(faults.figures.extract_if(may_be_local));
         // An entry may break only on what is given up now, so it waits for a round with no other fault.
@@ -282,7 +280,10 @@ impl Drafter<'_> {
             let headings = self.pages[page].grids[grid].cells[cell].headings.iter();
             Some(headings.map(|(_, text)| loose(text)).collect::<Vec<_>>())
         };
-        let is_elsewhere = taken.iter().any(|it| it.0 != entry.figures[0].0);
+        let table = |&(page, slot): &(usize, usize)| {
+            (page, self.pages[page].slots[slot].cell.map(|it| it.0))
+        };
+        let is_elsewhere = taken.iter().any(|it| table(it) != table(&entry.figures[0]));
         let taken: HashSet<Vec<String>> = taken.iter().filter_map(headings).collect();
         let has_twin =
             |figure: &&(usize, usize)| headings(figure).is_some_and(|it| taken.contains(&it));

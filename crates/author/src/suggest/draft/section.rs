@@ -20,6 +20,8 @@ pub struct Section {
     pub needs: Vec<Arc<Section>>,
     /// If it is a query that only adds columns.
     pub widening: Option<Widening>,
+    /// The columns that an input reads as text. A contract lists only those that it uses.
+    pub texts: Vec<String>,
 }
 
 /// The columns that a query adds to a table. A contract gets only those that it uses.
@@ -44,8 +46,8 @@ pub struct FreshNames(HashSet<String>);
 
 impl Section {
     pub fn new(kind: &'static str, name: &str) -> Self {
-        let (keys, needs, widening) = Default::default();
-        Self { kind, name: name.into(), comment: None, keys, needs, widening }
+        let (keys, needs, widening, texts) = Default::default();
+        Self { kind, name: name.into(), comment: None, keys, needs, widening, texts }
     }
 
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
@@ -129,7 +131,12 @@ impl fmt::Display for Section {
             writeln!(out, "# {}", printable(comment))?;
         }
         writeln!(out, "[{}.{}]", self.kind, self.name)?;
-        self.keys.iter().try_for_each(|(key, value)| writeln!(out, "{key} = {value}"))
+        self.keys.iter().try_for_each(|(key, value)| writeln!(out, "{key} = {value}"))?;
+        let types = self.texts.iter().map(|name| format!("{} = \"text\"", key(name)));
+        match Vec::from_iter(types).join(", ") {
+            types if types.is_empty() => Ok(()),
+            types => writeln!(out, "types = {{ {types} }}"),
+        }
     }
 }
 

@@ -21,6 +21,7 @@ use retally_base::progress::{Progress, Unit};
 use retally_base::table::Table;
 use retally_base::text::counted;
 use retally_formats::{self as formats, File, ReadOptions, Wanted};
+use retally_sql as sql;
 use retally_store::snapshot::Root;
 
 /// So many tables are read, of so many bytes in all, unless their files were named.
@@ -37,6 +38,7 @@ const MOST_UNUSED: usize = 5;
 
 /// Codes get their labels if that makes so many more of them printed headings.
 const FEWEST_LABELS: usize = 4;
+const MOST_MIXED: usize = 24;
 const NA_IS_MISSING: &str = "missing = [\"NA\"]";
 pub const LIKELY: &str = "result results run runs eval evals evaluation metric metrics bench benchmark benchmarks score \
     scores data output outputs log logs experiment experiments summary predictions";
@@ -290,6 +292,18 @@ fn is_from_r(table: &Table) -> bool {
     columns().any(|it| has_na(&it.data)) && columns().any(|it| it.missing.contains(&true))
 }
 
+/// Columns that mix numbers and words, such as `1`, `5` and `all`, cannot be used until they have a type.
+fn with_mixed_as_text((input, table): ReadInput, engine: &Engine) -> ReadInput {
+    let is_unusable =
+        |name: &&String| table.columns.get(&sql::key(name)).is_some_and(Result::is_err);
+    let mixed = Vec::from_iter(table.names.iter().filter(is_unusable).take(MOST_MIXED).cloned());
+    if mixed.is_empty() {
+        return (input, table);
+    }
+    let typed = Section { texts: mixed, ..input.clone() };
+    engine.read(&typed).map_or((input, table), |table| (typed, table))
+}
+
 /// Reads an input, and adds the keys that settle the commonest doubts, each in plain sight.
 fn read(mut input: Section, engine: &Engine) -> Result<ReadInput> {
     const REMEDIES: [(&str, &str, &str); 6] = [
@@ -322,7 +336,7 @@ fn read(mut input: Section, engine: &Engine) -> Result<ReadInput> {
             let table = read?;
             return match table.doubts.rows.iter().find(|doubt| doubt.column.is_none()) {
                 Some(doubt) => Err(Error::does_not_hold(doubt.message.clone())),
-                None => Ok((input, table)),
+                None => Ok(with_mixed_as_text((input, table), engine)),
             };
         };
         if *key != "missing" {

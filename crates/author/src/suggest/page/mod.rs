@@ -41,7 +41,7 @@ pub struct Found {
     pub stars: Option<(Term, &'static str)>,
     /// Whether its entry was seen to meet cells that name no group.
     pub has_strays: bool,
-    /// Whether its entry was seen to meet a table of another write-up that it cannot read.
+    /// Whether its entry was seen to meet another table that it cannot read.
     pub is_local: bool,
     /// Whether it is a cell that no table's entry could take, so that its row is quoted instead.
     pub is_quoted: bool,

@@ -1,6 +1,6 @@
 //! Finds the header among the first rows of a CSV file or a sheet, and any headings under it.
 
-use retally_base::error::Result;
+use retally_base::error::{Error, Result};
 use retally_base::text::counted;
 
 use crate::context::FileContext;
@@ -60,7 +60,7 @@ pub fn vet(
 ) -> Result<Option<String>> {
     if header.iter().all(|cell| is_number(cell)) || is_data(header, below) {
         let cause = "its first row looks like data, so it may have no header";
-        return Err(context.unreadable(cause).hint(
+        return Err(Error { choices: header.into(), ..context.unreadable(cause) }.hint(
             "name the columns with `columns = [...]`, or set `header_row` if these are their names",
         ));
     }

@@ -73,7 +73,7 @@ impl Dimension {
         let mut codes = vec![NO_LEVEL; column.len()];
         for (row, code) in codes.iter_mut().enumerate() {
             let key = match column.get(row) {
-                Value::Text(text) if text.len() > 200 => return None,
+                Value::Text(text) if text.len() > 200 && !is_structural => return None,
                 Value::Text(text) => Key::Text(text),
                 other => match other.number().filter(|number| number.is_finite()) {
                     Some(number) => Key::Number((number + 0.0).to_bits()),
@@ -93,7 +93,7 @@ impl Dimension {
             && (2 * levels.len() > column.len()
                 || levels.iter().any(|level| level.to_string().len() > 7));
         let spaces: usize = levels.iter().map(|level| level.to_string().matches(' ').count()).sum();
-        let is_prose = levels.len() > 40 && spaces > 5 * levels.len();
+        let is_prose = !is_structural && levels.len() > 40 && spaces > 5 * levels.len();
         if levels.len() < 2 || is_result || is_prose {
             return None;
         }
@@ -154,6 +154,11 @@ impl Dimension {
             "F" | "f" if has_word(&self.name, "sex gender") => "female".into(),
             _ => text,
         }
+    }
+
+    /// A level's place in the lexicon.
+    pub fn place_of(&self, level: Level) -> usize {
+        self.lexicon_id + 1 + usize::from(level.code)
     }
 
     pub fn is_numeric(&self) -> bool {

@@ -8,7 +8,7 @@ use retally_sql::literal;
 /// Digits in a name, such as `top1`, are no number.
 const NUMBER: &str = r"-?\b[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?";
 const PLACES: [&str; 6] = ["first", "second", "third", "fourth", "fifth", "sixth"];
-const LONGEST_LINE: usize = 160;
+const LONGEST_LINE: usize = 240;
 /// If fewer lines than this share have decimals, they are sentences.
 const NUMBERED: f64 = 0.04;
 

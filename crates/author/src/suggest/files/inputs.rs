@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::family::{Disk, Family, families};
 use super::pattern::escaped;
 use super::pointers::pointers;
+use super::remedies::{ReadInput, read};
 use super::sample::{DataFile, is_document, whole};
 use super::{Left, Listed};
 use crate::suggest::data::Loaded;
@@ -21,7 +22,7 @@ use retally_base::progress::{Progress, Unit};
 use retally_base::table::Table;
 use retally_base::text::counted;
 use retally_formats::{self as formats, File, ReadOptions, Wanted};
-use retally_sql as sql;
+
 use retally_store::snapshot::Root;
 
 /// So many tables are read, of so many bytes in all, unless their files were named.
@@ -38,8 +39,7 @@ const MOST_UNUSED: usize = 5;
 
 /// Codes get their labels if that makes so many more of them printed headings.
 const FEWEST_LABELS: usize = 4;
-const MOST_MIXED: usize = 24;
-const NA_IS_MISSING: &str = "missing = [\"NA\"]";
+
 pub const LIKELY: &str = "result results run runs eval evals evaluation metric metrics bench benchmark benchmarks score \
     scores data output outputs log logs experiment experiments summary predictions";
 const UNLIKELY: &str = "fixture fixtures config configs conf vendor third static assets template templates locale locales";
@@ -50,9 +50,6 @@ pub struct Inputs {
     /// Those to pin if nothing is found, and whether each is pinned even if something is.
     pub pinned: Vec<(Arc<Section>, bool)>,
 }
-
-/// An input with the keys that reading it called for, and its rows.
-type ReadInput = (Section, Arc<Table>);
 
 /// One way to read a family's files.
 struct Job<'a> {
@@ -242,6 +239,10 @@ fn declarations(
         if first.format == "lines" {
             input.set("format", "lines");
         }
+        if !first.unnamed.is_empty() {
+            input.comment = Some("Its first row looks like data, and is read as data.".into());
+            input.set_toml("columns", list(&first.unnamed));
+        }
         if !family.exclude.is_empty() {
             input.set_toml("exclude", list(&family.exclude));
         }
@@ -283,65 +284,4 @@ fn objects(file: File, budget: &Budget) -> Vec<String> {
     let scratch = Budget::new(Some(budget.remaining()), None);
     let read = formats::read(vec![file], &ReadOptions::default(), &Wanted::default(), &scratch);
     read.err().map(|it| it.choices).unwrap_or_default()
-}
-
-/// Whether numbers are missing in a table that also has the text `NA`, as R writes it.
-fn is_from_r(table: &Table) -> bool {
-    let columns = || table.columns.values().flatten();
-    let has_na = |data: &Data| matches!(data, Data::Text { words, .. } if words.iter().any(|word| word == "NA"));
-    columns().any(|it| has_na(&it.data)) && columns().any(|it| it.missing.contains(&true))
-}
-
-/// Columns that mix numbers and words, such as `1`, `5` and `all`, cannot be used until they have a type.
-fn with_mixed_as_text((input, table): ReadInput, engine: &Engine) -> ReadInput {
-    let is_unusable =
-        |name: &&String| table.columns.get(&sql::key(name)).is_some_and(Result::is_err);
-    let mixed = Vec::from_iter(table.names.iter().filter(is_unusable).take(MOST_MIXED).cloned());
-    if mixed.is_empty() {
-        return (input, table);
-    }
-    let typed = Section { texts: mixed, ..input.clone() };
-    engine.read(&typed).map_or((input, table), |table| (typed, table))
-}
-
-/// Reads an input, and adds the keys that settle the commonest doubts, each in plain sight.
-fn read(mut input: Section, engine: &Engine) -> Result<ReadInput> {
-    const REMEDIES: [(&str, &str, &str); 6] = [
-        ("set `skip_rows = 1`", "skip_rows", "1"),
-        ("set `skip_rows = 2`", "skip_rows", "2"),
-        ("set `skip_rows = 3`", "skip_rows", "3"),
-        ("absent = ", "absent", "\"drop\""),
-        ("totals = ", "totals", "\"drop\""),
-        (NA_IS_MISSING, "missing", "[\"NA\"]"),
-    ];
-    loop {
-        let read = engine.read(&input);
-        let doubts: Vec<String> = match &read {
-            Ok(table) => {
-                let unusable = table.columns.values().filter_map(|column| column.clone().err());
-                let doubts = table.doubts.rows.iter().map(|doubt| doubt.message.clone());
-                doubts
-                    .chain(unusable)
-                    .chain(is_from_r(table).then(|| NA_IS_MISSING.into()))
-                    .collect()
-            }
-            Err(error) => vec![error.to_string()],
-        };
-        let is_new = |key: &str| input.keys.iter().all(|(own, _)| own != key);
-        let remedy = REMEDIES
-            .iter()
-            .filter(|it| is_new(it.1))
-            .find_map(|it| Some((it, doubts.iter().find(|doubt| doubt.contains(it.0))?)));
-        let Some(((_, key, value), doubt)) = remedy else {
-            let table = read?;
-            return match table.doubts.rows.iter().find(|doubt| doubt.column.is_none()) {
-                Some(doubt) => Err(Error::does_not_hold(doubt.message.clone())),
-                None => Ok(with_mixed_as_text((input, table), engine)),
-            };
-        };
-        if *key != "missing" {
-            input.comment = doubt.split(';').next().map(String::from);
-        }
-        input.set_toml(key, (*value).into());
-    }
 }

@@ -49,6 +49,7 @@ pub fn files_of_lines(root: &Root, files: &[&Listed], vocabulary: &Vocabulary) -
         file: file.clone(),
         format: "lines",
         names: BTreeSet::from([kind]),
+        unnamed: Vec::new(),
     };
     let used = references.iter().filter(|(_, lines)| outputs.iter().any(|(_, own)| own == lines));
     let references = used.map(|(file, _)| data(file, file.path.clone()));

@@ -32,6 +32,7 @@ pub fn logs(files: &[&Listed]) -> Vec<DataFile> {
         all.extend(runs.into_iter().map(|file| DataFile {
             file: file.clone(),
             format: "lines",
+            unnamed: Vec::new(),
             names: BTreeSet::from([format!("logs in {top}")]),
         }));
     }

@@ -6,6 +6,7 @@ mod lines;
 mod logs;
 mod pattern;
 mod pointers;
+mod remedies;
 mod sample;
 mod scripts;
 mod walk;

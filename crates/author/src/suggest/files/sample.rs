@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::pointers::is_map;
 use super::{Left, Listed};
-use crate::suggest::words::has_word;
+use crate::suggest::words::{has_word, is_among};
 use retally_base::column::Data;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
@@ -35,6 +35,8 @@ pub struct DataFile {
     pub format: &'static str,
     /// Its columns or keys, in lower case. Empty if it was too large to look at.
     pub names: BTreeSet<String>,
+    /// Names for its columns, if it has no header.
+    pub unnamed: Vec<String>,
 }
 
 /// The files that hold numbers. Those that were named are kept even if they cannot be read.
@@ -64,8 +66,14 @@ pub fn sample_all(
     for ((file, format), names) in known.into_iter().zip(samples) {
         // Plain text may be either. It is data if it makes a table with numbers in it.
         let may_be_prose = ["txt", "dat"].contains(&&*file.extension());
+        let mut unnamed = Vec::new();
         let names = match names {
             Ok(Some(names)) => names,
+            Err(why) if format == "csv" && !why.choices.is_empty() && !may_be_prose => {
+                unnamed.extend((1..=why.choices.len()).map(|it| format!("column_{it}")));
+                // Files of one width are of one kind, and like no other.
+                BTreeSet::from([format!("{} unnamed", unnamed.len())])
+            }
             Ok(None) | Err(_) if file.is_named && !may_be_prose => BTreeSet::new(),
             // Most YAML is configuration, and some is a template.
             Err(why) if (!may_be_prose && format != "yaml") || file.size > MOST_BYTES => {
@@ -74,7 +82,7 @@ pub fn sample_all(
             }
             _ => continue,
         };
-        data.push(DataFile { file: file.clone(), format, names });
+        data.push(DataFile { file: file.clone(), format, names, unnamed });
     }
     data
 }
@@ -168,8 +176,12 @@ fn names(
             let is_table = listed.extension() != "txt" || (numbers > 0 && table.rows > 1);
             Ok(is_table.then(|| own().map(|(name, _)| name.clone()).collect()))
         }
-        // The head may end inside a quoted cell, and a workbook may need `sheet`.
-        Err(_) if listed.extension() != "txt" && (!is_whole || !has_lines) => {
+        Err(why) if format == "csv" && !why.choices.is_empty() => Err(why),
+        // The head may end inside a quoted cell, a workbook may need `sheet`, and a CSV file a key.
+        Err(_)
+            if listed.extension() != "txt"
+                && (!is_whole || !has_lines || is_among(&listed.extension(), "csv tsv")) =>
+        {
             Ok(Some(BTreeSet::new()))
         }
         Err(why) => Err(why),

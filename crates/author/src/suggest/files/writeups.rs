@@ -24,6 +24,8 @@ const MOST_FIGURES: usize = 20_000;
 /// Past the likeliest write-up, others are searched while all have at most so many figures.
 const ALL_FIGURES: usize = 5_000;
 
+/// A rendering with so many long figures that its source lacks is searched too.
+const FEWEST_ADDED: usize = 12;
 const PAPER_FIGURES: usize = 100;
 const LIKELY: &str = "paper main manuscript preprint article report result results benchmark benchmarks readme \
     analysis findings evaluation table tables leaderboard thesis";
@@ -149,8 +151,12 @@ fn repeats(page: &Page, source: &Page) -> bool {
     let stem = |page: &Page| page.writeup.path.rsplit_once('.').map(|(stem, _)| stem.to_owned());
     let (own, other) = (longer(page), longer(source));
     let shared = own.intersection(&other).count();
-    (stem(page) == stem(source) && 4 * other.len() >= own.len())
-        || (shared >= 5 && 2 * shared >= own.len())
+    // Chunks of code add figures to what is knitted. A PDF has more only from its pictures.
+    let is_pdf = page.writeup.path.to_ascii_lowercase().ends_with(".pdf");
+    let adds_many = !is_pdf && own.len() - shared >= FEWEST_ADDED.max(own.len() / 4);
+    let is_like = (stem(page) == stem(source) && 4 * other.len() >= own.len())
+        || (shared >= 5 && 2 * shared >= own.len());
+    is_like && !adds_many
 }
 
 fn read(root: &Root, file: &Listed, decimal: char) -> Result<Writeup> {

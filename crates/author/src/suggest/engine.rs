@@ -62,6 +62,18 @@ impl Engine<'_> {
         self.over(parents, &body, |evaluator| evaluator.rows_of(last).map_err(halted))?
     }
 
+    /// The same as a table to search, whose rows these columns lay out. `cost` is [`Loaded::cost`].
+    pub fn load(
+        &self,
+        parents: &[&Loaded],
+        steps: &[&Source],
+        path_columns: Vec<String>,
+        cost: f64,
+    ) -> Option<Loaded> {
+        let table = self.compute(parents, steps).ok()?;
+        Some(Loaded { source: Source::clone(steps.last()?), table, path_columns, cost })
+    }
+
     /// For each group of `by` and each formula: the formula's place, the group and the value.
     pub fn aggregates(
         &self,

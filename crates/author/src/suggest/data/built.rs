@@ -144,9 +144,7 @@ fn query(parent: &Loaded, name: &str, sql: &str) -> Section {
 }
 
 fn computed(parent: &Loaded, section: Section, engine: &Engine) -> Option<Loaded> {
-    let source = section.into_source();
-    let table = engine.compute(&[parent], &[&source]).ok()?;
-    Some(Loaded { source, table, path_columns: parent.path_columns.clone(), cost: 1.0 })
+    engine.load(&[parent], &[&section.into_source()], parent.path_columns.clone(), 1.0)
 }
 
 /// With each new column that can be computed, and that varies.

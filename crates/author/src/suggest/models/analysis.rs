@@ -125,14 +125,12 @@ impl Analysis {
     pub fn tables(&self, frames: &[Frame], engine: &Engine, names: &mut FreshNames) -> Vec<Loaded> {
         let (frame, parent) = (&frames[self.frame], &frames[self.frame].loaded);
         let computed = |parent: &Loaded, steps: &[&Source], paths: &[&str]| {
-            let (table, source) =
-                (engine.compute(&[parent], steps).ok()?, steps[steps.len() - 1].clone());
-            Some(Loaded {
-                source,
-                table,
-                path_columns: paths.iter().map(|&it| it.into()).collect(),
-                cost: -GUESSED_BITS,
-            })
+            engine.load(
+                &[parent],
+                steps,
+                paths.iter().map(|&it| it.into()).collect(),
+                -GUESSED_BITS,
+            )
         };
         if self.outcomes.len() == 1 || ["name", "value"].iter().any(|it| parent.has_column(it)) {
             let model = |outcome: &Outcome| {

@@ -97,12 +97,11 @@ impl Search<'_> {
     }
 
     fn derived(&self, parents: &[&Loaded], source: Source, derived: &Derived) -> Option<Frame> {
-        let mut table = self.engine.compute(parents, &[&source]).ok()?;
-        if let Some(needless) = &derived.replaces {
-            Arc::make_mut(&mut table).names.retain(|name| name != needless);
-        }
         let path_columns = [&parents[0].path_columns[..], &derived.settings].concat();
-        let loaded = Loaded { source, table, path_columns, cost: 2.0 };
+        let mut loaded = self.engine.load(parents, &[&source], path_columns, 2.0)?;
+        if let Some(needless) = &derived.replaces {
+            Arc::make_mut(&mut loaded.table).names.retain(|name| name != needless);
+        }
         Some(Frame::new(loaded, self.vocabulary).only_by(&derived.settings))
     }
 }

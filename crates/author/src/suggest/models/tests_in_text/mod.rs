@@ -10,7 +10,7 @@ use libm::log2;
 use super::Guesser;
 use super::variables::Study;
 use crate::suggest::cues::Cues;
-use crate::suggest::data::{Effort, Frame, Loaded, Term};
+use crate::suggest::data::{Effort, Frame, Term};
 use crate::suggest::draft::{FreshNames, Section};
 use crate::suggest::page::{Found, Page};
 use crate::suggest::prior::Prior;
@@ -124,8 +124,7 @@ impl Guess {
         if self.term.is_some() {
             source.relation = format!("anova.{name}");
         }
-        let table = guesser.engine.compute(&[parent], &[&source]).ok()?;
-        let loaded = Loaded { source, table, path_columns: vec!["term".into()], cost: 0.0 };
+        let loaded = guesser.engine.load(&[parent], &[&source], vec!["term".into()], 0.0)?;
         Some(
             Frame::new(loaded, &Vocabulary::default())
                 .indexed(Effort { cells: 1000, facts: 1000 }, guesser.engine),

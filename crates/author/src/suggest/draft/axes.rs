@@ -2,10 +2,14 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
+
 use super::Drafter;
+use crate::suggest::data::identifier;
 use crate::suggest::page::{GridCell, naming_sides};
 use crate::suggest::words::spells;
 use retally_contract::printed::Headings;
+use retally_sql::literal;
 use retally_verify::judge::{Side, loose, trimmed};
 
 /// A column whose value differs from cell to cell.
@@ -16,6 +20,20 @@ pub struct Axis {
     /// All the values that it has in the data.
     pub levels: Vec<String>,
     pub is_numeric: bool,
+}
+
+/// Conditions that keep only the printed values, if the axes make very many other groups. Each of
+/// those would be computed and reported too.
+pub fn only_printed(axes: &[Axis]) -> Vec<String> {
+    const MOST_GROUPS: f64 = 5000.0;
+    let groups: f64 = axes.iter().map(|it| it.levels.len() as f64).product();
+    let condition = |axis: &Axis| {
+        let spelled = |it: &String| if axis.is_numeric { it.clone() } else { literal(it) };
+        let printed = Vec::from_iter(axis.values.iter().map(spelled).collect::<IndexSet<_>>());
+        (2 * printed.len() < axis.levels.len())
+            .then(|| format!("{} in ({})", identifier(&axis.column), printed.join(", ")))
+    };
+    axes.iter().filter(|_| groups > MOST_GROUPS).filter_map(condition).collect()
 }
 
 impl Drafter<'_> {

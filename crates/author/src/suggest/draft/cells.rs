@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::axes::Axis;
+use super::axes::{Axis, only_printed};
 use super::naming::Called;
 use super::templates::{Bystander, shortest};
 use super::{Drafter, Entry, Needs, Section, key, set_where};
 use crate::suggest::data::{MeasureKind, ROWS, Scope, Wording};
-use crate::suggest::page::{GridCell, Page};
+use crate::suggest::page::{Form, GridCell, Page};
 use crate::suggest::words::is_filler;
 use retally_base::value::Scalar;
 use retally_verify::judge::loose;
@@ -28,7 +28,7 @@ struct Part<'a> {
 impl<'a> Drafter<'a> {
     pub(super) fn add_table(&mut self, page: usize, grid: usize) {
         let own = &self.pages[page];
-        let mut groups: IndexMap<(usize, u64), Vec<Part>> = IndexMap::new();
+        let mut groups: IndexMap<(usize, u64, bool), Vec<Part>> = IndexMap::new();
         // No entry can tell apart cells that have the same headings and print different figures.
         let mut printed: HashMap<_, HashSet<Vec<&str>>> = HashMap::new();
         for cell in &own.grids[grid].cells {
@@ -48,24 +48,35 @@ impl<'a> Drafter<'a> {
                 part.slots.push(slot);
             }
             parts.into_iter().for_each(|(frame, part)| {
-                groups.entry((frame, part.scope.dims())).or_default().push(part)
+                let is_filtered = part
+                    .slots
+                    .iter()
+                    .filter_map(|&it| own.tabled(it))
+                    .any(|it| it.form == Form::Filtered);
+                groups.entry((frame, part.scope.dims(), is_filtered)).or_default().push(part)
             });
         }
         if groups.is_empty() {
             return;
         }
         let called = self.called(page, grid);
-        for ((frame, _), parts) in groups {
-            self.add_entry(page, &called, frame, &parts);
+        for ((frame, _, is_filtered), parts) in groups {
+            self.add_entry((page, &called), frame, &parts, !is_filtered);
         }
     }
 
-    fn add_entry(&mut self, page: usize, called: &Called, id: usize, parts: &[Part<'a>]) {
+    fn add_entry(
+        &mut self,
+        (page, called): (usize, &Called),
+        id: usize,
+        parts: &[Part<'a>],
+        may_group: bool,
+    ) {
         let (frame, cells) =
             (&self.frames[id], parts.iter().map(|part| part.cell).collect::<Vec<_>>());
         let fixed = parts.iter().fold(parts[0].scope, |all, part| all.shared_with(&part.scope));
         let (mut axes, mut given) = (Vec::new(), fixed.dims());
-        for level in parts[0].scope.within(!given).levels() {
+        for level in parts[0].scope.within(!given).levels().iter().filter(|_| may_group) {
             let dimension = frame.dim(level.dim);
             let value =
                 |part: &Part| part.scope.level_of(level.dim).map(|it| frame.level(it).to_string());
@@ -78,14 +89,16 @@ impl<'a> Drafter<'a> {
             // What the headings cannot name goes into each hole's `filter`.
             if let Some(labels) = self.labels_for(&axis, &cells) {
                 self.add_labels(labels);
+
                 axes.push(axis);
                 given |= 1 << level.dim;
             }
         }
+        let conditions = [frame.conditions(&fixed), only_printed(&axes)].concat();
         let (mut needs, mut source) = (Needs::default(), frame.loaded.source.clone());
         let wording = Wording { given, ..Wording::default() };
         let mut templates = self.templates(page, parts, wording, &mut needs);
-        if let Some(axis) = self.measure_axis(page, id, parts)
+        if let Some(axis) = self.measure_axis(page, id, parts).filter(|_| may_group)
             && let Some(labels) = self.labels_for(&axis, &cells)
         {
             let stacked =
@@ -111,7 +124,7 @@ impl<'a> Drafter<'a> {
         let mut entry = Section::new("printed", "");
         called.phrase.iter().for_each(|phrase| _ = entry.set("table", phrase));
         entry.read(&source);
-        set_where(&mut entry, frame, &fixed);
+        set_where(&mut entry, &conditions);
         entry.set_list("by", &axes.iter().map(|axis| &axis.column).collect::<Vec<_>>());
         needs.add_to(&mut entry);
         for (headings, template) in &layout.templates {

@@ -17,7 +17,7 @@ use indexmap::IndexMap;
 pub use rehearsal::{Base, Rehearsed, rehearse};
 pub use section::{FreshNames, Section, Source, Widening, key, list, shown, string};
 
-use super::data::{End, Frame, Scope, Stat, Term, Wording};
+use super::data::{End, Frame, Stat, Term, Wording};
 use super::page::{Found, Page, Slot, Unit};
 use retally_contract::printed::Headings;
 
@@ -139,7 +139,7 @@ impl<'a> Drafter<'a> {
         let mut claim =
             Section::new("claims", &format!("{role} {}", frame.measure(fact.measure).name));
         claim.read(&frame.loaded.source);
-        set_where(&mut claim, frame, &fact.scope);
+        set_where(&mut claim, &frame.conditions(&fact.scope));
         claim.set("value", &quantity.sql(frame, Wording { given: u64::MAX, ..Wording::default() }));
         if quantity.meets_missing(frame) {
             claim.set("missing", "drop");
@@ -223,8 +223,8 @@ impl Needs {
     }
 }
 
-fn set_where(section: &mut Section, frame: &Frame, scope: &Scope) {
-    if *scope != Scope::WHOLE {
-        section.set("where", &frame.conditions(scope).join(" and "));
+fn set_where(section: &mut Section, conditions: &[String]) {
+    if !conditions.is_empty() {
+        section.set("where", &conditions.join(" and "));
     }
 }

@@ -102,6 +102,7 @@ fn phrases(writeup: &Writeup, grid: usize) -> impl Iterator<Item = String> {
     let later = table.caption.iter().chain(&table.paragraph).flat_map(inner);
     // `4 Threads` and `16 Threads` differ only in what looks like a section's number.
     let whole = table.heading.iter().map(|it| writeup.excerpt(it.clone()).replace(['*', '`'], ""));
+    let whole = whole.map(|it| it.trim_start_matches(['#', ' ']).to_owned());
     captions.chain(table.label.clone()).chain(others).chain(whole).chain(later)
 }
 

@@ -102,7 +102,7 @@ impl Drafter<'_> {
         let subject = levels.reduce(|a, b| format!("{a} {b}")).unwrap_or(table.into());
         let mut entry = Section::new("printed", &self.entry_names.fresh(&format!("on {subject}")));
         entry.read(&frame.loaded.source);
-        set_where(&mut entry, frame, &scope);
+        set_where(&mut entry, &frame.conditions(&scope));
         needs.add_to(&mut entry);
         entry.set_list("quote", &quotes).set_toml("review", "true".into());
         self.entries.push(Entry { section: entry, figures });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Drafter, Entry, FreshNames, Labels, Section, Written, list, shown};
 use crate::suggest::data::Frame;
 use crate::suggest::engine::Engine;
-use crate::suggest::page::{Found, Page};
+use crate::suggest::page::{Form, Found, Page};
 use retally_base::error::Result;
 use retally_contract::Contract;
 use retally_store::snapshot::Snapshot;
@@ -15,7 +15,7 @@ use retally_verify::report::Report;
 use retally_verify::{Project, Setting};
 
 /// After so many rounds, an entry with any fault goes whole, so that the rounds end.
-const PATIENCE: usize = 7;
+const PATIENCE: usize = 8;
 /// More cells of one table than this would make too long a contract of quotes.
 const MOST_QUOTED: usize = 150;
 
@@ -123,18 +123,23 @@ pub fn rehearse(
     unreachable!("each round gives something up")
 }
 
-/// Drops figures. A few cells of a table get a second chance, in quotes of their rows.
-fn give_up(pages: &mut [Page], figures: &HashSet<(usize, usize)>, may_quote: bool) {
+/// Drops figures. A few cells of a table get another chance, in a longer form.
+fn give_up(pages: &mut [Page], figures: &HashSet<(usize, usize)>, may_retry: bool) {
     let table = |&(page, slot): &(usize, usize)| Some((page, pages[page].slots[slot].cell?.0));
     let mut counts: HashMap<(usize, usize), usize> = HashMap::new();
     figures.iter().filter_map(table).for_each(|table| *counts.entry(table).or_default() += 1);
     for &(place, slot) in figures {
         let page = &mut pages[place];
         let are_few = |(grid, _)| counts[&(place, grid)] <= MOST_QUOTED;
-        let is_quoted =
-            may_quote && page.tabled(slot).is_some() && page.slots[slot].cell.is_some_and(are_few);
-        page.found[slot] =
-            page.found[slot].take().filter(|_| is_quoted).map(|it| Found { is_quoted, ..it });
+        let has_chance = may_retry && page.slots[slot].cell.is_some_and(are_few);
+        page.found[slot] = page.found[slot].take().filter(|_| has_chance).and_then(|it| {
+            let form = match it.form {
+                Form::Grouped => Form::Filtered,
+                Form::Filtered => Form::Quoted,
+                Form::Quoted => return None,
+            };
+            Some(Found { form, ..it })
+        });
     }
 }
 

@@ -100,6 +100,7 @@ impl Grid {
         let corner = (!table.cells.is_empty()).then(|| text(0));
         let mut grid =
             Self { cells: cells.collect(), corner, context: Context::default(), headings_above };
+        grid.take_row_numbers_as_labels(writeup, table);
         grid.take_settings_as_labels(writeup, slots);
         for cell in &table.cells {
             let own = slots_in(slots, &cell.span);
@@ -136,6 +137,24 @@ impl Grid {
 
     pub fn slots(&self) -> impl Iterator<Item = usize> + Clone {
         self.cells.iter().flat_map(|cell| cell.slots.iter().copied())
+    }
+
+    /// Where rows share their labels, the numbers that lead them are no mere ranks.
+    fn take_row_numbers_as_labels(&mut self, writeup: &Writeup, table: &Table) {
+        let mut rows: HashMap<Vec<&str>, HashSet<usize>> = HashMap::new();
+        for cell in &self.cells {
+            let own = cell.headings.iter().filter(|it| matches!(it.0, Side::Left(_) | Side::Panel));
+            rows.entry(own.map(|it| &*it.1).collect()).or_default().insert(cell.row);
+        }
+        let is_passed_over = |it: &GridCell| it.column > 0 && it.heading(Side::Left(0)).is_none();
+        if rows.values().all(|it| it.len() > 1) && self.cells.iter().all(is_passed_over) {
+            for cell in &mut self.cells {
+                let number = table.cell_at(cell.row, 0).map(|it| writeup.excerpt(it.span.clone()));
+                cell.headings.retain(|(side, _)| !matches!(side, Side::Inherited(_)));
+                cell.headings
+                    .extend(number.filter(|it| !it.is_empty()).map(|it| (Side::Left(0), it)));
+            }
+        }
     }
 
     /// Where rows share their labels, a column of numbers such as a batch size tells them apart.

@@ -43,13 +43,23 @@ pub struct Found {
     pub has_strays: bool,
     /// Whether its entry was seen to meet another table that it cannot read.
     pub is_local: bool,
-    /// Whether it is a cell that no table's entry could take, so that its row is quoted instead.
-    pub is_quoted: bool,
+    pub form: Form,
+}
+
+/// How a cell is checked. Each is longer than the last, and is tried only if that fails.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// Its headings name its group.
+    Grouped,
+    /// Its own template picks its rows.
+    Filtered,
+    /// Its row is quoted.
+    Quoted,
 }
 
 impl Found {
     pub fn new(term: Term, holds: bool) -> Self {
-        Self { term, holds, stars: None, has_strays: false, is_local: false, is_quoted: false }
+        Self { term, holds, stars: None, has_strays: false, is_local: false, form: Form::Grouped }
     }
 }
 
@@ -79,7 +89,9 @@ impl Page {
 
     /// What a figure is, if a table's entry is to check it.
     pub fn tabled(&self, slot: usize) -> Option<&Found> {
-        self.found[slot].as_ref().filter(|it| self.slots[slot].cell.is_some() && !it.is_quoted)
+        self.found[slot]
+            .as_ref()
+            .filter(|it| self.slots[slot].cell.is_some() && it.form != Form::Quoted)
     }
 
     /// The heading, such as `Experiment 2`, of the study whose sections a place lies in.

@@ -144,7 +144,7 @@ impl Slot {
     }
 
     /// Its bits, if stray numbers spread over at most this width.
-    pub(super) fn bits_among(&self, width: f64) -> f64 {
+    pub fn bits_among(&self, width: f64) -> f64 {
         let (step, printed) = (2.0 * self.half(), self.figure.value.abs());
         let bits = log2((width.min(2.0 * self.value.abs()) / step).max(3.0));
         // Settings and limits are round, so round numbers meet by chance more often.

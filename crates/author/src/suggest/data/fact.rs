@@ -57,6 +57,13 @@ pub enum End {
     Margin,
 }
 
+impl Fact {
+    /// Its rows and its measure.
+    pub fn subject(&self) -> (&Scope, Option<u16>) {
+        (&self.scope, Some(self.measure))
+    }
+}
+
 impl Stat {
     /// Every statistic of one measure over several rows.
     pub const OF_ONE_MEASURE: [Stat; 27] = {

@@ -11,7 +11,7 @@ use super::pool::Pool;
 use super::scope::{Level, Scope};
 use super::summary::Summary;
 use crate::suggest::draft::Source;
-use crate::suggest::words::{Lexicon, Vocabulary};
+use crate::suggest::words::{Lexicon, Vocabulary, is_among};
 use retally_base::column::{Column, Data};
 use retally_base::table::Table;
 use retally_base::value::Scalar;
@@ -291,6 +291,13 @@ impl Frame {
     pub fn is_count(&self, fact: &Fact) -> bool {
         let is_size = || ["n", "clusters", "df"].contains(&&*self.measure(fact.measure).name);
         fact.stat == Stat::Count || (self.loaded.is_model() && is_size())
+    }
+
+    /// Whether a measure of a model's results is about the whole fit, and not about one term.
+    pub fn is_about_the_fit(&self, measure: u16) -> bool {
+        let is_per_term = self.loaded.source.relation.starts_with("anova.");
+        let names = "n clusters events r2 adj_r2 sigma f loglik deviance aic bic";
+        !is_per_term && is_among(&self.measure(measure).name, names)
     }
 
     /// Whether some row of a scope has this value, in any dimension.

@@ -10,12 +10,10 @@ use crate::suggest::cues::Cues;
 use crate::suggest::data::{Fact, Frame, Scope, Stat, Term};
 use crate::suggest::page::{Found, Page};
 use crate::suggest::prior::Prior;
-use crate::suggest::words::{Aliases, Context, OWN, is_among};
+use crate::suggest::words::{Aliases, Context, OWN};
 
 /// The least evidence for a script's model.
 const CHANCE_BITS: f64 = 6.0;
-/// The results that are about a whole fit.
-const OF_A_FIT: &str = "n clusters events r2 adj_r2 sigma f loglik deviance aic bic";
 
 /// What an estimate's figures would be.
 type Reading = Vec<(usize, Term)>;
@@ -84,9 +82,9 @@ fn explain_fit(page: &mut Page, grid: usize, frames: &[Frame], column: &[Estimat
         let mut words = Context::default();
         cell.headings_on(false).iter().for_each(|it| words.add_heading(it, OWN));
         let prior = Prior::new(frames, term.frame, (&words, &cues), &Aliases::default());
-        let named = prior.mentioned_measures().filter(|&(measure, bits)| {
-            bits >= 3.0 && is_among(&frame.measure(measure).name, OF_A_FIT)
-        });
+        let named = prior
+            .mentioned_measures()
+            .filter(|&(measure, bits)| bits >= 3.0 && frame.is_about_the_fit(measure));
         let mut own = named.map(|(measure, _)| Term {
             quantity: Fact { scope: Scope::WHOLE, measure, stat }.into(),
             scale: 1.0,

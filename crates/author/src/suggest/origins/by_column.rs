@@ -76,7 +76,7 @@ impl Rounded<'_> {
                 let crowding = rows.index.groups(origin.dims) as f64 / self.values.len() as f64;
                 bits - count as f64 * log2(crowding.max(1.0)) >= CHANCE_BITS
             };
-            (stands && (finer > 0 || origin.stat == Stat::Mean && is_raw()))
+            (stands && (finer > 0 || matches!(origin.stat, Stat::Mean | Stat::Only) && is_raw()))
                 .then(|| ((count, finer, is_raw()), origin))
         };
         let best = votes.into_iter().filter_map(merit).max_by_key(|it| (it.0, Reverse(it.1)));

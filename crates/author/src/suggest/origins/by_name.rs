@@ -43,7 +43,7 @@ impl Rounded<'_> {
             let bits = log2(stored.abs() / self.half) + prior.fact(&fact, &Habits::default())
                 - choice * f64::from(!summary.has_files_of(rows))
                 - f64::from(term.scale != 1.0);
-            (bits > -6.0 && !prior.contradicts(&fact.scope, EXACT) && rows.is_recomputed(&fact))
+            (bits > -6.0 && !prior.contradicts(fact.subject(), EXACT) && rows.is_recomputed(&fact))
                 .then_some((term, value, bits))
         };
         let all: Vec<_> =

@@ -103,7 +103,8 @@ impl<'a> Figure<'a> {
             matches!(quantity.fact.stat, Stat::Count | Stat::Distinct) && quantity.versus.is_none();
         let prior = self.prior(frame);
         if (is_count && slot.size <= 1.0 && (scale != 1.0 || slot.half() != 0.5))
-            || (quantity.versus.is_none() && prior.contradicts(&quantity.fact.scope, self.naming()))
+            || (quantity.versus.is_none()
+                && prior.contradicts(quantity.fact.subject(), self.naming()))
             || self.search.frames[frame].is_circular(&quantity.fact)
         {
             return None;
@@ -217,7 +218,7 @@ impl<'a> Figure<'a> {
         let needs_name =
             frame.loaded.is_model() && (frame.is_count(&fact) || self.printed().cell.is_some());
         let is_other = || {
-            prior.contradicts(&fact.scope, self.naming())
+            prior.contradicts(fact.subject(), self.naming())
                 || prior.names_other_rows(&fact, self.naming().max(8.0))
         };
         !(needs_name && fact.scope.levels().iter().any(is_vague))
@@ -301,15 +302,12 @@ impl<'a> Figure<'a> {
                 terms.any(|it| (it.frame, it.quantity) == (frame, fact.into()))
             };
             let is_comparable = |(id, other, _): &&(usize, Fact, f64)| {
-                *id == frame
-                    && other.stat == fact.stat
-                    && match other.measure == fact.measure {
-                        true => {
-                            fact.scope.lone_difference(&other.scope).is_some()
-                                || is_beside(fact) && is_beside(*other) && fact != *other
-                        }
-                        false => fact.scope == other.scope,
-                    }
+                let differ_in_one = match other.measure == fact.measure {
+                    true => fact.scope.lone_difference(&other.scope).is_some(),
+                    false => fact.scope == other.scope,
+                };
+                let are_printed = || is_beside(fact) && is_beside(*other) && fact != *other;
+                *id == frame && (other.stat == fact.stat && differ_in_one || are_printed())
             };
             let total: f64 =
                 likely.iter().filter(is_comparable).map(|it| it.2).sum::<f64>() + 0.2 * share;

@@ -20,6 +20,7 @@ const EXACT_LINE_BITS: f64 = -3.5;
 /// The same for a further test in a line of tests, and how many of those it may have.
 const OTHER_TEST_BITS: f64 = -2.0;
 const MOST_TESTS: usize = 2;
+const REPEATED_BITS: f64 = 5.0;
 const MOST_COMPLETED: usize = 60;
 /// A line may be a variant of so many of the nearest.
 const NEIGHBOURS: usize = 5;
@@ -89,7 +90,10 @@ impl Search<'_> {
             candidates.extend(self.companions(block, line));
             candidates.retain(|series| {
                 let is_exact = |(key, slot): &(Key, usize)| {
-                    self.value(key, series) == Some(self.page.slots[*slot].value)
+                    let (value, slot) = (self.value(key, series), &self.page.slots[*slot]);
+                    // A figure that only repeats its neighbours is still no chance match.
+                    let is_long = slot.bits_among(f64::INFINITY) >= REPEATED_BITS;
+                    value.is_some_and(|it| it == slot.value || is_long && slot.fits(it))
                 };
                 let (prior, Formula { measure, stat, .. }) =
                     (self.line_prior(line), series.formula);

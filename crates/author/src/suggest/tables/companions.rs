@@ -12,6 +12,7 @@ use crate::suggest::data::{End, Interval, Level, Op, ROWS, Scope, Stat, Test};
 const NEIGHBOURS: usize = 10;
 /// So many measures are held against each other, over so many rows in all.
 const MOST_PAIRED: usize = 48;
+const MOST_TESTED: usize = 3;
 const MOST_VISITED: usize = 200_000;
 
 type Unscaled = (Formula, Option<(Op, Against)>);
@@ -205,6 +206,13 @@ impl Search<'_> {
                 let centres = formulas.iter().filter(|it| it.stat.is_centre());
                 all.extend(centres.map(|&formula| (formula, Some((op, Against::Level(level))))));
             }
+        }
+        // A test of each group against the one that has no figure in the line.
+        let means = formulas.iter().filter(|it| it.stat == Stat::Mean).take(MOST_TESTED);
+        let untested = blank.clone().filter_map(key).flat_map(|it| it.scope.levels().to_vec());
+        for (&formula, level) in means.flat_map(|it| untested.clone().map(move |level| (it, level)))
+        {
+            all.extend(Test::ALL.map(|it| (formula, Some((Op::Test(it), Against::Level(level))))));
         }
         let mut add = |formula: Formula, base: Key| {
             all.extend(Op::ARITHMETIC.map(|op| (formula, Some((op, Against::Row(base))))));

@@ -16,6 +16,8 @@ mod stars;
 mod verdict;
 mod view;
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 pub use exclusions::exclusion;
@@ -139,6 +141,10 @@ fn readings(
         .collect();
     blocks.sort_by(|a, b| b.1.merit.total_cmp(&a.1.merit));
     blocks.dedup_by(|a, b| std::ptr::eq(a.0, b.0) && a.1.keys == b.1.keys);
+    // One frame's variants must not crowd out another's, which may check more.
+    let mut counts = BTreeMap::new();
+    blocks
+        .sort_by_cached_key(|it| *counts.entry(it.0.id).and_modify(|it| *it += 1).or_insert(0) / 2);
     blocks.truncate(FINISHED);
     let finish = |(search, block)| Some((search, Search::finish(search, block)?));
     let finished: Vec<(&Search, Block)> = blocks.into_par_iter().filter_map(finish).collect();

@@ -130,7 +130,7 @@ impl Search<'_> {
         let prior = self.row_prior(row);
         let levels: f64 = key.scope.levels().iter().map(|&level| prior.level(level)).sum();
         let measure = key.measure.map_or(0.0, |measure| prior.measure(measure, &Habits::default()));
-        (!prior.contradicts(&key.scope, EXACT)).then_some(levels + measure)
+        (!prior.contradicts((&key.scope, key.measure), EXACT)).then_some(levels + measure)
     }
 
     /// The prior of a series, given its line's headings and the series of the lines near it.
@@ -175,7 +175,7 @@ impl Search<'_> {
             _ => 0.0,
         };
         let weight = varied.fold(fresh, f64::max) + second - 5.0 * f64::from(is_roundabout);
-        (!prior.contradicts(&scope, EXACT)).then_some(weight)
+        (!prior.contradicts((&scope, measure), EXACT)).then_some(weight)
     }
 }
 

@@ -23,9 +23,6 @@ const ALONE_BITS: f64 = 5.0;
 /// A group of up to so many rows is a set of repeats.
 const MOST_REPEATS: usize = 30;
 
-/// The columns of a model's results that are about the whole fit.
-const OF_A_FIT: [&str; 4] = ["n", "clusters", "r2", "adj_r2"];
-
 pub struct Reading {
     pub fits: Vec<(usize, Term)>,
     pub misfits: Vec<(usize, Term)>,
@@ -82,7 +79,11 @@ impl Search<'_> {
             let is_sure = |trial: &&&Trial| {
                 let agrees = |rival: &Series| {
                     let other = self.value(&trial.key, rival);
-                    other.is_none_or(|other| (other - trial.value).abs() <= 1e-7 * other.abs())
+                    let is_beaten =
+                        |other| share == 1.0 && !self.page.slots[trial.slot].fits(other);
+                    other.is_none_or(|it| {
+                        (it - trial.value).abs() <= 1e-7 * it.abs() || is_beaten(it)
+                    })
                 };
                 fitted.rivals.iter().all(agrees)
             };
@@ -135,9 +136,7 @@ impl Search<'_> {
         let cells = &self.page.grids[grid].cells;
         let earlier =
             cells.iter().flat_map(|it| &it.slots).filter_map(|&it| self.page.found[it].as_ref());
-        let is_of_fit = |term: &Term| {
-            OF_A_FIT.contains(&&*self.frame().measure(term.quantity.fact.measure).name)
-        };
+        let is_of_fit = |term: &Term| self.frame().is_about_the_fit(term.quantity.fact.measure);
         let mut terms = all.iter().map(|it| it.1).chain(earlier.map(|it| it.term));
         let has_estimate = terms.any(|it| it.frame == self.id && !is_of_fit(&it));
         fits.retain(|&(slot, _)| {
@@ -156,15 +155,13 @@ impl Search<'_> {
             let term = self.term(&key, series)?;
             let value = term.value(self.frames)?;
             let fact = term.quantity.fact;
-            let is_other = |prior: &Prior| {
-                prior.contradicts(&fact.scope, EXACT)
+            let (across, down) = (self.row_prior(row), self.line_prior(line));
+            let is_other = |prior: &Prior, beside| {
+                prior.contradicts_beside(beside, fact.subject(), EXACT)
                     || prior.names_other_rows(&fact, EXACT)
-                    || self.is_about_the_fit(prior, &fact)
+                    || self.names_the_fit(prior, &fact)
             };
-            if is_other(self.row_prior(row))
-                || is_other(self.line_prior(line))
-                || self.frame().is_circular(&fact)
-            {
+            if is_other(across, down) || is_other(down, across) || self.frame().is_circular(&fact) {
                 return None;
             }
             Some(Trial { row, key, slot, term, value, fits: self.page.slots[slot].fits(value) })
@@ -173,8 +170,8 @@ impl Search<'_> {
     }
 
     /// Whether a heading names a model's R² or its size, where a fact is one of its estimates.
-    fn is_about_the_fit(&self, prior: &Prior, fact: &Fact) -> bool {
-        let is_of_fit = |measure: u16| OF_A_FIT.contains(&&*self.frame().measure(measure).name);
+    fn names_the_fit(&self, prior: &Prior, fact: &Fact) -> bool {
+        let is_of_fit = |measure: u16| self.frame().is_about_the_fit(measure);
         self.frame().loaded.is_model()
             && !is_of_fit(fact.measure)
             && prior.mentioned_measures().any(|(measure, bits)| bits >= 9.0 && is_of_fit(measure))

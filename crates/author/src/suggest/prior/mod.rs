@@ -3,6 +3,8 @@
 //! All weights are in bits: the base-2 logarithm of a probability. Each choice is normalised over
 //! all that could have been chosen, so a wider search makes each candidate less likely.
 
+mod conflicts;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use libm::{exp2, log2};
@@ -10,10 +12,8 @@ use libm::{exp2, log2};
 use super::cues::Cues;
 use super::data::{Dimension, Fact, Frame, Level, MeasureKind, ROWS, Scope, Stat, Term, is_repeat};
 use super::page::{Slot, Unit};
-use super::words::{Aliases, Context, EXACT};
+use super::words::{Aliases, Context};
 
-/// A column of more values than this holds items, and not groups.
-const MOST_GROUPS: usize = 60;
 /// The most that the odds of all columns that are not named add up to.
 const UNNAMED_ODDS: f64 = 1.0;
 /// The least probability that no other value is meant.
@@ -32,8 +32,10 @@ pub struct Habits {
 /// How likely a figure is to fix one dimension. The logarithms are taken once, since every
 /// candidate needs them.
 struct Fixing {
-    /// The sum of its levels' weights.
-    total: f64,
+    /// The code and the weight of each level that is mentioned, in order.
+    mentioned: Vec<(u16, f64)>,
+    /// The strongest of those mentions.
+    strongest: f64,
     /// The weight of a level that is not mentioned.
     unmentioned: f64,
     /// The logarithms of the odds that it is fixed, and of 1 more than those.
@@ -42,14 +44,22 @@ struct Fixing {
 }
 
 impl Fixing {
-    fn new(total: f64, levels: usize, odds: f64) -> Self {
-        let unmentioned = level_weight(0.0, total, levels);
-        Self { total, unmentioned, odds: log2(odds), openness: log2(1.0 + odds) }
+    /// `total` is the sum of all levels' odds.
+    fn new(
+        mentions: impl Iterator<Item = (u16, f64)> + Clone,
+        total: f64,
+        levels: usize,
+        odds: f64,
+    ) -> Self {
+        let weight = |bits: f64| log2(0.95 * exp2(bits) / total + 0.05 / levels as f64);
+        Self {
+            strongest: mentions.clone().map(|it| it.1).fold(0.0, f64::max),
+            mentioned: mentions.map(|(code, bits)| (code, weight(bits))).collect(),
+            unmentioned: weight(0.0),
+            odds: log2(odds),
+            openness: log2(1.0 + odds),
+        }
     }
-}
-
-fn level_weight(mention: f64, total: f64, levels: usize) -> f64 {
-    log2(0.95 * exp2(mention) / total + 0.05 / levels as f64)
 }
 
 /// The weights of one frame's names, given the words around a figure.
@@ -140,8 +150,10 @@ impl<'a> Prior<'a> {
                 let best = mentions.entry(own + 1 + place).or_default();
                 *best = best.max(bits);
             }
-            let extra: f64 =
-                mentions.range(own + 1..=own + levels).map(|it| exp2(*it.1) - 1.0).sum();
+            let mentioned = mentions
+                .range(own + 1..=own + levels)
+                .map(|(id, bits)| ((id - own - 1) as u16, *bits));
+            let extra: f64 = mentioned.clone().map(|it| exp2(it.1) - 1.0).sum();
             // A flag's name is as likely to mean its share as its rows.
             let most = if dimension.is_numeric() && levels == 2 { 0.6 } else { 20.0 };
             let usual = if dimension.is_structural && !is_repeat(&dimension.name) {
@@ -149,7 +161,12 @@ impl<'a> Prior<'a> {
             } else {
                 unnamed(dimension) / crowding
             };
-            dims.push(Fixing::new(levels as f64 + extra, levels, usual + (0.15 * extra).min(most)));
+            dims.push(Fixing::new(
+                mentioned,
+                levels as f64 + extra,
+                levels,
+                usual + (0.15 * extra).min(most),
+            ));
         }
         let weight = |id: usize| measure_weight(frame, id, &mentions);
         Self {
@@ -179,49 +196,11 @@ impl<'a> Prior<'a> {
     }
 
     pub fn level_mention(&self, level: Level) -> f64 {
-        self.mention(self.frame.dim(level.dim).lexicon_id + 1 + usize::from(level.code))
+        self.mention(self.frame.dim(level.dim).place_of(level))
     }
 
     pub fn measure_mention(&self, measure: u16) -> f64 {
         self.mention(measure.into())
-    }
-
-    /// Whether the words name another level than one of these, at least so strongly. A figure that
-    /// is some other group's is an error, and must never be explained as that group's.
-    pub fn contradicts(&self, scope: &Scope, strength: f64) -> bool {
-        scope.levels().iter().any(|&level| {
-            let own = self.level_mention(level);
-            let mut rivals = self.mentioned_levels(level.dim);
-            own < strength.min(EXACT)
-                && rivals.any(|(_, bits)| bits >= strength && bits > own + 2.0)
-        })
-    }
-
-    /// Whether a fact takes in rows outside a group that the words name. In a sentence it is
-    /// enough that some of its rows are inside, since a sentence names groups in passing.
-    pub fn names_other_rows(&self, fact: &Fact, strength: f64) -> bool {
-        let (frame, scope) = (self.frame, &fact.scope);
-        let is_used = |level: &Level| {
-            let is_counted =
-                |it: Level| it.dim == level.dim || frame.level(it) == frame.level(*level);
-            matches!(frame.measure(fact.measure).kind, MeasureKind::Indicator(it) if is_counted(it))
-                || scope.levels().iter().any(|&own| frame.level(own) == frame.level(*level))
-        };
-        let mut open = (0..)
-            .zip(&frame.dims)
-            .filter(|(dim, it)| scope.level_of(*dim).is_none() && !it.is_numeric())
-            // Among many answers or titles, some are spelled like any heading.
-            .filter(|(_, it)| it.is_structural || it.levels.len() <= MOST_GROUPS);
-        open.any(|(dim, dimension)| {
-            let named = self.mentioned_levels(dim).filter(|it| it.1 >= strength && !is_used(&it.0));
-            let named: Vec<u16> = named.map(|(level, _)| level.code).collect();
-            let is_named = |&row: &u32| named.contains(&dimension.codes[row as usize]);
-            !named.is_empty()
-                && match strength >= EXACT {
-                    true => !frame.rows(scope).iter().all(is_named),
-                    false => !frame.rows(scope).iter().any(is_named),
-                }
-        })
     }
 
     /// The measures that are mentioned, and how strongly.
@@ -232,10 +211,8 @@ impl<'a> Prior<'a> {
     /// The weight of a level among those of its dimension.
     pub fn level(&self, level: Level) -> f64 {
         let own = &self.dims[usize::from(level.dim)];
-        match self.level_mention(level) {
-            0.0 => own.unmentioned,
-            mention => level_weight(mention, own.total, self.frame.dim(level.dim).levels.len()),
-        }
+        let place = own.mentioned.binary_search_by_key(&level.code, |it| it.0);
+        place.map_or(own.unmentioned, |it| own.mentioned[it].1)
     }
 
     /// The weight of fixing these levels, and no others but in the dimensions that are `settled`.

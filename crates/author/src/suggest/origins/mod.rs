@@ -116,6 +116,13 @@ impl<'a> Origins<'a> {
         rows.find(|&rows| column.may_be_of(&self.frames[rows]))
     }
 
+    /// Whether a term only reads a rounded value that has no more digits than a figure.
+    pub fn is_copy(&self, term: &Term, slot: &Slot) -> bool {
+        let column = Rounded::of(self.frames, term.frame, &term.quantity.fact);
+        term.quantity.versus.is_none()
+            && column.is_some_and(|it| it.half * term.scale.abs() > slot.half())
+    }
+
     /// Whether a statistic of some rows may be what a term's saved value is a copy of.
     pub fn may_be_copied(&self, copy: &Term, from: &Term) -> bool {
         let (summary, rows) = (&self.frames[copy.frame], &self.frames[from.frame]);

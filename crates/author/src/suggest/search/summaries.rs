@@ -76,13 +76,46 @@ impl Search<'_> {
             );
             Left { path, why }
         };
+        let mut left = Vec::from_iter(dropped.into_iter().map(note));
+        if !left.is_empty() {
+            left.extend(self.drop_copies(pages, frames, origins));
+        }
+        left
+    }
+
+    /// Gives up the figures that a rounded summary holds digit for digit. Where rows are known to
+    /// be saved, such a file is most likely the write-up's own table.
+    fn drop_copies(&self, pages: &mut [Page], frames: &[Frame], origins: &Origins) -> Vec<Left> {
+        let mut dropped: BTreeMap<String, usize> = BTreeMap::new();
+        for page in pages {
+            for (slot, found) in page.slots.iter().zip(&mut page.found) {
+                let Some(term) = found.as_ref().map(|it| it.term) else { continue };
+                let files = self.unnamed_files(&frames[term.frame]);
+                if let Some((path, pattern)) = files.filter(|_| origins.is_copy(&term, slot)) {
+                    *dropped.entry(shown(path, pattern)).or_default() += 1;
+                    *found = None;
+                }
+            }
+        }
+        let note = |(path, count)| {
+            let why = format!(
+                "it holds figures just as they are printed, so a match with it proves little; name it to \
+                 check {} against it",
+                counted(count, "figure")
+            );
+            Left { path, why }
+        };
         dropped.into_iter().map(note).collect()
     }
 
     /// The frame of those rows, unless the user chose the summary.
     fn rows_behind(&self, found: &Found, frames: &[Frame], origins: &Origins) -> Option<usize> {
-        let files = frames.get(found.term.frame)?.loaded.files()?;
-        let is_named = self.named.iter().any(|it| it.files() == Some(files));
-        (!is_named).then(|| origins.rows_behind(&found.term)).flatten()
+        self.unnamed_files(frames.get(found.term.frame)?)?;
+        origins.rows_behind(&found.term)
+    }
+
+    /// A frame's path and pattern, unless the user chose those.
+    fn unnamed_files<'a>(&self, frame: &'a Frame) -> Option<(&'a str, Option<&'a str>)> {
+        frame.loaded.files().filter(|&own| self.named.iter().all(|it| it.files() != Some(own)))
     }
 }

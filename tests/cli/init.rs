@@ -2,10 +2,12 @@
 
 mod files;
 mod groups;
+mod headings;
 mod joins;
 mod layouts;
 mod logs;
 mod models;
+mod remedies;
 mod scripts;
 mod sentences;
 mod shapes;

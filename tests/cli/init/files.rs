@@ -53,7 +53,7 @@ fn a_pattern_takes_no_sibling_that_is_ignored_or_was_not_named() {
 fn a_file_that_cannot_be_read_stops_no_other() {
     let project = runs(TABLE);
     project.write("runs/wren/seed3/eval.json", r#"{"name": "x", "tasks": {"#);
-    project.write("old.csv", b"city,n\nK\xf6ln,1\nBern,2\n").write("old.md", b"K\xf6ln 3.25");
+    project.write("old.csv", "city,n\nBonn,1\nBern,2,3\nGraz,4\n").write("old.md", b"K\xf6ln 3.25");
     let run = project.run(&["init"]).exits(0).says("16 of 16");
     run.says("left out: old.csv")
         .says("left out: old.md")
@@ -164,4 +164,21 @@ fn a_notebook_beside_a_paper_and_a_lock_file_are_not_searched() {
     project.write("eda.ipynb", serde_json::json!({"nbformat": 4, "cells": cells}).to_string());
     let left = init(&project)["left"].to_string();
     assert!(left.contains("notebooks are searched only") && !left.contains("~$"), "{left}");
+}
+
+#[test]
+fn a_knitted_page_is_searched_for_the_figures_that_its_source_computes() {
+    let row = |(model, task, mean, spread): (&str, &str, f64, f64)| {
+        format!("<tr><td>{model}<td>{task}<td>{:.2}<td>{:.2}", 100.0 * mean, 100.0 * spread)
+    };
+    let settings = "The rates were 0.315, 0.725, 0.935, 1.145, 1.355 and 1.565.";
+    let project = super::runs("");
+    project.write("paper.Rmd", format!("{settings}\n\n```{{r}}\nkable(scores)\n```\n")).write(
+        "paper.html",
+        format!(
+            "<p>{settings}<table><tr><th>Model<th>Task<th>Mean<th>SD{}</table>",
+            super::RUNS.map(row).concat()
+        ),
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 16);
 }

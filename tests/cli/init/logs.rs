@@ -50,3 +50,20 @@ fn a_knitted_summary_is_checked_by_the_formula_that_it_prints() {
     project.write("paper.md", project.read("paper.md").replace("51.541", "51.451"));
     project.run(&["verify"]).exits(1);
 }
+
+#[test]
+fn a_wide_table_in_a_log_is_read() {
+    let project = Project::new();
+    for (server, scan, join) in
+        [("wren", 12.417, 903.11), ("avocet", 9.2067, 871.52), ("swift", 31.882, 955.07)]
+    {
+        project
+            .write(&format!("results/{server}.txt"), format!("scan{scan:>190}\njoin{join:>190}\n"));
+    }
+    project.write(
+        "README.md",
+        "| Server | Scan | Join |\n|---|---|---|\n| Wren | 12.42 | 903.1 |\n| Avocet | 9.21 | 871.5 |\n\
+         | Swift | 31.88 | 955.1 |\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 6);
+}

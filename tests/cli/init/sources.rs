@@ -163,3 +163,21 @@ fn downloads_that_are_numbered_further_are_all_runs() {
     assert_eq!(figures(&draft, "found").len(), 8);
     assert_eq!(draft["left"], serde_json::json!([]));
 }
+
+#[test]
+fn a_typeset_table_beside_saved_rows_is_left_unless_it_is_named() {
+    let study = || {
+        let project = with_unexplained_score();
+        let table = "\n## Paths\n\n| Path | Beta |\n|---|---|\n| age | 0.417 |\n| dose | 0.283 |\n\
+                     | diet | 0.659 |\n| sleep | 0.138 |\n";
+        project
+            .write("out/table2.csv", "path,beta\nage,0.417\ndose,0.283\ndiet,0.659\nsleep,0.138\n")
+            .write("README.md", project.read("README.md") + table);
+        project
+    };
+    let draft = init(&study());
+    assert_eq!(draft["inputs"], serde_json::json!(["clips.csv"]));
+    assert!(draft["left"][1]["why"].as_str().unwrap().starts_with("it holds figures just as"));
+    let named = study().run(&["init", "--json", ".", "out/table2.csv"]).exits(0).json();
+    assert!(figures(&named, "found").contains(&"0.659"));
+}

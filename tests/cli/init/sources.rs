@@ -181,3 +181,41 @@ fn a_typeset_table_beside_saved_rows_is_left_unless_it_is_named() {
     let named = study().run(&["init", "--json", ".", "out/table2.csv"]).exits(0).json();
     assert!(figures(&named, "found").contains(&"0.659"));
 }
+
+#[test]
+fn a_rounded_rate_is_worked_out_from_the_counts_beside_it() {
+    let project = Project::new();
+    // 1493 / 2099 is 0.711291, 457 / 1303 is 0.350729, 811 / 1409 is 0.575586, and 1237 / 1999
+    // is 0.618809. 523 / 1181 is 0.442845, which prints as 0.443.
+    project.write(
+        "sizes.csv",
+        "codec,packed,whole,ratio\nwren,1493,2099,0.7113\navocet,457,1303,0.3507\n\
+         swift,811,1409,0.5756\nkite,1237,1999,0.6188\ntern,523,1181,0.4428\n",
+    );
+    project.write(
+        "README.md",
+        "| Codec | Ratio |\n|---|---|\n| wren | 0.711 |\n| avocet | 0.351 |\n| swift | 0.576 |\n\
+         | kite | 0.619 |\n| tern | 0.443 |\n",
+    );
+    assert_eq!(figures(&init(&project), "found").len(), 5);
+    assert_has(&project, &["packed / whole"]);
+}
+
+#[test]
+fn a_summary_in_milliseconds_is_traced_to_rows_in_seconds() {
+    let (mut runs, mut summary) = ("model,elapsed\n".to_owned(), "model,mean_ms\n".to_owned());
+    let mut page = String::new();
+    // The offsets add up to 0, so each mean is the one listed.
+    for (model, mean) in
+        [("wren", 1.204_137), ("avocet", 2.317_283), ("swift", 3.431_579), ("kite", 4.562_841)]
+    {
+        runs.extend([-0.05, -0.03, 0.01, 0.07].map(|it| format!("{model},{:.6}\n", mean + it)));
+        summary += &format!("{model},{:.1}\n", 1000.0 * mean);
+        page += &format!("The mean for {model} in ms was {:.1}.\n\n", 1000.0 * mean);
+    }
+    let project = Project::new();
+    project.write("runs.csv", runs).write("summary.csv", summary).write("README.md", page);
+    let draft = init(&project);
+    assert_eq!(figures(&draft, "found").len(), 4);
+    assert_eq!(draft["inputs"], serde_json::json!(["runs.csv"]));
+}

@@ -112,6 +112,9 @@ impl Frame {
             }
             measures.extend(own);
         }
+        if !loaded.is_model() {
+            super::quotients::unround_quotients(&mut measures);
+        }
         let large = loaded.is_instrumented().then(|| large_sample_errors(&loaded.table)).flatten();
         measures.extend(large.map(|(sql, values)| Measure {
             values,

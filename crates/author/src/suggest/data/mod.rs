@@ -13,6 +13,7 @@ mod metrics;
 mod parts;
 mod pool;
 mod quantity;
+mod quotients;
 mod scope;
 mod spelled;
 mod summary;
@@ -30,5 +31,6 @@ pub use pool::Pool;
 pub use quantity::{
     Op, Quantity, Term, Versus, Wording, comparison, condition, grouped, identifier,
 };
+pub use quotients::{MOST_DECIMALS, decimals};
 pub use scope::{Level, Scope};
 pub use two_groups::Test;

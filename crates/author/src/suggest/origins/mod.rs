@@ -17,7 +17,8 @@ use by_column::Origin;
 use stored::Rounded;
 
 /// What a summary may have been multiplied by.
-const SCALES: [f64; 3] = [1.0, 100.0, 0.01];
+const SCALES: [f64; 4] = [1.0, 100.0, 0.01, MILLISECONDS];
+const MILLISECONDS: f64 = 1000.0;
 /// The least evidence for one value's origin, unless its table is known to summarise those rows.
 const ALONE_BITS: f64 = 4.0;
 /// The least evidence that a frame holds a printed table's figures.

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::SCALES;
-use crate::suggest::data::{Fact, Frame, Term};
-use crate::suggest::words::{is_among, words};
+use super::{MILLISECONDS, SCALES};
+use crate::suggest::data::{Fact, Frame, MOST_DECIMALS, Term, decimals};
+use crate::suggest::words::{has_word, is_among, words};
 
-/// A value with more decimals than this was not rounded.
-const MOST_DECIMALS: usize = 6;
 /// Fewer short values than this may be so by chance.
 const FEWEST_ROUNDED: usize = 4;
 /// So many of a frame's columns are traced, to tell whether it is a summary.
@@ -28,10 +26,6 @@ pub struct Rounded<'a> {
     pub half: f64,
     /// Its distinct values but for 0, from its first rows.
     pub values: Vec<f64>,
-}
-
-fn decimals(value: &f64) -> usize {
-    value.to_string().split_once('.').map_or(0, |(_, it)| it.len())
 }
 
 impl<'a> Rounded<'a> {
@@ -76,7 +70,10 @@ impl<'a> Rounded<'a> {
     /// The facts of other frames that round to a value, each on the scale on which it does.
     pub fn matches(&self, stored: f64) -> impl Iterator<Item = (Term, f64)> {
         let others = self.frames.iter().enumerate().filter(|it| it.0 != self.id);
-        others.flat_map(|it| SCALES.map(|scale| (it, scale))).flat_map(
+        let is_time =
+            has_word(&self.frames[self.id].measure(self.measure).name, "ms millis milliseconds");
+        let scales = SCALES.into_iter().filter(move |&it| is_time || it != MILLISECONDS);
+        others.flat_map(move |it| scales.clone().map(move |scale| (it, scale))).flat_map(
             move |((frame, own), scale)| {
                 let [low, high] = [stored - self.half, stored + self.half].map(|it| it / scale);
                 let entries =

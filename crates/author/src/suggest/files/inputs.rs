@@ -22,7 +22,6 @@ use retally_base::progress::{Progress, Unit};
 use retally_base::table::Table;
 use retally_base::text::counted;
 use retally_formats::{self as formats, File, ReadOptions, Wanted};
-
 use retally_store::snapshot::Root;
 
 /// So many tables are read, of so many bytes in all, unless their files were named.

@@ -22,7 +22,7 @@ fn is_from_r(table: &Table) -> bool {
     columns().any(|it| has_na(&it.data)) && columns().any(|it| it.missing.contains(&true))
 }
 
-/// Columns that mix numbers and words, such as `1`, `5` and `all`, cannot be used until they have a type.
+/// A column that mixes numbers and words, such as `1`, `5` and `all`, is unusable until it has a type.
 fn with_mixed_as_text((input, table): ReadInput, engine: &Engine) -> ReadInput {
     let is_unusable =
         |name: &&String| table.columns.get(&sql::key(name)).is_some_and(Result::is_err);

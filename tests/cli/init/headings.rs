@@ -113,3 +113,30 @@ fn a_heading_may_be_spelled_like_the_column_that_the_rows_name() {
     );
     assert_eq!(figures(&init(&project), "found").len(), 6);
 }
+
+#[test]
+fn a_heading_that_is_part_of_a_columns_name_still_names_its_group() {
+    let splits = "split,test_acc\ntest,0.413712\ndev,0.538207\nhard,0.671794\neasy,0.712345\n";
+    let shots = "shots,f1\n1,0.413712\n5,0.538207\n10,0.671794\n20,0.712345\n";
+    // Each gives the first group the second's value.
+    for (data, writeup) in [
+        (
+            splits,
+            "| Split | Acc |\n|---|---|\n| test | 0.53821 |\n| hard | 0.67179 |\n| easy | 0.71235 |\n",
+        ),
+        (
+            splits,
+            "The accuracy is 0.53821 on test. The accuracy is 0.67179 on hard. The accuracy is 0.71235 on easy.\n",
+        ),
+        (
+            shots,
+            "| Shots | 1 | 10 | 20 |\n|---|---|---|---|\n| F1 | 0.53821 | 0.67179 | 0.71235 |\n",
+        ),
+    ] {
+        assert_eq!(
+            figures(&init(&project(data, writeup)), "found"),
+            ["0.67179", "0.71235"],
+            "{writeup}"
+        );
+    }
+}

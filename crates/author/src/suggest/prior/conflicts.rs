@@ -27,11 +27,10 @@ impl Prior<'_> {
             let own = self.level_mention(level);
             let is_rival = |(rival, bits): (Level, f64)| match () {
                 _ if bits < strength || self.are_alike(rival, level) => false,
-                _ if self.is_in_a_name(rival, subject) => false,
-                // In a confusion matrix each heading is a level of both dimensions.
-                _ if let Some(twin) = self.sharing(rival, subject) => {
-                    self.have_like_levels(twin.dim, level.dim)
-                        && own.max(other.level_mention(level)) < strength
+                // Its words may be there for another reason, as in a confusion matrix. That excuses
+                // them only if other words name the subject's own level.
+                _ if self.is_shared(rival, subject) || self.is_in_a_name(rival, subject) => {
+                    own.max(other.level_mention(level)) < strength
                 }
                 _ => strength >= EXACT && own >= EXACT || own < strength && bits > own + 2.0,
             };
@@ -48,8 +47,7 @@ impl Prior<'_> {
             matches!(kind, MeasureKind::Indicator(it) if it.dim == level.dim)
                 || fact.stat == Stat::Count
                     && frame.level(*level).to_string().eq_ignore_ascii_case("n")
-                || self.sharing(*level, fact.subject()).is_some()
-                || self.is_in_a_name(*level, fact.subject())
+                || self.is_shared(*level, fact.subject())
         };
         let mut open = (0..)
             .zip(&frame.dims)
@@ -87,17 +85,10 @@ impl Prior<'_> {
                 && loose(&own.to_string()) == loose(&others.to_string())
     }
 
-    /// Whether most levels of each dimension are the other's too.
-    fn have_like_levels(&self, one: u8, other: u8) -> bool {
-        let [one, other] = [one, other].map(|it| &self.frame.dim(it).levels);
-        let shared = one.iter().take(MOST_GROUPS).filter(|it| other.contains(it)).count();
-        2 * shared > one.len().max(other.len()).min(MOST_GROUPS)
-    }
-
-    /// The subject's level of another dimension that has the same value.
-    fn sharing(&self, level: Level, subject: Subject) -> Option<Level> {
+    /// Whether the subject has a level's value in another dimension.
+    fn is_shared(&self, level: Level, subject: Subject) -> bool {
         let mut fixed = subject.0.levels().iter().copied().chain(self.counted(subject));
-        fixed.find(|own| own.dim != level.dim && self.are_alike(*own, level))
+        fixed.any(|own| own.dim != level.dim && self.are_alike(own, level))
     }
 
     /// Whether a level's words are part of the name of another column of the subject.

@@ -53,7 +53,7 @@ fn a_pattern_takes_no_sibling_that_is_ignored_or_was_not_named() {
 fn a_file_that_cannot_be_read_stops_no_other() {
     let project = runs(TABLE);
     project.write("runs/wren/seed3/eval.json", r#"{"name": "x", "tasks": {"#);
-    project.write("old.csv", "city,n\nBonn,1\nBern,2,3\nGraz,4\n").write("old.md", b"K\xf6ln 3.25");
+    project.write("old.csv", b"city,n\nK\xf6ln,1\nBern,2\n").write("old.md", b"K\xf6ln 3.25");
     let run = project.run(&["init"]).exits(0).says("16 of 16");
     run.says("left out: old.csv")
         .says("left out: old.md")
@@ -181,4 +181,25 @@ fn a_knitted_page_is_searched_for_the_figures_that_its_source_computes() {
         ),
     );
     assert_eq!(figures(&init(&project), "found").len(), 16);
+}
+
+#[test]
+fn a_run_that_was_cut_off_leaves_the_other_runs_readable() {
+    let project = Project::new();
+    for (model, rows) in [
+        ("wren", "41.3712,3.27418"),
+        ("avocet", "53.8207,4.81633"),
+        ("swift", "67.1794,1.33871"),
+        ("kite", "1.5,2.5\n3.5"),
+    ] {
+        project.write(&format!("runs/{model}/scores.csv"), format!("score,wait\n{rows}\n"));
+    }
+    project.write(
+        "README.md",
+        "| Model | Score | Wait |\n|---|---|---|\n| wren | 41.37 | 3.274 |\n\
+         | avocet | 53.82 | 4.816 |\n| swift | 67.18 | 1.339 |\n",
+    );
+    let draft = init(&project);
+    assert_eq!(figures(&draft, "found").len(), 6);
+    assert_eq!(draft["left"][0]["path"], "runs/kite/scores.csv");
 }

@@ -28,15 +28,6 @@ fn a_file_with_no_header_gets_names_and_keeps_its_first_row() {
 }
 
 #[test]
-fn a_file_from_an_old_spreadsheet_gets_its_encoding() {
-    let project = explained(
-        "runs.csv",
-        b"depth,site,score,wait\n1,caf\xe9,41.3712,3.27418\n5,mill,53.8207,4.81633\n10,quay,67.1794,1.33871\n",
-    );
-    assert_has(&project, &["encoding = \"windows-1252\""]);
-}
-
-#[test]
 fn only_the_mixed_columns_that_are_used_get_a_type() {
     let project = explained(
         "runs.csv",

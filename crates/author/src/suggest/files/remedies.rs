@@ -36,11 +36,10 @@ fn with_mixed_as_text((input, table): ReadInput, engine: &Engine) -> ReadInput {
 
 /// Reads an input, and adds the keys that settle the commonest doubts, each in plain sight.
 pub fn read(mut input: Section, engine: &Engine) -> Result<ReadInput> {
-    const REMEDIES: [(&str, &str, &str); 7] = [
+    const REMEDIES: [(&str, &str, &str); 6] = [
         ("set `skip_rows = 1`", "skip_rows", "1"),
         ("set `skip_rows = 2`", "skip_rows", "2"),
         ("set `skip_rows = 3`", "skip_rows", "3"),
-        ("set `encoding`", "encoding", "\"windows-1252\""),
         ("absent = ", "absent", "\"drop\""),
         ("totals = ", "totals", "\"drop\""),
         (NA_IS_MISSING, "missing", "[\"NA\"]"),

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::pointers::is_map;
 use super::{Left, Listed};
-use crate::suggest::words::{has_word, is_among};
+use crate::suggest::words::has_word;
 use retally_base::column::Data;
 use retally_base::error::{Error, IoContext, Result};
 use retally_base::files;
@@ -177,11 +177,8 @@ fn names(
             Ok(is_table.then(|| own().map(|(name, _)| name.clone()).collect()))
         }
         Err(why) if format == "csv" && !why.choices.is_empty() => Err(why),
-        // The head may end inside a quoted cell, a workbook may need `sheet`, and a CSV file a key.
-        Err(_)
-            if listed.extension() != "txt"
-                && (!is_whole || !has_lines || is_among(&listed.extension(), "csv tsv")) =>
-        {
+        // The head may end inside a quoted cell, and a workbook may need `sheet`.
+        Err(_) if listed.extension() != "txt" && (!is_whole || !has_lines) => {
             Ok(Some(BTreeSet::new()))
         }
         Err(why) => Err(why),

@@ -101,6 +101,19 @@ fn the_one_row_that_was_left_out_is_found() {
 }
 
 #[test]
+fn the_row_that_was_left_out_is_not_named_by_its_identifier() {
+    let project = means_by_species(["47.491", "14.980", "217.156", "5065.98"]);
+    let name = |(row, line): (usize, &str)| match row {
+        0 => format!("bird_id,{line}\n"),
+        _ => format!("ring{row},{line}\n"),
+    };
+    let rows: String = project.read("penguins.csv").lines().enumerate().map(name).collect();
+    project.write("penguins.csv", rows);
+    assert_eq!(figures(&init(&project), "found").len(), 12);
+    assert!(!project.read("retally.toml").contains("ring170"));
+}
+
+#[test]
 fn a_slip_is_not_explained_by_leaving_a_row_out() {
     let project = means_by_species(["47.505", "14.982", "217.187", "5065.98"]);
     let found = figures(&init(&project), "found").join(" ");

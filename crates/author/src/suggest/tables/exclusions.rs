@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use libm::log2;
 
-use crate::suggest::data::{Derived, Fact, Frame, Level, Stat, Term, comparison, is_identifier};
+use crate::suggest::data::{Derived, Fact, Frame, Level, Stat, Term, comparison};
 use crate::suggest::page::{Page, Slot};
 use retally_base::value::Scalar;
 
@@ -83,16 +83,12 @@ fn mending(slot: &Slot, term: &Term, frame: &Frame) -> (Vec<u32>, f64) {
     (own, bits)
 }
 
-/// The row is named by an identifier that only it has, or else by its number.
+/// The row is named by its number. An identifier could be a person's, and contracts are shared.
 fn without(frame: &Frame, row: usize) -> Option<Derived> {
-    let table = &frame.loaded.table;
-    let identifiers = frame.loaded.columns().filter(|it| is_identifier(it.0));
-    let number = table.columns.get("_row").and_then(|it| Some(("_row", &**it.as_ref().ok()?)));
-    let (name, column) = identifiers.chain(number).find(|(_, column)| {
-        !column.missing.contains(&true)
-            && (0..table.rows).filter(|&it| column.get(it) == column.get(row)).count() == 1
-    })?;
-    let is_other = comparison(name, "!=", &Scalar::of(&column.get(row))?);
+    let numbers = frame.loaded.table.columns.get("_row")?.as_ref().ok()?;
+    ((0..numbers.len()).filter(|&it| numbers.get(it) == numbers.get(row)).count() == 1)
+        .then_some(())?;
+    let is_other = comparison("_row", "!=", &Scalar::of(&numbers.get(row))?);
     Some(Derived::new(
         "kept",
         format!("select * from {} where {is_other}", frame.loaded.source.relation),

@@ -31,6 +31,6 @@ pub use pool::Pool;
 pub use quantity::{
     Op, Quantity, Term, Versus, Wording, comparison, condition, grouped, identifier,
 };
-pub use quotients::{MOST_DECIMALS, decimals};
+pub use quotients::{MOST_DECIMALS, decimals, rounding_error};
 pub use scope::{Level, Scope};
 pub use two_groups::Test;

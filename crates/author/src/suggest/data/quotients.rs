@@ -16,6 +16,12 @@ pub fn decimals(value: &f64) -> usize {
     value.to_string().split_once('.').map_or(0, |(_, it)| it.len())
 }
 
+/// The most that rounding can have moved these values. `None` if they were not rounded.
+pub fn rounding_error(values: &[f64]) -> Option<f64> {
+    let most = values.iter().map(decimals).max().filter(|&it| it <= MOST_DECIMALS)?;
+    Some(0.501 * exp10(-(most as f64)))
+}
+
 /// Puts each such quotient in its column's place, so that a mistake in the column is not shared.
 pub fn unround_quotients(measures: &mut [Measure]) {
     let is_full = |it: &Measure| matches!(it.kind, MeasureKind::Column) && !it.has_missing;
@@ -39,8 +45,7 @@ fn quotient<'a>(
     counts: impl Iterator<Item = &'a Measure> + Clone,
 ) -> Option<(String, Vec<f64>)> {
     let first = &saved[..saved.len().min(100)];
-    let most = first.iter().map(decimals).max().filter(|&it| it <= MOST_DECIMALS)?;
-    let half = 0.501 * exp10(-(most as f64));
+    let half = rounding_error(first)?;
     let distinct: HashSet<u64> = first.iter().map(|it| it.to_bits()).collect();
     let bits = |it: &u64| log2(f64::from_bits(*it).abs() / half).max(0.0) as usize;
     let is_telling =

@@ -89,7 +89,6 @@ impl<'a> Drafter<'a> {
             // What the headings cannot name goes into each hole's `filter`.
             if let Some(labels) = self.labels_for(&axis, &cells) {
                 self.add_labels(labels);
-
                 axes.push(axis);
                 given |= 1 << level.dim;
             }

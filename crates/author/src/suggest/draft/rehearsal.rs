@@ -16,8 +16,8 @@ use retally_verify::{Project, Setting};
 
 /// After so many rounds, an entry with any fault goes whole, so that the rounds end.
 const PATIENCE: usize = 8;
-/// More cells of one table than this would make too long a contract of quotes.
-const MOST_QUOTED: usize = 150;
+/// More cells of one table than this would make too long a contract in a longer form.
+const MOST_RETRIED: usize = 150;
 
 /// What a draft starts from.
 #[derive(Default)]
@@ -130,7 +130,7 @@ fn give_up(pages: &mut [Page], figures: &HashSet<(usize, usize)>, may_retry: boo
     figures.iter().filter_map(table).for_each(|table| *counts.entry(table).or_default() += 1);
     for &(place, slot) in figures {
         let page = &mut pages[place];
-        let are_few = |(grid, _)| counts[&(place, grid)] <= MOST_QUOTED;
+        let are_few = |(grid, _)| counts[&(place, grid)] <= MOST_RETRIED;
         let has_chance = may_retry && page.slots[slot].cell.is_some_and(are_few);
         page.found[slot] = page.found[slot].take().filter(|_| has_chance).and_then(|it| {
             let form = match it.form {

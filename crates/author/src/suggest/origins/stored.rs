@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{MILLISECONDS, SCALES};
-use crate::suggest::data::{Fact, Frame, MOST_DECIMALS, Term, decimals};
+use crate::suggest::data::{Fact, Frame, MOST_DECIMALS, Term, decimals, rounding_error};
 use crate::suggest::words::{has_word, is_among, words};
 
 /// Fewer short values than this may be so by chance.
@@ -48,8 +48,8 @@ impl<'a> Rounded<'a> {
         let step = frames[id].loaded.table.rows.div_ceil(1000);
         let distinct: BTreeSet<u64> = values.step_by(step.max(1)).map(|it| it.to_bits()).collect();
         let values: Vec<f64> = distinct.into_iter().map(f64::from_bits).collect();
-        let most = values.iter().map(decimals).max().filter(|&it| it <= MOST_DECIMALS)?;
-        Some(Self { frames, id, measure, half: 0.501 * libm::exp10(-(most as f64)), values })
+
+        Some(Self { frames, id, measure, half: rounding_error(&values)?, values })
     }
 
     /// Whether some rows could give it: they are many more, and its name asks for nothing else. One

@@ -37,12 +37,9 @@ impl Search<'_> {
         let retried =
             Vec::from_iter(grids(pages).into_iter().filter_map(summaries).take(MOST_RETRIED));
         for (page, grid, summaries) in retried {
-            let (page, mut among) = (&mut pages[page], Vec::new());
-            among.extend(
-                nearest(page, frames, known, usize::MAX)
-                    .into_iter()
-                    .filter(|id| !summaries.contains(id)),
-            );
+            let page = &mut pages[page];
+            let mut among = nearest(page, frames, known, usize::MAX);
+            among.retain(|id| !summaries.contains(id));
             let figures = page.grids[grid].slots().map(|it| &page.slots[it]);
             let among = likeliest(figures, (frames, &among), (MOST_FRAMES, PROBES));
             let stays = |it: &Found| !is_second_hand(&it) && is_untraced(it);
@@ -78,14 +75,14 @@ impl Search<'_> {
         };
         let mut left = Vec::from_iter(dropped.into_iter().map(note));
         if !left.is_empty() {
-            left.extend(self.drop_copies(pages, frames, origins));
+            left.extend(self.drop_typeset(pages, frames, origins));
         }
         left
     }
 
     /// Gives up the figures that a rounded summary holds digit for digit. Where rows are known to
     /// be saved, such a file is most likely the write-up's own table.
-    fn drop_copies(&self, pages: &mut [Page], frames: &[Frame], origins: &Origins) -> Vec<Left> {
+    fn drop_typeset(&self, pages: &mut [Page], frames: &[Frame], origins: &Origins) -> Vec<Left> {
         let mut dropped: BTreeMap<String, usize> = BTreeMap::new();
         for page in pages {
             for (slot, found) in page.slots.iter().zip(&mut page.found) {

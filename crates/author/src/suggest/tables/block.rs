@@ -20,8 +20,9 @@ const EXACT_LINE_BITS: f64 = -3.5;
 /// The same for a further test in a line of tests, and how many of those it may have.
 const OTHER_TEST_BITS: f64 = -2.0;
 const MOST_TESTS: usize = 2;
-const REPEATED_BITS: f64 = 5.0;
 const MOST_COMPLETED: usize = 60;
+/// In a line that is completed, a figure of so many bits by itself may be rounded.
+const REPEATED_BITS: f64 = 5.0;
 /// A line may be a variant of so many of the nearest.
 const NEIGHBOURS: usize = 5;
 const MOST_MATCHES: usize = 20_000;

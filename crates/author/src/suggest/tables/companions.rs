@@ -12,8 +12,9 @@ use crate::suggest::data::{End, Interval, Level, Op, ROWS, Scope, Stat, Test};
 const NEIGHBOURS: usize = 10;
 /// So many measures are held against each other, over so many rows in all.
 const MOST_PAIRED: usize = 48;
-const MOST_TESTED: usize = 3;
 const MOST_VISITED: usize = 200_000;
+/// So many lines of means are tested against a baseline row.
+const MOST_TESTED: usize = 3;
 
 type Unscaled = (Formula, Option<(Op, Against)>);
 
